@@ -1,0 +1,39 @@
+cmake_minimum_required(VERSION 3.16)
+project(nspan VERSION 0.1.0 LANGUAGES C)
+
+option(NSPAN_WERROR "Treat warnings as errors" OFF)
+set(NSPAN_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_C_FLAGS_RELEASE "-O2 -ftree-vectorize -g")
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 NSPAN_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wvla
+                    -Wmissing-prototypes -Wno-missing-field-initializers)
+if(NSPAN_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(NSPAN_SANITIZE)
+  add_compile_options(-fsanitize=${NSPAN_SANITIZE} -fno-sanitize-recover=all
+                      -fno-omit-frame-pointer -O1)
+  add_link_options(-fsanitize=${NSPAN_SANITIZE})
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CORE REQUIRED IMPORTED_TARGET glib-2.0>=2.66 sqlite3 liblz4 libzstd jansson)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|server|mpi|api)/[^/]*$")
+add_library(core STATIC ${core_sources})
+target_include_directories(core PUBLIC src include)
+target_link_libraries(core PUBLIC PkgConfig::CORE Threads::Threads m ${CMAKE_DL_LIBS})
+
+enable_testing()
+add_subdirectory(tests)

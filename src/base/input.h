@@ -1,0 +1,30 @@
+#pragma once
+
+#include "base/error.h"
+#include "base/guard.h"
+
+#include <stdatomic.h>
+#include <stdint.h>
+
+/** How far the current pass over a file has come, in any unit. Any thread may read it. */
+struct progress {
+    _Atomic uint64_t done, total;
+};
+
+/** A file opened read-only. It is read, never mapped, so a file that shrinks is only an error. */
+struct input {
+    char *path;
+    int descriptor;
+    uint64_t size;
+    struct progress *progress; /* never NULL */
+    struct progress own_progress;
+};
+
+/** Refuses anything but a regular file with contents. `progress` may be NULL. */
+struct input *input_open(const char *path, struct progress *progress, GError **error);
+void input_close(struct input *input);
+DEFINE_GUARD(input, input_close)
+
+/** Reads exactly `size` bytes. Safe to call from several threads. */
+bool input_read(const struct input *input, uint64_t offset, void *buffer, size_t size,
+                GError **error);

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/error.h"
+
+/**
+ * Resizes the array at `*(void **)array`, which may be NULL, to `count` items. For sizes that come
+ * from the input: on failure the array is left as it was. Free it with g_free().
+ */
+bool array_try_resize(void *array, size_t count, size_t item_size, GError **error);
+
+/** g_realloc_n() that asks for huge pages, which make the first touch several times cheaper. */
+void *array_resize(void *array, size_t count, size_t item_size);
+
+#define array_new(type, count) ((type *)array_resize(NULL, count, sizeof(type)))

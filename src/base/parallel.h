@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/error.h"
+
+enum { MAX_WORKERS = 32 };
+
+/** The usable cores, or NSPAN_THREADS if it is set; from 1 to MAX_WORKERS. */
+unsigned parallel_workers(void);
+
+/** No two concurrent calls of one loop share a `worker`, which is below parallel_workers(). */
+typedef bool parallel_task(void *context, unsigned worker, size_t index, GError **error);
+
+/** Runs tasks 0 to count - 1, started in that order. Reports the failure of the lowest index. */
+bool parallel_for(size_t count, parallel_task *task, void *context, GError **error);

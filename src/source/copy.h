@@ -1,0 +1,20 @@
+#pragma once
+
+#include "source/source.h"
+
+#include <sqlite3.h>
+
+/** Which rows source_copy() writes. */
+struct copy_filter {
+    /**
+     * May clear `keep[row]`, which starts as true. The batch has all the table's columns, in the
+     * table's order. Called by one thread at a time.
+     */
+    void (*choose_rows)(void *context, const struct source_table *table, const struct batch *batch,
+                        bool *keep);
+    void *context;
+};
+
+/** Creates the source's tables in `database` and fills them in order. `filter` may be NULL. */
+bool source_copy(struct source *source, sqlite3 *database, const struct copy_filter *filter,
+                 GError **error);

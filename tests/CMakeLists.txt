@@ -1,0 +1,32 @@
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND)
+  return()
+endif()
+
+# Each unit/test_*.c is a program. The other files in unit/ are helpers that all of them link.
+file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
+file(GLOB unit_helpers CONFIGURE_DEPENDS unit/*.c)
+list(FILTER unit_helpers EXCLUDE REGEX "/test_[^/]*$")
+add_library(unit_helpers STATIC EXCLUDE_FROM_ALL ${unit_helpers})
+target_link_libraries(unit_helpers PUBLIC core PkgConfig::CMOCKA)
+target_compile_definitions(unit_helpers PRIVATE SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
+
+add_custom_target(test_programs)
+foreach(path ${unit_tests})
+  get_filename_component(name ${path} NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL ${path})
+  target_link_libraries(${name} unit_helpers)
+  add_dependencies(test_programs ${name})
+  string(REPLACE "test_" "unit/" label ${name})
+  add_test(NAME ${label} COMMAND ${name})
+endforeach()
+
+file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
+foreach(path ${cli_tests})
+  get_filename_component(name ${path} NAME_WE)
+  string(REPLACE "test_" "cli/" label ${name})
+  add_test(NAME ${label} COMMAND python3 -B -m unittest -v ${name}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/cli)
+  set_tests_properties(${label} PROPERTIES TIMEOUT 600 ENVIRONMENT
+    "NSPAN_BUILD=${PROJECT_BINARY_DIR};NSPAN_SANITIZE=${NSPAN_SANITIZE}")
+endforeach()
