@@ -15,6 +15,10 @@ struct copy_filter {
     void *context;
 };
 
-/** Creates the source's tables in `database` and fills them in order. `filter` may be NULL. */
+/**
+ * Creates the source's tables in `database` and fills them in order, all or nothing. `filter` may
+ * be NULL. Captured environments are never written: their rows in TARGET_INFO_SYSTEM_ENV and
+ * META_DATA_CAPTURE are left out, and their strings in StringIds are empty.
+ */
 bool source_copy(struct source *source, sqlite3 *database, const struct copy_filter *filter,
                  GError **error);

@@ -1,0 +1,130 @@
+#include "source/nsysrep/census.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum counted_by { BY_TYPE, BY_CLASS };
+
+/** Numbers from the export's ENUM_NSYS_EVENT_TYPE and ENUM_NSYS_EVENT_CLASS. */
+static const struct family {
+    enum counted_by counted_by;
+    uint8_t first, last;
+    const char *name;
+    const char *tables; /* a pattern */
+} families[] = {
+    {BY_TYPE, 52, 57, "OpenGL debug", "KHR_DEBUG_EVENTS"},
+    {BY_TYPE, 58, 58, "GPU context switch", "GPU_CONTEXT_SWITCH_EVENTS|FECS_EVENTS"},
+    {BY_TYPE, 62, 63, "OpenGL debug", "KHR_DEBUG_EVENTS"},
+    {BY_TYPE, 81, 81, "CPU counter", "PMU_.*"},
+    {BY_TYPE, 89, 89, "OpenACC", ".*_OPENACC_.*"},
+    {BY_TYPE, 114, 114, "OpenMP", "OPENMP_.*"},
+    {BY_TYPE, 117, 117, "CUDA memory usage", "CUDA_GPU_MEMORY_USAGE_EVENTS"},
+    {BY_TYPE, 119, 119, "unified memory CPU page fault", "CUDA_UM_CPU_PAGE_FAULT_EVENTS"},
+    {BY_TYPE, 120, 120, "unified memory GPU page fault", "CUDA_UM_GPU_PAGE_FAULT_EVENTS"},
+    {BY_TYPE, 121, 122, "network metric", "NET_.*"},
+    {BY_TYPE, 128, 128, "perf counter", "PERF_EVENT_.*"},
+    {BY_TYPE, 129, 129, "CUDA memory pool", "CUDA_GPU_MEMORY_POOL_EVENTS"},
+    {BY_CLASS, 13, 13, "CUDA EGL call", "CUPTI_ACTIVITY_KIND_RUNTIME"},
+    {BY_CLASS, 28, 28, "cuDNN", "CUDNN_EVENTS"},
+    {BY_CLASS, 29, 29, "cuBLAS", "CUBLAS_EVENTS"},
+    {BY_CLASS, 33, 34, "cuDNN", "CUDNN_EVENTS"},
+    {BY_CLASS, 35, 36, "cuBLAS", "CUBLAS_EVENTS"},
+    {BY_CLASS, 38, 40, "NvMedia", ".*_NVMEDIA"},
+    {BY_CLASS, 41, 44, "DirectX 12", "DX12_.*|DXGI_API"},
+    {BY_CLASS, 45, 48, "OpenACC", ".*_OPENACC_.*"},
+    {BY_CLASS, 53, 56, "Vulkan", "VULKAN_.*"},
+    {BY_CLASS, 62, 64, "SLI", "SLI_.*"},
+    {BY_CLASS, 67, 69, "CUDA call stack", "CUDA_CALLCHAINS"},
+    {BY_CLASS, 70, 70, "WDDM", "WDDM_.*"},
+    {BY_CLASS, 71, 75, "DirectX 11", "DX11_.*|D3D11_.*|DXGI_API"},
+    {BY_CLASS, 76, 76, "DXGI", "DXGI_API"},
+    {BY_CLASS, 78, 80, "OpenMP", "OPENMP_.*"},
+    {BY_CLASS, 83, 91, "video codec", "NVVIDEO_.*"},
+    {BY_CLASS, 96, 96, "CUDA graph clone", "CUDA_GRAPH_EVENTS"},
+    {BY_CLASS, 107, 107, "system call", "SYSCALL.*"},
+};
+
+static const struct family generic = {.name = "generic",
+                                      .tables = "GENERIC_EVENT.*|ETW_.*|.*SOC_METRICS"};
+
+static const struct family *find_family(enum counted_by counted_by, unsigned number)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+        if (families[i].counted_by == counted_by && families[i].first <= number &&
+            number <= families[i].last)
+            return &families[i];
+    return NULL;
+}
+
+static uint64_t count_of(const struct census *census, enum counted_by counted_by, unsigned number)
+{
+    return counted_by == BY_TYPE ? census->by_type[number] : census->by_class[number];
+}
+
+void census_merge(struct census *total, const struct census *part)
+{
+    for (size_t i = 0; i < CENSUS_NUMBERS; i++) {
+        total->by_type[i] += part->by_type[i];
+        total->by_class[i] += part->by_class[i];
+    }
+    total->generic += part->generic;
+    total->unexported += part->unexported;
+}
+
+static void describe_undecoded(GPtrArray *lines, const struct census *census,
+                               enum counted_by counted_by)
+{
+    for (unsigned number = 0; number < CENSUS_NUMBERS; number++) {
+        uint64_t count = count_of(census, counted_by, number);
+        const struct family *family = find_family(counted_by, number);
+        if (count)
+            g_ptr_array_add(lines,
+                            g_strdup_printf("%" PRIu64 " of %s %u%s (%s)", count,
+                                            counted_by == BY_TYPE ? "event type" : "event class",
+                                            number, number == CENSUS_NUMBERS - 1 ? " or above" : "",
+                                            family ? family->name : "unknown"));
+    }
+}
+
+void census_describe(const struct census *census, const char *path, source_remark *remark,
+                     void *context)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    describe_undecoded(lines, census, BY_TYPE);
+    describe_undecoded(lines, census, BY_CLASS);
+    if (census->generic)
+        g_ptr_array_add(lines, g_strdup_printf("%" PRIu64 " generic events other than GPU metrics",
+                                               census->generic));
+    for (size_t i = 0; i < lines->len; i++)
+        remark(context, false, "not decoded", lines->pdata[i]);
+    if (lines->len) {
+        g_autofree char *quoted = g_shell_quote(path);
+        g_autofree char *command = g_strconcat("nsys export --type sqlite ", quoted, NULL);
+        remark(context, false, "to decode them", command);
+    }
+    if (census->unexported) {
+        g_autofree char *text = g_strdup_printf(
+            "%" PRIu64 " bookkeeping events, which an export omits too", census->unexported);
+        remark(context, false, "left out", text);
+    }
+}
+
+static bool fills(const struct family *family, const char *table)
+{
+    g_autofree char *pattern = g_strconcat("^(", family->tables, ")$", NULL);
+    return g_regex_match_simple(pattern, table, G_REGEX_CASELESS, 0);
+}
+
+bool census_may_fill(const struct census *census, const char *table, bool is_decoded_table)
+{
+    for (enum counted_by counted_by = BY_TYPE; counted_by <= BY_CLASS; counted_by++) {
+        for (unsigned number = 0; number < CENSUS_NUMBERS; number++) {
+            if (!count_of(census, counted_by, number))
+                continue;
+            const struct family *family = find_family(counted_by, number);
+            if (family ? fills(family, table) : !is_decoded_table)
+                return true;
+        }
+    }
+    return census->generic && fills(&generic, table);
+}

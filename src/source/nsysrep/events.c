@@ -1,0 +1,364 @@
+#include "source/nsysrep/events.h"
+
+#include "base/parallel.h"
+#include "source/nsysrep/rows.h"
+
+#include <pthread.h>
+
+enum { BATCH_EVENT = 1, BATCH_GENERIC_EVENT = 2 };
+
+/** The field of an event that holds its payload, which also tells the payload's shape. */
+enum payload {
+    PAYLOAD_FIRST = 100,
+    PAYLOAD_NVTX = 102,
+    PAYLOAD_SAMPLE = 104,
+    PAYLOAD_SCHEDULING = 106,
+    PAYLOAD_GPU = 107,
+    PAYLOAD_CALL = 108,
+    PAYLOAD_MAPPING = 109,
+    PAYLOAD_DIAGNOSTIC = 110,
+    PAYLOAD_PROCESS = 113,
+    PAYLOAD_GENERIC, /* ours, since generic events have no envelope */
+    PAYLOAD_END,
+};
+
+#define PAYLOAD_BIT(payload) (UINT32_C(1) << ((payload)-PAYLOAD_FIRST))
+#define MIXED_PAYLOADS (PAYLOAD_BIT(PAYLOAD_GPU) | PAYLOAD_BIT(PAYLOAD_CALL))
+
+enum { CALL_CLASS = 6, CALL_STACK = 15 };
+
+static const uint8_t kind_of_payload[PAYLOAD_END] = {
+    [PAYLOAD_NVTX] = EVENT_NVTX,
+    [PAYLOAD_SAMPLE] = EVENT_SAMPLE,
+    [PAYLOAD_SCHEDULING] = EVENT_SCHEDULING,
+    [PAYLOAD_MAPPING] = EVENT_UNEXPORTED,
+    [PAYLOAD_DIAGNOSTIC] = EVENT_DIAGNOSTIC,
+    [PAYLOAD_PROCESS] = EVENT_PROCESS,
+};
+
+/** By the field of GPU work that holds its details, from GPU_FIRST_DETAIL. */
+static const uint8_t kind_of_detail[] = {
+    EVENT_KERNEL, EVENT_MEMCPY,     EVENT_MEMSET,       EVENT_UNDECODED,
+    EVENT_SYNC,   EVENT_CUDA_EVENT, EVENT_GRAPH_LAUNCH,
+};
+enum { GPU_FIRST_DETAIL = 101 };
+
+static const uint8_t kind_of_class[CENSUS_NUMBERS] = {
+    [0 ... 1] = EVENT_CUDA_CALL,
+    [2] = EVENT_GL_CALL,
+    [3] = EVENT_PROFILER_OVERHEAD,
+    [5] = EVENT_GL_WORKLOAD,
+    [6 ... 12] = EVENT_UNEXPORTED, /* the start and end of NVTX, OpenGL and CUDA tracing */
+    [18] = EVENT_UNEXPORTED,       /* vertical sync */
+    [27] = EVENT_OS_CALL,
+    [31 ... 32] = EVENT_OS_CALL, /* the start and end of tracing, which the export keeps */
+    [77] = EVENT_GRAPH_NODE,
+    [94 ... 95] = EVENT_GRAPH,
+    [102] = EVENT_UNEXPORTED, /* just-in-time compilation */
+    [103] = EVENT_CUDA_OVERHEAD,
+};
+
+/** What one thread needs. */
+struct decoder {
+    struct frame_buffer buffer;
+    const struct frame *frame;
+    struct record outer, inner;
+    struct rows *rows;                  /* one for each scan, ordered by kind */
+    size_t first[EVENT_KIND_COUNT + 1]; /* of each kind, in `rows` */
+    uint64_t serials[EVENT_KIND_COUNT]; /* given out in this frame */
+    uint32_t payloads;                  /* seen in this frame */
+    struct census census;
+};
+
+struct pass {
+    struct report *report;
+    struct scan *const *scans;
+    size_t scan_count;
+    uint32_t wanted_payloads;
+    bool takes_census;
+    uint32_t *frame_payloads;
+    struct decoder *decoders[MAX_WORKERS];
+
+    /* The export numbers samples and stacks through the whole file, so frames take turns. */
+    pthread_mutex_t lock;
+    pthread_cond_t turn_changed;
+    size_t turn;
+    uint64_t serials[EVENT_KIND_COUNT];
+};
+
+static enum payload payload_of(enum event_kind kind)
+{
+    if (kind == EVENT_GPU_METRICS)
+        return PAYLOAD_GENERIC;
+    for (enum payload payload = PAYLOAD_FIRST; payload < PAYLOAD_END; payload++)
+        if (kind_of_payload[payload] == kind)
+            return payload;
+    return memchr(kind_of_detail, kind, sizeof kind_of_detail) ? PAYLOAD_GPU : PAYLOAD_CALL;
+}
+
+static struct decoder *decoder_create(const struct pass *pass)
+{
+    struct decoder *decoder = g_new0(struct decoder, 1);
+    decoder->rows = g_new(struct rows, pass->scan_count);
+    size_t count = 0;
+    for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
+        for (size_t i = 0; i < pass->scan_count; i++) {
+            const struct table_map *map = report_map(pass->report, pass->scans[i]->table);
+            if (map->kind == kind)
+                rows_init(&decoder->rows[count++], map, pass->scans[i], &decoder->outer,
+                          &decoder->inner);
+        }
+        decoder->first[kind + 1] = count;
+    }
+    return decoder;
+}
+
+static void decoder_destroy(struct decoder *decoder)
+{
+    for (size_t i = 0; i < decoder->first[EVENT_KIND_COUNT]; i++)
+        rows_deinit(&decoder->rows[i]);
+    frame_buffer_deinit(&decoder->buffer);
+    g_free(decoder->rows);
+    g_free(decoder);
+}
+
+static bool malformed(const struct decoder *decoder, GError **error)
+{
+    return frame_fail(decoder->frame, MALFORMED, error);
+}
+
+static unsigned class_of(const struct record *call)
+{
+    return MIN(record_integer(call, CALL_CLASS), CENSUS_NUMBERS - 1);
+}
+
+static enum event_kind classify(enum payload payload, const struct record *record)
+{
+    if (payload == PAYLOAD_CALL)
+        return kind_of_class[class_of(record)];
+    if (payload == PAYLOAD_GPU)
+        for (size_t i = 0; i < sizeof kind_of_detail; i++)
+            if (record->type[GPU_FIRST_DETAIL + i])
+                return kind_of_detail[i];
+    return kind_of_payload[payload];
+}
+
+static void count_unused(struct decoder *decoder, enum event_kind kind, enum payload payload,
+                         uint64_t type)
+{
+    if (kind != EVENT_UNDECODED)
+        decoder->census.unexported++;
+    else if (payload == PAYLOAD_CALL)
+        decoder->census.by_class[class_of(&decoder->outer)]++;
+    else
+        decoder->census.by_type[MIN(type, CENSUS_NUMBERS - 1)]++;
+}
+
+static bool add_stack(struct decoder *decoder, struct rows *rows, struct protobuf event,
+                      GError **error)
+{
+    uint64_t depth = 0;
+    for (struct protobuf frame; protobuf_next_child(&event, rows->map->inner, &frame); depth++) {
+        record_set_integer(&decoder->outer, SLOT_INDEX, depth);
+        if (!record_parse(&decoder->inner, frame))
+            return malformed(decoder, error);
+        if (!rows_add(rows, error))
+            return false;
+    }
+    return true;
+}
+
+static bool add_event(struct decoder *decoder, enum event_kind kind, struct protobuf event,
+                      GError **error)
+{
+    struct record *outer = &decoder->outer;
+    bool is_numbered = kind == EVENT_SAMPLE || (kind == EVENT_OS_CALL && outer->type[CALL_STACK]);
+    record_set_integer(outer, SLOT_SERIAL, is_numbered ? ++decoder->serials[kind] : 0);
+
+    for (size_t i = decoder->first[kind]; i < decoder->first[kind + 1]; i++) {
+        struct rows *rows = &decoder->rows[i];
+        if (rows->map->is_stack) {
+            if (is_numbered && !add_stack(decoder, rows, event, error))
+                return false;
+            continue;
+        }
+        if (rows->reads_inner &&
+            !record_parse(&decoder->inner, record_bytes(outer, rows->map->inner)))
+            return malformed(decoder, error);
+        if (!rows_add(rows, error))
+            return false;
+    }
+    return true;
+}
+
+static bool decode_event(const struct pass *pass, struct decoder *decoder, struct protobuf envelope,
+                         GError **error)
+{
+    uint64_t type = 0;
+    enum payload payload = PAYLOAD_FIRST;
+    struct protobuf event = {0};
+    for (struct protobuf_field field; protobuf_next(&envelope, &field);) {
+        if (field.number == 1) {
+            type = field.value;
+        } else if (field.number >= PAYLOAD_FIRST && field.number < PAYLOAD_GENERIC) {
+            payload = field.number;
+            event = field.bytes;
+        }
+    }
+    if (envelope.is_damaged)
+        return malformed(decoder, error);
+
+    decoder->payloads |= PAYLOAD_BIT(payload);
+    bool is_wanted = pass->wanted_payloads & PAYLOAD_BIT(payload);
+    if (!is_wanted && !pass->takes_census)
+        return true;
+    if (is_wanted && !record_parse(&decoder->outer, event))
+        return malformed(decoder, error);
+    enum event_kind kind = classify(payload, &decoder->outer);
+    if (pass->report->has_table[kind])
+        return add_event(decoder, kind, event, error);
+    count_unused(decoder, kind, payload, type);
+    return true;
+}
+
+static bool decode_generic_event(const struct pass *pass, struct decoder *decoder,
+                                 struct protobuf event, GError **error)
+{
+    enum { TYPE = 1, TIME = 2, DATA = 3 };
+    decoder->payloads |= PAYLOAD_BIT(PAYLOAD_GENERIC);
+    if (!(pass->wanted_payloads & PAYLOAD_BIT(PAYLOAD_GENERIC)) && !pass->takes_census)
+        return true;
+    const struct record *record = &decoder->inner;
+    if (!record_parse(&decoder->inner, event))
+        return malformed(decoder, error);
+    const struct metric_layout *layout =
+        metric_layouts_find(&pass->report->metrics, record_integer(record, TYPE));
+    struct protobuf sample = record_bytes(record, DATA);
+    if (!layout) {
+        decoder->census.generic++;
+        return true;
+    }
+    if (protobuf_size(sample) < layout->sample_size)
+        return frame_fail(decoder->frame, "holds a GPU metric sample that is too short", error);
+    for (size_t i = decoder->first[EVENT_GPU_METRICS]; i < decoder->first[EVENT_GPU_METRICS + 1];
+         i++)
+        if (!metrics_add_sample(layout, record_integer(record, TIME), sample, &decoder->rows[i],
+                                error))
+            return false;
+    return true;
+}
+
+static bool decode_frame(struct pass *pass, struct decoder *decoder, size_t index, GError **error)
+{
+    const struct report *report = pass->report;
+    decoder->frame = &report->container.event_frames[index];
+    decoder->payloads = 0;
+    memset(decoder->serials, 0, sizeof decoder->serials);
+    if (report->frame_payloads && !pass->takes_census &&
+        !(report->frame_payloads[index] & pass->wanted_payloads)) {
+        pass->frame_payloads[index] = report->frame_payloads[index];
+        return true;
+    }
+
+    struct protobuf read;
+    if (!container_read(&report->container, decoder->frame, &decoder->buffer, &read, error))
+        return false;
+    struct protobuf batch = read; /* a copy that can stay in registers */
+    for (struct protobuf_field field; protobuf_next(&batch, &field);) {
+        if (field.number == BATCH_EVENT && !decode_event(pass, decoder, field.bytes, error))
+            return false;
+        if (field.number == BATCH_GENERIC_EVENT &&
+            !decode_generic_event(pass, decoder, field.bytes, error))
+            return false;
+    }
+    pass->frame_payloads[index] = decoder->payloads;
+    return !batch.is_damaged || malformed(decoder, error);
+}
+
+static bool reads_serials(const struct decoder *decoder)
+{
+    for (size_t i = 0; i < decoder->first[EVENT_KIND_COUNT]; i++)
+        if (decoder->rows[i].reads_serial)
+            return true;
+    return false;
+}
+
+/**
+ * Frames start in order and every started frame takes its turn, even one that failed, so the wait
+ * always ends.
+ */
+static void continue_serials(struct pass *pass, struct decoder *decoder, size_t index)
+{
+    uint64_t offsets[EVENT_KIND_COUNT];
+    pthread_mutex_lock(&pass->lock);
+    while (pass->turn != index)
+        pthread_cond_wait(&pass->turn_changed, &pass->lock);
+    for (size_t kind = 0; kind < EVENT_KIND_COUNT; kind++) {
+        offsets[kind] = pass->serials[kind];
+        pass->serials[kind] += decoder->serials[kind];
+    }
+    pass->turn++;
+    pthread_cond_broadcast(&pass->turn_changed);
+    pthread_mutex_unlock(&pass->lock);
+
+    for (size_t i = 0; i < pass->scan_count; i++)
+        rows_offset_serials(&decoder->rows[i], offsets[decoder->rows[i].map->kind]);
+}
+
+static bool scan_frame(void *context, unsigned worker, size_t index, GError **error)
+{
+    struct pass *pass = context;
+    if (!pass->decoders[worker])
+        pass->decoders[worker] = decoder_create(pass);
+    struct decoder *decoder = pass->decoders[worker];
+    bool ok = decode_frame(pass, decoder, index, error);
+    if (reads_serials(decoder))
+        continue_serials(pass, decoder, index);
+    for (size_t i = 0; ok && i < pass->scan_count; i++) {
+        decoder->rows[i].batch.sequence = index;
+        ok = rows_flush(&decoder->rows[i], worker, error);
+    }
+    pass->report->base.input->progress->done++;
+    return ok;
+}
+
+static void finish_pass(struct pass *pass, bool ok)
+{
+    struct report *report = pass->report;
+    for (size_t i = 0; i < MAX_WORKERS; i++) {
+        if (!pass->decoders[i])
+            continue;
+        if (ok && pass->takes_census)
+            census_merge(&report->census, &pass->decoders[i]->census);
+        decoder_destroy(pass->decoders[i]);
+    }
+    report->has_census |= ok && pass->takes_census;
+    if (ok && !report->frame_payloads)
+        report->frame_payloads = g_steal_pointer(&pass->frame_payloads);
+    g_free(pass->frame_payloads);
+    pthread_cond_destroy(&pass->turn_changed);
+    pthread_mutex_destroy(&pass->lock);
+}
+
+bool events_scan(struct report *report, struct scan *const *scans, size_t count, bool take_census,
+                 GError **error)
+{
+    struct pass pass = {report, scans, count, .lock = PTHREAD_MUTEX_INITIALIZER,
+                        .turn_changed = PTHREAD_COND_INITIALIZER};
+    for (size_t i = 0; i < count; i++)
+        pass.wanted_payloads |= PAYLOAD_BIT(payload_of(report_map(report, scans[i]->table)->kind));
+    if (take_census && !report->has_census)
+        pass.wanted_payloads |= MIXED_PAYLOADS;
+    if (!pass.wanted_payloads)
+        return true;
+    pass.takes_census =
+        !report->has_census && (pass.wanted_payloads & MIXED_PAYLOADS) == MIXED_PAYLOADS;
+
+    size_t frames = report->container.event_frame_count;
+    pass.frame_payloads = g_new0(uint32_t, frames);
+    report->base.input->progress->done = 0;
+    report->base.input->progress->total = frames;
+    bool ok = parallel_for(frames, scan_frame, &pass, error);
+    finish_pass(&pass, ok);
+    return ok;
+}

@@ -1,0 +1,206 @@
+#include "source/nsysrep/metrics.h"
+
+#include "source/nsysrep/report.h"
+#include "source/nsysrep/rows.h"
+
+#define SOURCE_NAME "GpuMetrics"
+
+enum { SUMMARY_SOURCE = 13, SUMMARY_TYPE = 14, SUMMARY_GENERIC_COUNT = 15 };
+enum { MAX_METRICS = 1 << 16 }; /* in all layouts together; a card has a few dozen */
+
+/** As in the export's ENUM_NSYS_GENERIC_EVENT_FIELD_TYPE. */
+enum number_type { NUMBER_SIGNED, NUMBER_UNSIGNED, NUMBER_FLOAT, NUMBER_DOUBLE };
+
+static uint64_t source_of(uint64_t type_id)
+{
+    return type_id & ~(uint64_t)UINT32_MAX;
+}
+
+static bool find_string(struct protobuf strings, const char *wanted, uint64_t *id)
+{
+    *id = 0;
+    for (struct protobuf text; protobuf_next_child(&strings, 1, &text); ++*id)
+        if (protobuf_equals(text, wanted))
+            return true;
+    return false;
+}
+
+/** The upper halves of the ids of the sources with this name whose times need no conversion. */
+static GHashTable *find_sources(struct protobuf summary, uint64_t name_id)
+{
+    enum { ID = 1, CLOCK = 2, NAME = 3, SESSION_CLOCK = 3 };
+    GHashTable *sources = g_hash_table_new(NULL, NULL);
+    for (struct protobuf source; protobuf_next_child(&summary, SUMMARY_SOURCE, &source);)
+        if (protobuf_integer(source, NAME, UINT64_MAX) == name_id &&
+            protobuf_integer(source, CLOCK, 0) == SESSION_CLOCK)
+            g_hash_table_add(sources, GSIZE_TO_POINTER(protobuf_integer(source, ID, 0) >> 32));
+    return sources;
+}
+
+static bool parse_metric(struct protobuf field, struct metric *metric)
+{
+    enum { NAME = 1, OFFSET = 2, SIZE = 3, IS_SIGNED = 4, TYPE = 8 };
+    uint64_t offset = protobuf_integer(field, OFFSET, 0), size = protobuf_integer(field, SIZE, 0);
+    /* Newer releases have a type where older ones have a flag. */
+    uint64_t type = protobuf_integer(
+        field, TYPE, protobuf_integer(field, IS_SIGNED, 0) ? NUMBER_SIGNED : NUMBER_UNSIGNED);
+    *metric = (struct metric){protobuf_integer(field, NAME, 0), offset, size, type};
+    if (offset > INT32_MAX || type > NUMBER_DOUBLE)
+        return false;
+    return type >= NUMBER_FLOAT ? size == (type == NUMBER_FLOAT ? 4 : 8) : size >= 1 && size <= 8;
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+    const struct metric *left = a, *right = b;
+    return (left->offset > right->offset) - (left->offset < right->offset);
+}
+
+static int compare_types(const void *a, const void *b)
+{
+    const struct metric_layout *left = a, *right = b;
+    return (left->type_id > right->type_id) - (left->type_id < right->type_id);
+}
+
+/** A layout that is not understood is left out, so that its samples count as undecoded. */
+static void add_layout(GArray *layouts, struct protobuf type, size_t *room)
+{
+    g_autoptr(GArray) metrics = g_array_new(false, false, sizeof(struct metric));
+    struct metric_layout layout = {protobuf_integer(type, 1, 0), protobuf_integer(type, 2, 0)};
+    for (struct protobuf field; protobuf_next_child(&type, 3, &field); --*room) {
+        struct metric metric;
+        if (*room == 0 || !parse_metric(field, &metric))
+            return;
+        layout.sample_size = MAX(layout.sample_size, metric.offset + metric.size);
+        g_array_append_val(metrics, metric);
+    }
+    if (type.is_damaged || metrics->len == 0)
+        return;
+    g_array_sort(metrics, compare_offsets);
+    layout.metrics = g_steal_pointer(&metrics);
+    g_array_append_val(layouts, layout);
+}
+
+bool metric_layouts_init(struct metric_layouts *layouts, const struct report *report,
+                         GError **error)
+{
+    layouts->layouts = g_array_new(false, false, sizeof(struct metric_layout));
+    local(frame_buffer) summary_buffer = {0};
+    local(frame_buffer) strings_buffer = {0};
+    struct protobuf summary, strings;
+    if (!report_read(report, PART_SUMMARY, &summary_buffer, &summary, error))
+        return false;
+    if (protobuf_integer(summary, SUMMARY_GENERIC_COUNT, 1) == 0)
+        return true;
+    if (!report_read(report, PART_STRINGS, &strings_buffer, &strings, error))
+        return false;
+    uint64_t name_id;
+    if (!find_string(strings, SOURCE_NAME, &name_id))
+        return true;
+
+    g_autoptr(GHashTable) sources = find_sources(summary, name_id);
+    size_t room = MAX_METRICS;
+    for (struct protobuf type; protobuf_next_child(&summary, SUMMARY_TYPE, &type);)
+        if (g_hash_table_contains(sources, GSIZE_TO_POINTER(protobuf_integer(type, 1, 0) >> 32)))
+            add_layout(layouts->layouts, type, &room);
+    g_array_sort(layouts->layouts, compare_types);
+    return !summary.is_damaged || report_malformed(report, PART_SUMMARY, error);
+}
+
+void metric_layouts_deinit(struct metric_layouts *layouts)
+{
+    if (!layouts->layouts)
+        return;
+    for (size_t i = 0; i < layouts->layouts->len; i++)
+        g_array_unref(g_array_index(layouts->layouts, struct metric_layout, i).metrics);
+    g_array_unref(layouts->layouts);
+}
+
+const struct metric_layout *metric_layouts_find(const struct metric_layouts *layouts,
+                                                uint64_t type_id)
+{
+    struct metric_layout key = {type_id};
+    const GArray *array = layouts->layouts;
+    return array->len ? bsearch(&key, array->data, array->len, sizeof key, compare_types) : NULL;
+}
+
+static void read_value(const struct metric *metric, struct protobuf sample, struct record *record)
+{
+    struct protobuf_field number = {.wire =
+                                        metric->size == 4 ? PROTOBUF_FIXED32 : PROTOBUF_FIXED64};
+    sample.at += metric->offset;
+    protobuf_fixed(&sample, metric->size, &number.value);
+    uint64_t sign =
+        metric->number_type == NUMBER_SIGNED ? UINT64_C(1) << (8 * metric->size - 1) : 0;
+    if (metric->number_type >= NUMBER_FLOAT)
+        record_set_real(record, METRIC_VALUE, protobuf_real(&number));
+    else
+        record_set_integer(record, METRIC_VALUE, (number.value ^ sign) - sign);
+}
+
+bool metrics_add_sample(const struct metric_layout *layout, uint64_t time_ns,
+                        struct protobuf sample, struct rows *rows, GError **error)
+{
+    record_set_integer(rows->outer, METRIC_TIME, time_ns);
+    record_set_integer(rows->outer, METRIC_TYPE, layout->type_id);
+    for (size_t id = 0; id < layout->metrics->len; id++) {
+        record_set_integer(rows->outer, METRIC_ID, id);
+        read_value(&g_array_index(layout->metrics, struct metric, id), sample, rows->outer);
+        if (!rows_add(rows, error))
+            return false;
+    }
+    return true;
+}
+
+static void want_name(GHashTable *names, uint64_t id)
+{
+    g_hash_table_insert(names, GSIZE_TO_POINTER(id), g_new0(struct protobuf, 1));
+}
+
+static struct protobuf name_of(GHashTable *names, uint64_t id)
+{
+    return *(struct protobuf *)g_hash_table_lookup(names, GSIZE_TO_POINTER(id));
+}
+
+/** The names of all layouts and metrics by string id, found in one walk over the strings. */
+static GHashTable *find_names(const GArray *layouts, struct protobuf strings)
+{
+    GHashTable *names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (size_t i = 0; i < layouts->len; i++) {
+        const struct metric_layout *layout = &g_array_index(layouts, struct metric_layout, i);
+        want_name(names, layout->name_id);
+        for (size_t id = 0; id < layout->metrics->len; id++)
+            want_name(names, g_array_index(layout->metrics, struct metric, id).name_id);
+    }
+    size_t id = 0;
+    for (struct protobuf text; protobuf_next_child(&strings, 1, &text); id++) {
+        struct protobuf *name = g_hash_table_lookup(names, GSIZE_TO_POINTER(id));
+        if (name)
+            *name = text;
+    }
+    return names;
+}
+
+bool metrics_generate_names(const struct report *report, struct rows *rows, GError **error)
+{
+    const GArray *layouts = report->metrics.layouts;
+    local(frame_buffer) buffer = {0};
+    struct protobuf strings = {0};
+    if (layouts->len && !report_read(report, PART_STRINGS, &buffer, &strings, error))
+        return false;
+    g_autoptr(GHashTable) names = find_names(layouts, strings);
+    for (size_t i = 0; i < layouts->len; i++) {
+        const struct metric_layout *layout = &g_array_index(layouts, struct metric_layout, i);
+        record_set_integer(rows->outer, METRIC_TYPE, layout->type_id);
+        record_set_integer(rows->outer, METRIC_SOURCE, source_of(layout->type_id));
+        record_set_bytes(rows->outer, METRIC_TYPE_NAME, name_of(names, layout->name_id));
+        for (size_t id = 0; id < layout->metrics->len; id++) {
+            uint64_t name_id = g_array_index(layout->metrics, struct metric, id).name_id;
+            record_set_integer(rows->outer, METRIC_ID, id);
+            record_set_bytes(rows->outer, METRIC_NAME, name_of(names, name_id));
+            if (!rows_add(rows, error))
+                return false;
+        }
+    }
+    return rows_flush(rows, 0, error);
+}

@@ -1,0 +1,42 @@
+/* GPU metric samples are packed structs, whose layouts the summary frame describes. */
+#pragma once
+
+#include "base/error.h"
+#include "source/nsysrep/container.h"
+
+struct metric {
+    uint64_t name_id;
+    uint32_t offset;
+    uint8_t size;
+    uint8_t number_type; /* enum number_type */
+};
+
+/** One type of sample. A metric's id is its position, and they are sorted by offset. */
+struct metric_layout {
+    uint64_t type_id, name_id;
+    GArray *metrics;
+    size_t sample_size;
+};
+
+struct metric_layouts {
+    GArray *layouts; /* of struct metric_layout, sorted by type */
+};
+
+struct report;
+struct rows;
+
+/** Call metric_layouts_deinit() even if it fails. */
+bool metric_layouts_init(struct metric_layouts *layouts, const struct report *report,
+                         GError **error);
+void metric_layouts_deinit(struct metric_layouts *layouts);
+
+/** NULL if generic events of this type are something else. */
+const struct metric_layout *metric_layouts_find(const struct metric_layouts *layouts,
+                                                uint64_t type_id);
+
+/** Adds a row of GPU_METRICS for each metric. `sample` has at least `sample_size` bytes. */
+bool metrics_add_sample(const struct metric_layout *layout, uint64_t time_ns,
+                        struct protobuf sample, struct rows *rows, GError **error);
+
+/** Generates TARGET_INFO_GPU_METRICS. */
+bool metrics_generate_names(const struct report *report, struct rows *rows, GError **error);

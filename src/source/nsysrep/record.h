@@ -1,0 +1,68 @@
+/* A protobuf message spread into slots by field number, from which rows are gathered. */
+#pragma once
+
+#include "source/protobuf.h"
+#include "source/source.h"
+
+/** Slot 0 is always NULL. The last slots hold what is computed rather than read. */
+enum {
+    SLOT_NULL = 0,
+    SLOT_COMPUTED = 120,
+    SLOT_SERIAL = SLOT_COMPUTED, /* the event's number in its frame, from 1; 0 if it has none */
+    SLOT_INDEX,                  /* the position in a repeated field */
+    SLOT_OWNER,                  /* field 1 of the enclosing message */
+    SLOT_DERIVED,                /* set by the table's own function */
+    SLOT_COUNT = 128,
+};
+
+struct record {
+    uint8_t type[SLOT_COUNT];      /* enum value_type */
+    union value value[SLOT_COUNT]; /* stale where the type is VALUE_NULL */
+    uint32_t size[SLOT_COUNT];
+};
+
+static inline void record_clear(struct record *record)
+{
+    memset(record->type, VALUE_NULL, sizeof record->type);
+}
+
+static inline void record_set_integer(struct record *record, unsigned slot, uint64_t value)
+{
+    record->type[slot] = VALUE_INTEGER;
+    record->value[slot].integer = (int64_t)value;
+}
+
+static inline void record_set_real(struct record *record, unsigned slot, double value)
+{
+    record->type[slot] = VALUE_REAL;
+    record->value[slot].real = value;
+}
+
+static inline void record_set_bytes(struct record *record, unsigned slot, struct protobuf bytes)
+{
+    record->type[slot] = VALUE_TEXT;
+    record->value[slot].bytes = bytes.at ? (const char *)bytes.at : "";
+    record->size[slot] = protobuf_size(bytes);
+}
+
+static inline void record_set_text(struct record *record, unsigned slot, const char *text)
+{
+    record_set_bytes(record, slot, protobuf_over(text, strlen(text)));
+}
+
+/** 0 unless the slot holds an integer. */
+static inline uint64_t record_integer(const struct record *record, unsigned slot)
+{
+    return record->type[slot] == VALUE_INTEGER ? (uint64_t)record->value[slot].integer : 0;
+}
+
+/** Empty unless the slot holds a string or sub-message. */
+static inline struct protobuf record_bytes(const struct record *record, unsigned slot)
+{
+    if (record->type[slot] != VALUE_TEXT)
+        return (struct protobuf){0};
+    return protobuf_over(record->value[slot].bytes, record->size[slot]);
+}
+
+/** Replaces the record's contents. The last of a repeated field stays. False if it is damaged. */
+bool record_parse(struct record *record, struct protobuf message);

@@ -1,0 +1,84 @@
+/* Which field of which message becomes which column of the export. */
+#pragma once
+
+#include "source/nsysrep/container.h"
+#include "source/nsysrep/record.h"
+
+enum column_flag {
+    INNER = 1 << 0, /* the slot is in the table's inner message */
+    TEXT = 1 << 1,  /* as declared in SQL; a column is otherwise an integer */
+    REAL = 1 << 2,
+    UNCONFIRMED = 1 << 3, /* no export beside a report has had a value here */
+};
+
+struct column_map {
+    const char *name; /* NULL ends a list */
+    uint8_t slot;
+    uint8_t flags;
+};
+
+enum event_kind {
+    EVENT_UNDECODED,
+    EVENT_UNEXPORTED, /* bookkeeping that NVIDIA's export leaves out too */
+    EVENT_KERNEL,
+    EVENT_MEMCPY,
+    EVENT_MEMSET,
+    EVENT_SYNC,
+    EVENT_CUDA_EVENT,
+    EVENT_GRAPH_LAUNCH,
+    EVENT_GRAPH,
+    EVENT_GRAPH_NODE,
+    EVENT_CUDA_CALL,
+    EVENT_OS_CALL,
+    EVENT_GL_CALL,
+    EVENT_GL_WORKLOAD,
+    EVENT_PROFILER_OVERHEAD,
+    EVENT_CUDA_OVERHEAD,
+    EVENT_NVTX,
+    EVENT_SAMPLE,
+    EVENT_SCHEDULING,
+    EVENT_DIAGNOSTIC,
+    EVENT_PROCESS,
+    EVENT_GPU_METRICS,
+    EVENT_KIND_COUNT,
+};
+
+struct report;
+struct rows;
+
+struct table_map {
+    const char *name; /* NULL ends a list */
+    const struct column_map *columns;
+
+    /* Rows come from events of one kind, */
+    enum event_kind kind;
+    uint8_t inner;  /* the field that holds the inner message */
+    bool is_stack;  /* that field repeats, and each occurrence is a row */
+    unsigned since; /* the first RELEASE() whose export has the table, where that matters */
+
+    /* or from the messages at a path of field numbers, */
+    enum part part;
+    uint8_t path[4]; /* ends at 0 */
+    bool is_text;    /* they are bare strings, which go to slot 1 */
+
+    /* or from a function. */
+    bool (*generate)(const struct report *report, struct rows *rows, GError **error);
+
+    /** Fills in computed slots, and returns false if the export has no such row. Optional. */
+    bool (*derive)(struct record *outer, struct record *inner);
+
+    bool is_unconfirmed; /* no export beside a report has had rows */
+};
+
+extern const struct table_map event_tables[], metadata_tables[], enum_tables[];
+
+/** The slots of both GPU metric tables. */
+enum {
+    METRIC_TIME = 1,
+    METRIC_TYPE,
+    METRIC_TYPE_NAME,
+    METRIC_SOURCE,
+    METRIC_ID,
+    METRIC_VALUE,
+    METRIC_NAME,
+};
