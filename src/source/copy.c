@@ -16,6 +16,7 @@ struct copy {
     sqlite3 *database;
     const struct copy_filter *filter;
     pthread_mutex_t lock;
+    GError *failure;      /* once set, nothing more is written: SQLite may have rolled back */
     GHashTable *withheld; /* string id (int64_t) to GBytes, for what looks like an environment */
 };
 
@@ -194,9 +195,12 @@ static bool consume(void *context, unsigned worker G_GNUC_UNUSED, struct batch *
                     GError **error)
 {
     struct table_copy *table = context;
-    pthread_mutex_lock(&table->copy->lock);
-    bool ok = insert_in_order(table, batch, error);
-    pthread_mutex_unlock(&table->copy->lock);
+    struct copy *copy = table->copy;
+    pthread_mutex_lock(&copy->lock);
+    bool ok = !copy->failure && insert_in_order(table, batch, &copy->failure);
+    if (!ok)
+        error_set(error, ERROR_OUTPUT, "%s", copy->failure->message);
+    pthread_mutex_unlock(&copy->lock);
     return ok;
 }
 
@@ -283,7 +287,7 @@ static bool restore_string(struct copy *copy, int64_t id, GError **error)
     return true;
 }
 
-/** No table refers to an environment, so "step=3" is harmless if it names a range or a thread. */
+/** No table refers to an environment, so "step=3" is harmless if something is named by it. */
 static bool restore_used_strings(struct copy *copy, GError **error)
 {
     static const char *const uses[] = {
@@ -291,6 +295,9 @@ static bool restore_used_strings(struct copy *copy, GError **error)
         "SELECT jsonTextId FROM NVTX_EVENTS WHERE jsonTextId NOT NULL",
         "SELECT contentId FROM ProcessStreams",
         "SELECT nameId FROM ThreadNames",
+        "SELECT symbol FROM SAMPLING_CALLCHAINS",
+        "SELECT symbol FROM OSRT_CALLCHAINS",
+        "SELECT symbol FROM CUDA_CALLCHAINS",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(uses) && g_hash_table_size(copy->withheld); i++) {
         g_autoptr(sqlite3_stmt) ids = NULL; /* stays NULL if the table or column is absent */
@@ -332,13 +339,14 @@ bool source_copy(struct source *source, sqlite3 *database, const struct copy_fil
 {
     g_autoptr(GHashTable) withheld =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_bytes_unref);
-    struct copy copy = {database, filter, PTHREAD_MUTEX_INITIALIZER, withheld};
+    struct copy copy = {database, filter, PTHREAD_MUTEX_INITIALIZER, .withheld = withheld};
     if (!execute(database, sqlite3_mprintf("SAVEPOINT copy"), error))
         return false;
     bool ok = copy_tables(&copy, source, error) &&
               execute(database, sqlite3_mprintf("RELEASE copy"), error);
     if (!ok)
         sqlite3_exec(database, "ROLLBACK TO copy; RELEASE copy", NULL, NULL, NULL);
+    g_clear_error(&copy.failure);
     pthread_mutex_destroy(&copy.lock);
     return ok;
 }

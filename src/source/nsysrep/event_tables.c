@@ -146,7 +146,7 @@ static const struct column_map nvtx[] = {
     {"start", 2},
     {"end", 10},
     {"eventType", 1},
-    {"rangeId", 4, UNCONFIRMED},
+    {"rangeId", 4},
     {"category", 5, UNCONFIRMED},
     {"color", 6},
     {"text", 7, TEXT},
@@ -160,7 +160,7 @@ static const struct column_map nvtx[] = {
     {"uint32Value", 4, INNER | UNCONFIRMED},
     {"int32Value", 5, INNER | UNCONFIRMED},
     {"floatValue", 6, INNER | UNCONFIRMED | REAL},
-    {"jsonTextId", 7, INNER | UNCONFIRMED},
+    {"jsonTextId", 7, INNER},
     {"jsonText", 8, INNER | UNCONFIRMED | TEXT},
     {0},
 };
