@@ -81,14 +81,14 @@ struct writer {
     size_t batch_events;
 };
 
-static void put_varint(GString *out, uint64_t value)
+void put_varint(GString *out, uint64_t value)
 {
     for (; value >= 0x80; value >>= 7)
         g_string_append_c(out, (char)(value | 0x80));
     g_string_append_c(out, (char)value);
 }
 
-static void put_integer(GString *out, unsigned number, uint64_t value)
+void put_integer(GString *out, unsigned number, uint64_t value)
 {
     put_varint(out, number << 3 | VARINT);
     put_varint(out, value);
@@ -102,7 +102,7 @@ static void put_fixed(GString *out, const void *eight_bytes)
     g_string_append_len(out, (const char *)&bits, sizeof bits);
 }
 
-static void put_bytes(GString *out, unsigned number, const void *bytes, size_t size)
+void put_bytes(GString *out, unsigned number, const void *bytes, size_t size)
 {
     put_varint(out, number << 3 | BYTES);
     put_varint(out, size);

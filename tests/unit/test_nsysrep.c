@@ -210,7 +210,7 @@ static void undecoded_events_are_counted(void **state)
     g_autofree char *remarks = report_remarks(path);
     assert_contains(remarks, "not decoded: 2 of event class 53 (Vulkan)\n");
     assert_contains(remarks, "not decoded: 1 of event type 119 (unified memory CPU page fault)\n");
-    assert_contains(remarks, "not decoded: 1 generic event");
+    assert_contains(remarks, "not decoded: 1 of generic types");
     assert_contains(remarks, "left out: 1 bookkeeping");
     assert_contains(remarks, "nsys export --type sqlite '/");
     assert_contains(remarks, "unconfirmed: GPU_METRICS (all 360 rows)");

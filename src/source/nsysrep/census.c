@@ -93,8 +93,9 @@ void census_describe(const struct census *census, const char *path, source_remar
     describe_undecoded(lines, census, BY_TYPE);
     describe_undecoded(lines, census, BY_CLASS);
     if (census->generic)
-        g_ptr_array_add(lines, g_strdup_printf("%" PRIu64 " generic events other than GPU metrics",
-                                               census->generic));
+        g_ptr_array_add(lines,
+                        g_strdup_printf("%" PRIu64 " of generic types (ftrace, ETW and others)",
+                                        census->generic));
     for (size_t i = 0; i < lines->len; i++)
         remark(context, false, "not decoded", lines->pdata[i]);
     if (lines->len) {

@@ -55,7 +55,7 @@ static bool reserve(uint8_t **bytes, size_t *capacity, size_t size, GError **err
 {
     if (size <= *capacity)
         return true;
-    if (!array_try_resize(bytes, size, 1, error))
+    if (!array_try_resize(bytes, size + FRAME_PADDING, 1, error))
         return false;
     *capacity = size;
     return true;

@@ -38,6 +38,9 @@ void container_deinit(struct container *container);
 /** As RELEASE() gives it; 0 if unknown. */
 unsigned container_release(const struct container *container);
 
+/** So many bytes after a compressed frame's message may be read, though they mean nothing. */
+enum { FRAME_PADDING = 8 };
+
 /** One thread's memory for reading frames. It starts as zeros. */
 struct frame_buffer {
     uint8_t *stored, *unpacked;

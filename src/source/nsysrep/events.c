@@ -1,7 +1,7 @@
 #include "source/nsysrep/events.h"
 
 #include "base/parallel.h"
-#include "source/nsysrep/rows.h"
+#include "source/nsysrep/shape.h"
 
 #include <pthread.h>
 
@@ -18,12 +18,10 @@ enum payload {
     PAYLOAD_MAPPING = 109,
     PAYLOAD_DIAGNOSTIC = 110,
     PAYLOAD_PROCESS = 113,
-    PAYLOAD_GENERIC, /* ours, since generic events have no envelope */
     PAYLOAD_END,
 };
 
-#define PAYLOAD_BIT(payload) (UINT32_C(1) << ((payload)-PAYLOAD_FIRST))
-#define MIXED_PAYLOADS (PAYLOAD_BIT(PAYLOAD_GPU) | PAYLOAD_BIT(PAYLOAD_CALL))
+#define KIND_BIT(kind) (UINT32_C(1) << (kind))
 
 enum { CALL_CLASS = 6, CALL_STACK = 15 };
 
@@ -58,6 +56,15 @@ static const uint8_t kind_of_class[CENSUS_NUMBERS] = {
     [103] = EVENT_CUDA_OVERHEAD,
 };
 
+/* Learning a shape costs more than parsing, so one that is in use is not given up at once. */
+enum { MISSES_BEFORE_LEARNING = 4 };
+
+struct event {
+    uint64_t type;
+    enum payload payload;
+    struct protobuf fields;
+};
+
 /** What one thread needs. */
 struct decoder {
     struct frame_buffer buffer;
@@ -66,17 +73,16 @@ struct decoder {
     struct rows *rows;                  /* one for each scan, ordered by kind */
     size_t first[EVENT_KIND_COUNT + 1]; /* of each kind, in `rows` */
     uint64_t serials[EVENT_KIND_COUNT]; /* given out in this frame */
-    uint32_t payloads;                  /* seen in this frame */
+    uint32_t kinds;                     /* seen in this frame */
     struct census census;
+    struct shape shapes[SHAPE_COUNT];
 };
 
 struct pass {
     struct report *report;
     struct scan *const *scans;
     size_t scan_count;
-    uint32_t wanted_payloads;
-    bool takes_census;
-    uint32_t *frame_payloads;
+    uint32_t wanted_kinds;
     struct decoder *decoders[MAX_WORKERS];
 
     /* The export numbers samples and stacks through the whole file, so frames take turns. */
@@ -85,16 +91,6 @@ struct pass {
     size_t turn;
     uint64_t serials[EVENT_KIND_COUNT];
 };
-
-static enum payload payload_of(enum event_kind kind)
-{
-    if (kind == EVENT_GPU_METRICS)
-        return PAYLOAD_GENERIC;
-    for (enum payload payload = PAYLOAD_FIRST; payload < PAYLOAD_END; payload++)
-        if (kind_of_payload[payload] == kind)
-            return payload;
-    return memchr(kind_of_detail, kind, sizeof kind_of_detail) ? PAYLOAD_GPU : PAYLOAD_CALL;
-}
 
 static struct decoder *decoder_create(const struct pass *pass)
 {
@@ -143,15 +139,14 @@ static enum event_kind classify(enum payload payload, const struct record *recor
     return kind_of_payload[payload];
 }
 
-static void count_unused(struct decoder *decoder, enum event_kind kind, enum payload payload,
-                         uint64_t type)
+static void count_unused(struct decoder *decoder, enum event_kind kind, const struct event *event)
 {
     if (kind != EVENT_UNDECODED)
         decoder->census.unexported++;
-    else if (payload == PAYLOAD_CALL)
+    else if (event->payload == PAYLOAD_CALL)
         decoder->census.by_class[class_of(&decoder->outer)]++;
     else
-        decoder->census.by_type[MIN(type, CENSUS_NUMBERS - 1)]++;
+        decoder->census.by_type[MIN(event->type, CENSUS_NUMBERS - 1)]++;
 }
 
 static bool add_stack(struct decoder *decoder, struct rows *rows, struct protobuf event,
@@ -191,43 +186,75 @@ static bool add_event(struct decoder *decoder, enum event_kind kind, struct prot
     return true;
 }
 
-static bool decode_event(const struct pass *pass, struct decoder *decoder, struct protobuf envelope,
-                         GError **error)
+static bool open_envelope(struct protobuf envelope, struct event *event)
 {
-    uint64_t type = 0;
-    enum payload payload = PAYLOAD_FIRST;
-    struct protobuf event = {0};
+    *event = (struct event){.payload = PAYLOAD_FIRST};
     for (struct protobuf_field field; protobuf_next(&envelope, &field);) {
         if (field.number == 1) {
-            type = field.value;
-        } else if (field.number >= PAYLOAD_FIRST && field.number < PAYLOAD_GENERIC) {
-            payload = field.number;
-            event = field.bytes;
+            event->type = field.value;
+        } else if (field.number >= PAYLOAD_FIRST && field.number < PAYLOAD_END) {
+            event->payload = field.number;
+            event->fields = field.bytes;
         }
     }
-    if (envelope.is_damaged)
-        return malformed(decoder, error);
+    return !envelope.is_damaged;
+}
 
-    decoder->payloads |= PAYLOAD_BIT(payload);
-    bool is_wanted = pass->wanted_payloads & PAYLOAD_BIT(payload);
-    if (!is_wanted && !pass->takes_census)
-        return true;
-    if (is_wanted && !record_parse(&decoder->outer, event))
+static void learn_shape(struct decoder *decoder, struct shape *shape, struct protobuf envelope,
+                        enum payload payload, enum event_kind kind)
+{
+    size_t first = decoder->first[kind], count = decoder->first[kind + 1] - first;
+    shape_learn(shape, envelope, payload, CALL_CLASS, &decoder->rows[first], count);
+    shape->is_call = payload == PAYLOAD_CALL;
+    if (shape->is_call && (shape->watched.type != VALUE_INTEGER || shape->watched.size != 1))
+        shape->size = 0;
+    shape->kind = kind;
+    shape->misses = 0;
+}
+
+/** `shape` is the one that the event did not match, if it is of a size to have one. */
+__attribute__((noinline)) static bool parse_event(const struct pass *pass, struct decoder *decoder,
+                                                  const uint8_t *bytes, size_t size,
+                                                  struct shape *shape, GError **error)
+{
+    struct event event;
+    if (!open_envelope(protobuf_over(bytes, size), &event) ||
+        !record_parse(&decoder->outer, event.fields))
         return malformed(decoder, error);
-    enum event_kind kind = classify(payload, &decoder->outer);
-    if (pass->report->has_table[kind])
-        return add_event(decoder, kind, event, error);
-    count_unused(decoder, kind, payload, type);
+    enum event_kind kind = classify(event.payload, &decoder->outer);
+    if (!pass->report->has_table[kind]) {
+        count_unused(decoder, kind, &event);
+        return true;
+    }
+    decoder->kinds |= KIND_BIT(kind);
+    if (!add_event(decoder, kind, event.fields, error))
+        return false;
+    if (shape && !record_integer(&decoder->outer, SLOT_SERIAL) &&
+        ++shape->misses == MISSES_BEFORE_LEARNING)
+        learn_shape(decoder, shape, protobuf_over(bytes, size), event.payload, kind);
     return true;
+}
+
+static bool decode_event(const struct pass *pass, struct decoder *decoder, const uint8_t *bytes,
+                         size_t size, GError **error)
+{
+    if (size < SHAPE_MIN_SIZE || size > SHAPE_MAX_SIZE)
+        return parse_event(pass, decoder, bytes, size, NULL, error);
+    struct shape *shape = &decoder->shapes[shape_index(bytes, size)];
+    if (!shape_matches(shape, bytes, size) ||
+        (shape->is_call && kind_of_class[bytes[shape->watched.offset]] != shape->kind))
+        return parse_event(pass, decoder, bytes, size, shape, error);
+    size_t first = decoder->first[shape->kind], count = decoder->first[shape->kind + 1] - first;
+    decoder->kinds |= KIND_BIT(shape->kind);
+    shape->misses = 0;
+    return shape_add(shape, bytes, &decoder->rows[first], count, error);
 }
 
 static bool decode_generic_event(const struct pass *pass, struct decoder *decoder,
                                  struct protobuf event, GError **error)
 {
     enum { TYPE = 1, TIME = 2, DATA = 3 };
-    decoder->payloads |= PAYLOAD_BIT(PAYLOAD_GENERIC);
-    if (!(pass->wanted_payloads & PAYLOAD_BIT(PAYLOAD_GENERIC)) && !pass->takes_census)
-        return true;
+    decoder->kinds |= KIND_BIT(EVENT_GPU_METRICS);
     const struct record *record = &decoder->inner;
     if (!record_parse(&decoder->inner, event))
         return malformed(decoder, error);
@@ -252,26 +279,25 @@ static bool decode_frame(struct pass *pass, struct decoder *decoder, size_t inde
 {
     const struct report *report = pass->report;
     decoder->frame = &report->container.event_frames[index];
-    decoder->payloads = 0;
+    decoder->kinds = 0;
     memset(decoder->serials, 0, sizeof decoder->serials);
-    if (report->frame_payloads && !pass->takes_census &&
-        !(report->frame_payloads[index] & pass->wanted_payloads)) {
-        pass->frame_payloads[index] = report->frame_payloads[index];
+    if (report->has_census && !(report->frame_kinds[index] & pass->wanted_kinds))
         return true;
-    }
 
     struct protobuf read;
     if (!container_read(&report->container, decoder->frame, &decoder->buffer, &read, error))
         return false;
     struct protobuf batch = read; /* a copy that can stay in registers */
     for (struct protobuf_field field; protobuf_next(&batch, &field);) {
-        if (field.number == BATCH_EVENT && !decode_event(pass, decoder, field.bytes, error))
+        if (field.number == BATCH_EVENT &&
+            !decode_event(pass, decoder, field.bytes.at, protobuf_size(field.bytes), error))
             return false;
         if (field.number == BATCH_GENERIC_EVENT &&
             !decode_generic_event(pass, decoder, field.bytes, error))
             return false;
     }
-    pass->frame_payloads[index] = decoder->payloads;
+    if (!report->has_census)
+        report->frame_kinds[index] = decoder->kinds;
     return !batch.is_damaged || malformed(decoder, error);
 }
 
@@ -322,43 +348,30 @@ static bool scan_frame(void *context, unsigned worker, size_t index, GError **er
     return ok;
 }
 
-static void finish_pass(struct pass *pass, bool ok)
+bool events_scan(struct report *report, struct scan *const *scans, size_t count, GError **error)
 {
-    struct report *report = pass->report;
-    for (size_t i = 0; i < MAX_WORKERS; i++) {
-        if (!pass->decoders[i])
-            continue;
-        if (ok && pass->takes_census)
-            census_merge(&report->census, &pass->decoders[i]->census);
-        decoder_destroy(pass->decoders[i]);
-    }
-    report->has_census |= ok && pass->takes_census;
-    if (ok && !report->frame_payloads)
-        report->frame_payloads = g_steal_pointer(&pass->frame_payloads);
-    g_free(pass->frame_payloads);
-    pthread_cond_destroy(&pass->turn_changed);
-    pthread_mutex_destroy(&pass->lock);
-}
-
-bool events_scan(struct report *report, struct scan *const *scans, size_t count, bool take_census,
-                 GError **error)
-{
+    if (count == 0 && report->has_census)
+        return true;
     struct pass pass = {report, scans, count, .lock = PTHREAD_MUTEX_INITIALIZER,
                         .turn_changed = PTHREAD_COND_INITIALIZER};
     for (size_t i = 0; i < count; i++)
-        pass.wanted_payloads |= PAYLOAD_BIT(payload_of(report_map(report, scans[i]->table)->kind));
-    if (take_census && !report->has_census)
-        pass.wanted_payloads |= MIXED_PAYLOADS;
-    if (!pass.wanted_payloads)
-        return true;
-    pass.takes_census =
-        !report->has_census && (pass.wanted_payloads & MIXED_PAYLOADS) == MIXED_PAYLOADS;
-
+        pass.wanted_kinds |= KIND_BIT(report_map(report, scans[i]->table)->kind);
     size_t frames = report->container.event_frame_count;
-    pass.frame_payloads = g_new0(uint32_t, frames);
+    if (!report->frame_kinds)
+        report->frame_kinds = g_new0(uint32_t, frames);
     report->base.input->progress->done = 0;
     report->base.input->progress->total = frames;
+
     bool ok = parallel_for(frames, scan_frame, &pass, error);
-    finish_pass(&pass, ok);
+    for (size_t i = 0; i < MAX_WORKERS; i++) {
+        if (!pass.decoders[i])
+            continue;
+        if (ok && !report->has_census)
+            census_merge(&report->census, &pass.decoders[i]->census);
+        decoder_destroy(pass.decoders[i]);
+    }
+    report->has_census |= ok;
+    pthread_cond_destroy(&pass.turn_changed);
+    pthread_mutex_destroy(&pass.lock);
     return ok;
 }

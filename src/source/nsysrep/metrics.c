@@ -16,6 +16,14 @@ static uint64_t source_of(uint64_t type_id)
     return type_id & ~(uint64_t)UINT32_MAX;
 }
 
+/** The source also writes one event with the end time and one that describes the metrics. */
+static bool is_sample_type(uint64_t type_id)
+{
+    enum { END_TIME = 2, DESCRIPTIONS = 3 };
+    uint32_t role = (uint32_t)type_id >> 8;
+    return role != END_TIME && role != DESCRIPTIONS;
+}
+
 static bool find_string(struct protobuf strings, const char *wanted, uint64_t *id)
 {
     *id = 0;
@@ -67,6 +75,8 @@ static void add_layout(GArray *layouts, struct protobuf type, size_t *room)
 {
     g_autoptr(GArray) metrics = g_array_new(false, false, sizeof(struct metric));
     struct metric_layout layout = {protobuf_integer(type, 1, 0), protobuf_integer(type, 2, 0)};
+    if (!is_sample_type(layout.type_id))
+        return;
     for (struct protobuf field; protobuf_next_child(&type, 3, &field); --*room) {
         struct metric metric;
         if (*room == 0 || !parse_metric(field, &metric))

@@ -8,9 +8,9 @@
 #define NEWEST_CHECKED "2026.1"
 enum { FIRST_UNCHECKED = RELEASE(2026, 2, 0) };
 
-static bool scan_tables(struct report *report, struct scan *const *scans, size_t count,
-                        bool take_census, GError **error)
+static bool scan(struct source *source, struct scan *const *scans, size_t count, GError **error)
 {
+    struct report *report = (struct report *)source;
     g_autofree struct scan **event_scans = g_new(struct scan *, count);
     size_t event_count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -20,12 +20,7 @@ static bool scan_tables(struct report *report, struct scan *const *scans, size_t
         else if (!metadata_scan(report, scans[i], error))
             return false;
     }
-    return events_scan(report, event_scans, event_count, take_census, error);
-}
-
-static bool scan(struct source *source, struct scan *const *scans, size_t count, GError **error)
-{
-    return scan_tables((struct report *)source, scans, count, false, error);
+    return !event_count || events_scan(report, event_scans, event_count, error);
 }
 
 /** How much of a table rests on a mapping that no export has confirmed. */
@@ -78,15 +73,15 @@ static bool describe_events(struct report *report, source_remark *remark, void *
 {
     g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
     const GPtrArray *tables = report->base.tables;
-    g_autofree struct scan **scans = g_new(struct scan *, tables->len);
+    g_autoptr(GPtrArray) scans = g_ptr_array_new();
     for (size_t i = 0; i < tables->len; i++) {
         struct doubt *doubt = doubt_create(tables->pdata[i], report_map(report, tables->pdata[i]));
         if (doubt) {
-            scans[doubts->len] = &doubt->scan;
+            g_ptr_array_add(scans, &doubt->scan);
             g_ptr_array_add(doubts, doubt);
         }
     }
-    if (!scan_tables(report, scans, doubts->len, true, error))
+    if (!scan(&report->base, (struct scan **)scans->pdata, scans->len, error))
         return false;
     census_describe(&report->census, report->base.input->path, remark, context);
     for (size_t i = 0; i < doubts->len; i++)
@@ -128,8 +123,12 @@ static bool leaves_undecoded(struct source *source, const char *table)
     struct report *report = (struct report *)source;
     if (g_str_has_prefix(table, "MPI_") && names_mpi_calls(report))
         return true;
-    return !events_scan(report, NULL, 0, true, NULL) ||
-           census_may_fill(&report->census, table, source_find_table(source, table));
+    if (!events_scan(report, NULL, 0, NULL))
+        return true;
+    /* Without a layout, samples cannot be told from other generic events. */
+    if (strcmp(table, "GPU_METRICS") == 0)
+        return report->census.generic && !report->metrics.layouts->len;
+    return census_may_fill(&report->census, table, source_find_table(source, table));
 }
 
 static void deinit(struct source *source)
@@ -138,7 +137,7 @@ static void deinit(struct source *source)
     container_deinit(&report->container);
     metric_layouts_deinit(&report->metrics);
     g_hash_table_unref(report->maps);
-    g_free(report->frame_payloads);
+    g_free(report->frame_kinds);
 }
 
 static void add_tables(struct report *report, const struct table_map *maps)

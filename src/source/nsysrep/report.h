@@ -12,10 +12,10 @@ struct report {
     struct metric_layouts metrics;
     bool has_table[EVENT_KIND_COUNT];
 
-    /* What passes over the events have learnt. */
-    uint32_t *frame_payloads; /* for each frame, a bit for each payload in it; NULL until known */
-    struct census census;
+    /* What the first pass over the events has learnt. */
     bool has_census;
+    struct census census;
+    uint32_t *frame_kinds; /* for each frame, a bit for each enum event_kind in it */
 };
 
 static inline const struct table_map *report_map(const struct report *report,

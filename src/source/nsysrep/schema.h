@@ -52,14 +52,13 @@ struct table_map {
 
     /* Rows come from events of one kind, */
     enum event_kind kind;
-    uint8_t inner;  /* the field that holds the inner message */
-    bool is_stack;  /* that field repeats, and each occurrence is a row */
-    unsigned since; /* the first RELEASE() whose export has the table, where that matters */
+    uint8_t inner; /* the field that holds the inner message */
+    bool is_stack; /* that field repeats, and each occurrence is a row */
 
     /* or from the messages at a path of field numbers, */
-    enum part part;
     uint8_t path[4]; /* ends at 0 */
     bool is_text;    /* they are bare strings, which go to slot 1 */
+    enum part part;
 
     /* or from a function. */
     bool (*generate)(const struct report *report, struct rows *rows, GError **error);
@@ -67,6 +66,7 @@ struct table_map {
     /** Fills in computed slots, and returns false if the export has no such row. Optional. */
     bool (*derive)(struct record *outer, struct record *inner);
 
+    unsigned since;      /* the first RELEASE() whose export has the table, where that matters */
     bool is_unconfirmed; /* no export beside a report has had rows */
 };
 
