@@ -39,6 +39,8 @@ static const struct event_layout {
      "1=eventId 3=eventSyncId 4=syncType"},
     {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", 130, 107, GPU " 7=7", 107, "1=graphId 2=graphExecId"},
     {"CUPTI_ACTIVITY_KIND_RUNTIME", 48, 108, CALL},
+    {"CUDNN_EVENTS", 48, 108, CALL " 6=28"},
+    {"CUBLAS_EVENTS", 48, 108, CALL " 6=29"},
     {"CUPTI_ACTIVITY_KIND_OVERHEAD", 48, 108, CALL " 8=overheadType"},
     {"PROFILER_OVERHEAD", 48, 108, CALL " 6=3 8=overheadType"},
     {"OSRT_API", 48, 108, CALL " 20=nestingLevel", 15, STACK_FRAME, "OSRT_CALLCHAINS",

@@ -45,6 +45,8 @@ static const char *const fixture[][2] = {
      "SELECT " CALL ", i % 2 AS eventClass, 100 + i AS correlationId, 0 AS returnValue FROM n"},
     {"CUPTI_ACTIVITY_KIND_OVERHEAD",
      "SELECT " CALL ", 103 AS eventClass, 7 AS overheadType FROM n"},
+    {"CUDNN_EVENTS", "SELECT " CALL " FROM n LIMIT 5"},
+    {"CUBLAS_EVENTS", "SELECT " CALL " FROM n LIMIT 6"},
     {"PROFILER_OVERHEAD", "SELECT " CALL ", 4 AS overheadType FROM n"},
     {"OSRT_API", "SELECT " CALL ", 27 AS eventClass, iif(i % 3, 0, i / 3) AS callchainId FROM n"},
     {"OSRT_CALLCHAINS", STACKS " AND n.i <= 20 ORDER BY 1, 2"},

@@ -123,6 +123,8 @@ static const struct column_map os_call[] = {
     {0},
 };
 
+static const struct column_map library_call[] = {CALL_COLUMNS, {"nameId", 7}, {0}};
+
 static const struct column_map opengl[] = {
     CALL_COLUMNS,           {"endGlobalTid", SLOT_NULL},
     {"correlationId", 3},   {"endCorrelationId", 10},
@@ -251,6 +253,8 @@ const struct table_map event_tables[] = {
     {"CUPTI_ACTIVITY_KIND_RUNTIME", cuda_call, EVENT_CUDA_CALL},
     {"OSRT_API", os_call, EVENT_OS_CALL},
     {"OSRT_CALLCHAINS", stack_frame, EVENT_OS_CALL, .inner = 15, .is_stack = true},
+    {"CUDNN_EVENTS", library_call, EVENT_CUDNN_CALL, .is_unconfirmed = true},
+    {"CUBLAS_EVENTS", library_call, EVENT_CUBLAS_CALL, .is_unconfirmed = true},
     {"OPENGL_API", opengl, EVENT_GL_CALL},
     {"OPENGL_WORKLOAD", opengl, EVENT_GL_WORKLOAD},
     {"PROFILER_OVERHEAD", profiler_overhead, EVENT_PROFILER_OVERHEAD},

@@ -22,6 +22,7 @@ enum payload {
 };
 
 #define KIND_BIT(kind) (UINT32_C(1) << (kind))
+G_STATIC_ASSERT(EVENT_KIND_COUNT <= 32);
 
 enum { CALL_CLASS = 6, CALL_STACK = 15 };
 
@@ -49,7 +50,10 @@ static const uint8_t kind_of_class[CENSUS_NUMBERS] = {
     [6 ... 12] = EVENT_UNEXPORTED, /* the start and end of NVTX, OpenGL and CUDA tracing */
     [18] = EVENT_UNEXPORTED,       /* vertical sync */
     [27] = EVENT_OS_CALL,
-    [31 ... 32] = EVENT_OS_CALL, /* the start and end of tracing, which the export keeps */
+    [28] = EVENT_CUDNN_CALL,
+    [29] = EVENT_CUBLAS_CALL,
+    [31 ... 32] = EVENT_OS_CALL,    /* the start and end of tracing, which the export keeps */
+    [68 ... 69] = EVENT_UNEXPORTED, /* the start and end of CUDA call stack tracing */
     [77] = EVENT_GRAPH_NODE,
     [94 ... 95] = EVENT_GRAPH,
     [102] = EVENT_UNEXPORTED, /* just-in-time compilation */
