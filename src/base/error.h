@@ -9,6 +9,7 @@ enum error_code {
     ERROR_INPUT = 1,    /* the file cannot be read, or the window is empty */
     ERROR_USAGE,        /* the request makes no sense for any file */
     ERROR_NOT_CAPTURED, /* the file is fine, but lacks what was asked for */
+    ERROR_UNDECODED,    /* the file may have it, in a form that is not understood */
     ERROR_OUTPUT,
 };
 

@@ -1,0 +1,25 @@
+/* Stable sorts that take linear time on input that is nearly in order, as captures are. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/** Half-open, in nanoseconds. */
+struct interval {
+    int64_t start, end;
+};
+
+void sort_integers(int64_t *values, size_t count);
+void sort_intervals(struct interval *intervals, size_t count); /* by start */
+
+/** Orders row numbers by `ascending[row]`, then by `descending[row]`, which may be NULL. */
+void sort_rows(uint32_t *rows, size_t count, const int64_t *ascending, const int64_t *descending);
+
+/** The numbers 0 to count - 1, sorted as by sort_rows(). */
+uint32_t *sorted_rows(size_t count, const int64_t *ascending, const int64_t *descending);
+
+/** The value that sorting would put at `rank`. Leaves no larger value before it. */
+int64_t select_rank(int64_t *values, size_t count, size_t rank);
+
+/** How many of the ascending `values` are below `limit`. */
+size_t count_below(const int64_t *values, size_t count, int64_t limit);

@@ -1,0 +1,19 @@
+/* Writes part of a capture back out, in the export's schema. */
+#pragma once
+
+#include "model/trace.h"
+
+#include <sqlite3.h>
+
+struct subset {
+    /** Asked about each span; the kind's ATTR_ROW is loaded. */
+    bool (*has_span)(void *context, size_t kind, size_t row);
+
+    /** Asked about other rows that have a time, such as samples. */
+    bool (*has_moment)(void *context, int64_t time);
+    void *context;
+};
+
+/** Fills an empty database, without the captured environment. A NULL `subset` is everything. */
+bool trace_write_tables(struct trace *trace, const struct subset *subset, sqlite3 *database,
+                        GError **error);

@@ -1,0 +1,173 @@
+/* Spans: things with a kind, a name, a track, a start and an end. */
+#pragma once
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "base/sort.h"
+
+/** Kinds that every trace has, if only empty. A trace numbers its other kinds after these. */
+enum {
+    KIND_KERNEL,
+    KIND_MEMCPY,
+    KIND_MEMSET,
+    KIND_GRAPH,
+    GPU_KINDS, /* those above are `gpu` */
+    KIND_SYNC = GPU_KINDS,
+    KIND_API,
+    KIND_NVTX,
+    KIND_OSRT,
+    KIND_CPU,
+    KIND_OVERHEAD,
+    KIND_MPI,
+    KIND_CUBLAS,
+    KIND_CUDNN,
+    KIND_OPENMP,
+    KIND_OPENACC,
+    KIND_SYSCALL,
+    KIND_DX12,
+    KIND_DX12_GPU,
+    KIND_DX11_PIX,
+    KIND_DX12_PIX,
+    KIND_VULKAN,
+    KIND_VULKAN_GPU,
+    KIND_VULKAN_MARKER,
+    KIND_OPENGL,
+    KIND_OPENGL_GPU,
+    KIND_OPENGL_MARKER,
+    KIND_OPENGL_GPU_MARKER,
+    KIND_NVVIDEO,
+    KIND_NVMEDIA,
+    KIND_SLI,
+    KIND_GPU_CONTEXT,
+    KIND_DLA,
+    KIND_PVA,
+    KIND_ENGINE,
+    BUILTIN_KINDS,
+};
+
+struct kind_description {
+    const char *name;
+    const char *what;         /* "CUDA kernels" */
+    const char *capture_flag; /* of `nsys profile` */
+};
+
+extern const struct kind_description builtin_kinds[BUILTIN_KINDS];
+
+/** Columns that only some reports need. NO_VALUE where a span has none. */
+enum attribute {
+    ATTR_CORRELATION,
+    ATTR_ROW, /* position in the file's table, from 1; a kind's later tables count from higher */
+    ATTR_ID,
+    ATTR_SHORT_NAME,   /* a string */
+    ATTR_MANGLED_NAME, /* a string */
+    ATTR_TEXT,         /* a string: a graphics marker's own text */
+    ATTR_FILE,         /* a string */
+    ATTR_LINE,
+    ATTR_STACK, /* see stacks_find() */
+    ATTR_RESULT,
+    ATTR_CLASS,
+    ATTR_CONTEXT,
+    ATTR_GREEN_CONTEXT,
+    ATTR_GRID_X,
+    ATTR_GRID_Y,
+    ATTR_GRID_Z,
+    ATTR_BLOCK_X,
+    ATTR_BLOCK_Y,
+    ATTR_BLOCK_Z,
+    ATTR_REGISTERS,
+    ATTR_STATIC_SHARED,
+    ATTR_DYNAMIC_SHARED,
+    ATTR_BYTES,
+    ATTR_RECEIVED_BYTES,
+    ATTR_DIRECTION,          /* enum copy_direction */
+    ATTR_SOURCE_MEMORY,      /* enum memory_kind */
+    ATTR_DESTINATION_MEMORY, /* enum memory_kind */
+    ATTR_ADDRESS,
+    ATTR_TAG,
+    ATTR_PEER,
+    ATTR_ROOT,
+    ATTR_FRAME,
+    ATTR_SOURCE_GPU,
+    ATTR_DESTINATION_GPU,
+    ATTR_SKIPPED,
+    ATTRIBUTES,
+};
+
+/** Makes a set of attributes, or of built-in kinds or styles, with `|`. */
+#define BIT(number) (UINT64_C(1) << (number))
+#define GPU_KIND_BITS (BIT(GPU_KINDS) - 1)
+#define GEOMETRY_BITS (BIT(ATTR_BLOCK_Z + 1) - BIT(ATTR_GRID_X))
+
+/* The numbers are CUPTI's. */
+enum copy_direction { COPY_UNIFIED_TO_DEVICE = 11, COPY_UNIFIED_TO_HOST = 12 };
+enum memory_kind { MEMORY_PAGEABLE };
+
+/** NULL for NO_VALUE. */
+const char *memory_kind_name(int64_t kind);
+
+enum range_style {
+    STYLE_NONE,
+    STYLE_PUSH_POP,
+    STYLE_START_END,
+    STYLE_ACROSS_THREADS, /* a start/end range that ends on another thread */
+    STYLE_MARK,
+};
+
+/** Where spans run. A number is NO_VALUE where it does not apply. */
+struct track {
+    int64_t pid, tid;
+    int64_t gpu;     /* the physical card, or else the ordinal */
+    int64_t ordinal; /* the process's CUDA device number */
+    int64_t context, stream;
+    int64_t core;
+    int64_t domain; /* a string: the NVTX domain, or a family within the kind; 0 if none */
+    int64_t style;  /* enum range_style */
+};
+
+#define BLANK_TRACK \
+    ((struct track){NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, 0, 0})
+
+/** Rows of the file that could not be taken as they were. */
+enum flaw { FLAW_NO_TIME, FLAW_REVERSED, FLAW_UNCLOSED, FLAW_UNNAMED, FLAWS };
+
+/** What a pass over all of a kind's rows finds, whether or not it keeps them. */
+struct census {
+    size_t count;
+    struct interval bounds; /* if count is not 0 */
+    size_t flaws[FLAWS];
+};
+
+void census_add(struct census *census, const struct census *part);
+
+/** The end of an unclosed range, until the end of the capture is known. */
+#define OPEN_END INT64_MAX
+
+#define MAX_SPANS (UINT32_MAX - 1)
+#define NO_ROW UINT32_MAX
+
+/** All spans of one kind, in the file's order. start <= end. Loaded columns never move. */
+struct spans {
+    size_t kind;
+    struct kind_description about;
+    size_t count;
+    int64_t *start, *end;
+    uint32_t *name;  /* strings */
+    uint32_t *track; /* see trace_track() */
+    int64_t *attribute[ATTRIBUTES];
+    GArray *tracks; /* the uint32_t tracks that the kind uses in the whole file, in no order */
+
+    struct census census;
+    bool is_counted, is_loaded, is_wanted;
+    uint64_t wanted_attributes;
+};
+
+/** Frees the columns; the census stays. */
+void spans_unload(struct spans *spans);
+
+static inline struct interval span_interval(const struct spans *spans, size_t row)
+{
+    return (struct interval){spans->start[row], spans->end[row]};
+}
+
+/** KIND_DLA or KIND_PVA if the name of a call, event or metric mentions one; else KIND_ENGINE. */
+size_t kind_of_engine(const char *name);
