@@ -1,0 +1,10 @@
+#pragma once
+
+#include "report/result.h"
+
+/**
+ * One HTML page with no scripts and no outside resources, from the finished results of the
+ * "summary", "busy_series" and "analyze" reports.
+ */
+GString *render_page(const char *title, const struct result *summary, const struct result *series,
+                     const struct result *findings);

@@ -1,0 +1,280 @@
+#include "output/perfetto.h"
+
+#include "analysis/launches.h"
+#include "analysis/order.h"
+#include "analysis/series.h"
+#include "base/units.h"
+#include "output/render.h"
+
+#include <inttypes.h>
+
+/* Readers parse microseconds as doubles, which are exact to a nanosecond only below this. */
+#define LARGEST_EXACT_NS INT64_C(1000000000000000)
+
+enum { MAX_LANES = 256 };
+
+struct perfetto {
+    FILE *file;
+    GString *line;
+    size_t events;
+    int64_t origin; /* subtracted from every time; NO_VALUE until the first file */
+    uint32_t last_id;
+};
+
+/** Slices on one of Perfetto's threads must nest, so a track whose spans do not gets several lanes.
+ */
+struct lane {
+    uint32_t process, thread;
+    GArray *open_ends;
+};
+
+struct file {
+    struct perfetto *out;
+    struct selection *selection;
+    struct trace *trace;
+    char prefix[32];
+    struct keys processes; /* (gpu, pid) to a uint32_t id */
+    struct keys tracks; /* (family, pid, tid, gpu, context, stream, domain) to a GArray of lanes */
+    struct lane *call_lanes; /* by API row; `open_ends` is not used */
+};
+
+struct perfetto *perfetto_create(FILE *file)
+{
+    struct perfetto *perfetto = g_new(struct perfetto, 1);
+    *perfetto = (struct perfetto){file, g_string_new(NULL), 0, NO_VALUE};
+    fputs("{\"displayTimeUnit\": \"ns\", \"traceEvents\": [", file);
+    return perfetto;
+}
+
+void perfetto_destroy(struct perfetto *perfetto)
+{
+    if (perfetto)
+        g_string_free(perfetto->line, TRUE);
+    g_free(perfetto);
+}
+
+void perfetto_finish(struct perfetto *perfetto)
+{
+    fprintf(perfetto->file, "\n], \"otherData\": {\"origin_ns\": \"%" PRId64 "\"}}\n",
+            perfetto->origin == NO_VALUE ? 0 : perfetto->origin);
+}
+
+static GString *begin_event(struct perfetto *out, const char *phase, const char *name,
+                            struct lane lane)
+{
+    GString *line = g_string_assign(out->line, out->events++ ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
+    g_string_append(g_string_append(g_string_append(line, phase), "\",\"pid\":"),
+                    decimal_shifted(lane.process, 0).text);
+    g_string_append(g_string_append(line, ",\"tid\":"), decimal_shifted(lane.thread, 0).text);
+    append_json_string(g_string_append(line, ",\"name\":"), name);
+    return line;
+}
+
+static void add_time(struct perfetto *out, int64_t time)
+{
+    g_string_append(g_string_append(out->line, ",\"ts\":"),
+                    decimal_shifted(time - out->origin, 3).text);
+}
+
+static void end_event(struct perfetto *out)
+{
+    g_string_append_c(out->line, '}');
+    fwrite(out->line->str, 1, out->line->len, out->file);
+}
+
+static void name_lane(struct perfetto *out, const char *what, struct lane lane, const char *name)
+{
+    append_json_string(g_string_append(begin_event(out, "M", what, lane), ",\"args\":{\"name\":"),
+                       name);
+    g_string_append_c(out->line, '}');
+    end_event(out);
+}
+
+/** Each card is shown as a process of its own. */
+static uint32_t process_id(struct file *file, int64_t gpu, int64_t pid)
+{
+    uint32_t *id = keys_at(&file->processes, KEY(gpu, gpu == NO_VALUE ? pid : NO_VALUE));
+    if (*id)
+        return *id;
+    *id = ++file->out->last_id;
+    g_autofree char *name =
+        gpu != NO_VALUE   ? g_strdup_printf("%sGPU %" PRId64 " %s", file->prefix, gpu,
+                                            trace_card_name(file->trace, gpu))
+        : pid != NO_VALUE ? g_strdup_printf("%spid %" PRId64 " %s", file->prefix, pid,
+                                            trace_process_name(file->trace, pid))
+                          : g_strdup_printf("%ssystem", file->prefix);
+    name_lane(file->out, "process_name", (struct lane){*id}, g_strchomp(name));
+    return *id;
+}
+
+static struct lane create_lane(struct file *file, const struct spans *spans,
+                               const struct track *track)
+{
+    struct lane lane = {process_id(file, track->gpu, track->pid), ++file->out->last_id,
+                        g_array_new(FALSE, FALSE, sizeof(int64_t))};
+    g_autoptr(GString) name = g_string_new(NULL);
+    if (track->tid != NO_VALUE)
+        g_string_append_printf(name, "tid %" PRId64 " %s: ", track->tid,
+                               trace_thread_name(file->trace, track->pid, track->tid));
+    if (track->stream != NO_VALUE)
+        g_string_append_printf(name, "stream %" PRId64 " of pid %" PRId64 ": ", track->stream,
+                               track->pid);
+    g_string_append_printf(name, "%s %s", spans->kind < GPU_KINDS ? "gpu" : spans->about.name,
+                           trace_text(file->trace, track->domain));
+    name_lane(file->out, "thread_name", lane, g_strchomp(name->str));
+    return lane;
+}
+
+/** Spans must come by start. */
+static struct lane place(struct file *file, const struct spans *spans, size_t row)
+{
+    const struct track *track = span_track(file->trace, spans, row);
+    bool nests = spans->kind >= GPU_KINDS;
+    GArray **lanes =
+        keys_at(&file->tracks, KEY(nests ? (int64_t)spans->kind : 0, track->pid, track->tid,
+                                   track->gpu, track->context, track->stream, track->domain));
+    if (!*lanes)
+        *lanes = g_array_new(FALSE, FALSE, sizeof(struct lane));
+    for (size_t i = 0;; i++) {
+        if (i == (*lanes)->len)
+            g_array_append_vals(*lanes, (struct lane[]){create_lane(file, spans, track)}, 1);
+        struct lane lane = g_array_index(*lanes, struct lane, i);
+        GArray *ends = lane.open_ends;
+        while (ends->len && g_array_index(ends, int64_t, ends->len - 1) <= spans->start[row])
+            g_array_set_size(ends, ends->len - 1);
+        if (!ends->len ||
+            (nests && g_array_index(ends, int64_t, ends->len - 1) >= spans->end[row]) ||
+            i + 1 == MAX_LANES) {
+            g_array_append_val(ends, spans->end[row]);
+            return lane;
+        }
+    }
+}
+
+static void add_arrow(struct file *file, uint32_t call, struct lane to, int64_t arrival)
+{
+    struct perfetto *out = file->out;
+    size_t id = out->events;
+    const struct filter *calls = selection_filter(file->selection, KIND_API, 0, SCOPE_LENIENT);
+    g_string_append_printf(begin_event(out, "s", "launch", file->call_lanes[call]),
+                           ",\"cat\":\"launch\",\"id\":%zu", id);
+    add_time(out, filter_shown(calls, call).start);
+    end_event(out);
+    g_string_append_printf(begin_event(out, "f", "launch", to),
+                           ",\"cat\":\"launch\",\"id\":%zu,\"bp\":\"e\"", id);
+    add_time(out, arrival);
+    end_event(out);
+}
+
+static void add_span(struct file *file, const struct filter *filter, uint32_t row,
+                     const uint32_t *launches)
+{
+    const struct spans *spans = filter->spans;
+    struct lane lane = place(file, spans, row);
+    struct interval time = filter_shown(filter, row);
+    bool is_mark = span_track(file->trace, spans, row)->style == STYLE_MARK;
+    GString *line = begin_event(file->out, is_mark ? "i" : "X",
+                                trace_text(file->trace, filter->name[row]), lane);
+    append_json_string(g_string_append(line, ",\"cat\":"), spans->about.name);
+    add_time(file->out, time.start);
+    if (!is_mark)
+        g_string_append(g_string_append(line, ",\"dur\":"),
+                        decimal_shifted(interval_length(time), 3).text);
+    end_event(file->out);
+    if (spans->kind == KIND_API)
+        file->call_lanes[row] = lane;
+    if (launches && launches[row] != NO_ROW && file->call_lanes[launches[row]].thread)
+        add_arrow(file, launches[row], lane, time.start);
+}
+
+static void add_spans(struct file *file)
+{
+    for (size_t kind = GPU_KINDS; kind < file->trace->kinds->len; kind++) {
+        const struct filter *filter = selection_filter(file->selection, kind, 0, SCOPE_LENIENT);
+        const uint32_t *order = filter->count ? order_by_start(file->trace, kind) : NULL;
+        for (size_t i = 0; i < filter->count && !ferror(file->out->file); i++)
+            if (filter_passes(filter, row_at(order, i)))
+                add_span(file, filter, row_at(order, i), NULL);
+    }
+    const uint32_t *launches[GPU_KINDS];
+    for (size_t kind = 0; kind < GPU_KINDS; kind++)
+        launches[kind] = launches_of(file->trace, kind);
+    struct merged_walk walk;
+    merged_walk_init(&walk, file->trace, GPU_KIND_BITS);
+    const struct spans *spans;
+    for (uint32_t row = 0; !ferror(file->out->file) && (spans = merged_walk_next(&walk, &row));) {
+        const struct filter *filter =
+            selection_filter(file->selection, spans->kind, 0, SCOPE_LENIENT);
+        if (filter_passes(filter, row))
+            add_span(file, filter, row, launches[spans->kind]);
+    }
+}
+
+static void add_counter(struct file *file, const struct counter *counter)
+{
+    const struct selection *selection = file->selection;
+    struct lane lane = {process_id(file, counter->gpu, NO_VALUE)};
+    int64_t end = counter_end(file->trace, counter), duration;
+    for (size_t i = 0; i < counter->count; i++) {
+        struct interval time = sample_interval(counter, i, end);
+        if (selection->has_window && !window_take(&selection->window, EDGES_CLIP, time, &duration))
+            continue;
+        char value[G_ASCII_DTOSTR_BUF_SIZE];
+        g_string_append_printf(
+            begin_event(file->out, "C", trace_text(file->trace, counter->name), lane),
+            ",\"args\":{\"value\":%s}", g_ascii_dtostr(value, sizeof value, counter->value[i]));
+        add_time(file->out, selection->has_window
+                                ? MAX(time.start, intervals_hull(&selection->window).start)
+                                : time.start);
+        end_event(file->out);
+    }
+}
+
+bool perfetto_load(struct selection *selection, GError **error)
+{
+    struct trace *trace = selection->trace;
+    launches_want(trace, GPU_KIND_BITS);
+    for (size_t kind = 0; kind < trace->kinds->len; kind++)
+        if (!selection->choice->kinds->len || selection_has_kind(selection, kind))
+            trace_want(trace, kind, 0);
+    trace_capture(trace);
+    trace_counters(trace);
+    trace_records(trace, RECORDS_THREADS);
+    trace_records(trace, RECORDS_PROCESSES);
+    return trace_check(trace, error);
+}
+
+void perfetto_add(struct perfetto *perfetto, struct selection *selection, int64_t rank)
+{
+    struct trace *trace = selection->trace;
+    if (perfetto->origin == NO_VALUE) {
+        /* Perfetto drops events before 0. */
+        struct interval extent = intervals_hull(selection_window(selection));
+        for (size_t kind = 0; !selection->has_window && kind < trace->kinds->len; kind++)
+            if (trace_kind(trace, kind)->count)
+                extent.start = MIN(extent.start, trace_kind(trace, kind)->census.bounds.start);
+        perfetto->origin = extent.end > LARGEST_EXACT_NS || extent.start < 0 ? extent.start : 0;
+    }
+    struct file file = {perfetto,
+                        selection,
+                        trace,
+                        "",
+                        {2, sizeof(uint32_t)},
+                        {7, sizeof(GArray *)},
+                        g_new0(struct lane, trace_kind(trace, KIND_API)->count + 1)};
+    if (rank != NO_VALUE)
+        g_snprintf(file.prefix, sizeof file.prefix, "rank %" PRId64 ": ", rank);
+    add_spans(&file);
+    for (size_t i = 0; i < trace->counters->len; i++)
+        if (selection_has_gpu(selection, ((struct counter *)trace->counters->pdata[i])->gpu))
+            add_counter(&file, trace->counters->pdata[i]);
+
+    for (uint32_t i = 0; i < file.tracks.count; i++) {
+        g_autoptr(GArray) lanes = *(GArray **)keys_value(&file.tracks, i);
+        for (size_t lane = 0; lane < lanes->len; lane++)
+            g_array_unref(g_array_index(lanes, struct lane, lane).open_ends);
+    }
+    keys_deinit(&file.tracks);
+    keys_deinit(&file.processes);
+    g_free(file.call_lanes);
+}
