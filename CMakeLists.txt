@@ -29,11 +29,31 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CORE REQUIRED IMPORTED_TARGET glib-2.0>=2.66 sqlite3 liblz4 libzstd jansson)
 
+# Everything but the front ends.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(cli|server|mpi|api)/[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|server|programs|api)/[^/]*$")
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC src include)
 target_link_libraries(core PUBLIC PkgConfig::CORE Threads::Threads m ${CMAKE_DL_LIBS})
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_library(cli STATIC ${cli_sources})
+target_link_libraries(cli PUBLIC core)
+include(cmake/viewer.cmake)
+include(cmake/cupti.cmake)
+
+add_executable(nspan src/programs/nspan.c)
+target_link_libraries(nspan cli)
+
+add_library(libnspan SHARED src/api/nspan.c)
+target_link_libraries(libnspan PRIVATE core)
+set_target_properties(libnspan PROPERTIES OUTPUT_NAME nspan VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+find_package(MPI QUIET COMPONENTS C)
+if(MPI_C_FOUND)
+  add_executable(nspan-mpi src/programs/nspan_mpi.c)
+  target_link_libraries(nspan-mpi cli MPI::MPI_C)
+endif()
 
 enable_testing()
 add_subdirectory(tests)

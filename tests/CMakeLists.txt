@@ -21,6 +21,15 @@ foreach(path ${unit_tests})
   add_test(NAME ${label} COMMAND ${name})
 endforeach()
 
+# Each tools/*.c is a program that the command-line tests and the benchmarks run.
+file(GLOB test_tools CONFIGURE_DEPENDS tools/*.c)
+foreach(path ${test_tools})
+  get_filename_component(name ${path} NAME_WE)
+  add_executable(${name} EXCLUDE_FROM_ALL ${path})
+  target_link_libraries(${name} unit_helpers)
+  add_dependencies(test_programs ${name})
+endforeach()
+
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(path ${cli_tests})
   get_filename_component(name ${path} NAME_WE)

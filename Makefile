@@ -1,0 +1,54 @@
+# The work is CMake's; this gives it short names and installs missing packages first.
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+SAMPLE := $(BUILD)/sample.sqlite
+
+.PHONY: all demo test lint format bench fuzz install deb tarball clean
+MAKEFLAGS += --no-print-directory
+
+all:
+	@scripts/dependencies build
+	@cmake -S . -B $(BUILD) -DCMAKE_INSTALL_PREFIX="$(PREFIX)" $(CMAKE_FLAGS) >/dev/null
+	@cmake --build $(BUILD) --parallel $(JOBS)
+
+demo: all $(if $(TRACE),,$(SAMPLE))
+	$(BUILD)/nspan summary "$${TRACE:-$(SAMPLE)}"
+
+$(SAMPLE): tools/sample.py tools/synthetic.py | all
+	@scripts/dependencies demo
+	python3 -B tools/sample.py $@
+
+test:
+	@scripts/dependencies build test
+	@$(MAKE) all
+	@cmake --build $(BUILD) --parallel $(JOBS) --target test_programs
+	@scripts/run-tests $(BUILD)
+
+lint:
+	@scripts/dependencies build test lint
+	@scripts/lint
+
+format:
+	@scripts/dependencies lint
+	@find src include tests examples -name '*.[ch]' -exec clang-format -i {} +
+
+bench:
+	@scripts/dependencies build test bench
+	@$(MAKE) all
+	@cmake --build $(BUILD) --parallel $(JOBS) --target test_programs
+	NSPAN_BUILD=$(BUILD) python3 -B bench/run.py $(CASES)
+
+fuzz:
+	@scripts/dependencies build test lint
+	@scripts/fuzz $(FUZZ_SECONDS)
+
+install: all
+	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD)
+
+deb tarball:
+	@scripts/dependencies build package
+	@scripts/package $@ $(BUILD)
+
+clean:
+	rm -rf $(BUILD) build-*

@@ -1,0 +1,1 @@
+# CUPTI, for the catalogue of PM metrics.

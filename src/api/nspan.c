@@ -1,0 +1,174 @@
+/* The public types are the internal ones under names that reveal nothing. */
+#include "nspan.h"
+
+#include "import/open.h"
+#include "report/registry.h"
+
+#include <string.h>
+
+struct nspan_trace {
+    struct trace *trace;
+    struct choice *choice;
+};
+
+static void pass_on(const GError *cause, char **error)
+{
+    if (cause && error)
+        *error = g_strdup(cause->message);
+}
+
+const char *nspan_version(void)
+{
+    return NSPAN_VERSION;
+}
+
+void nspan_free(char *error)
+{
+    g_free(error);
+}
+
+struct nspan_trace *nspan_open(const char *path, char **error)
+{
+    g_autoptr(GError) cause = NULL;
+    struct trace *trace = trace_open(path, NULL, &cause);
+    pass_on(cause, error);
+    if (!trace)
+        return NULL;
+    struct nspan_trace *handle = g_new(struct nspan_trace, 1);
+    *handle = (struct nspan_trace){trace, choice_create()};
+    return handle;
+}
+
+void nspan_close(struct nspan_trace *trace)
+{
+    if (!trace)
+        return;
+    choice_destroy(trace->choice);
+    trace_destroy(trace->trace);
+    g_free(trace);
+}
+
+bool nspan_select(struct nspan_trace *trace, const char *flag, const char *value, char **error)
+{
+    g_autoptr(GError) cause = NULL;
+    /* On a copy, so that a list which fails halfway changes nothing. */
+    g_autoptr(GPtrArray) words = g_ptr_array_new();
+    g_ptr_array_extend(words, trace->choice->words, NULL, NULL);
+    g_ptr_array_add(words, NULL);
+    owned(choice) choice = choice_from_words((const char *const *)words->pdata, &cause);
+    if (!choice || !choice_set(choice, flag, value, &cause)) {
+        pass_on(cause, error);
+        return false;
+    }
+    choice_destroy(trace->choice);
+    trace->choice = g_steal_pointer(&choice);
+    return true;
+}
+
+void nspan_select_all(struct nspan_trace *trace)
+{
+    choice_destroy(trace->choice);
+    trace->choice = choice_create();
+}
+
+struct nspan_result *nspan_run(struct nspan_trace *trace, const char *report, char **error)
+{
+    g_autoptr(GError) cause = NULL;
+    owned(query) query = query_parse(report, NULL, &cause);
+    owned(selection) selection =
+        query ? selection_create(trace->trace, trace->choice, REACH_ALL, &cause) : NULL;
+    struct result *result = selection ? answer_query(query, selection, &cause) : NULL;
+    pass_on(cause, error);
+    return (struct nspan_result *)result;
+}
+
+void nspan_result_free(struct nspan_result *result)
+{
+    result_destroy((struct result *)result);
+}
+
+bool nspan_result_is_captured(const struct nspan_result *result)
+{
+    return ((const struct result *)result)->is_captured;
+}
+
+static void *item_at(const GPtrArray *items, size_t index)
+{
+    return index < items->len ? items->pdata[index] : NULL;
+}
+
+const char *nspan_result_note(const struct nspan_result *result, size_t index)
+{
+    return item_at(((const struct result *)result)->notes, index);
+}
+
+const struct nspan_table *nspan_result_table(const struct nspan_result *result, size_t index)
+{
+    return item_at(((const struct result *)result)->tables, index);
+}
+
+static const struct table *inner(const struct nspan_table *table)
+{
+    return (const struct table *)table;
+}
+
+const char *nspan_table_name(const struct nspan_table *table)
+{
+    return inner(table)->spec.name;
+}
+
+size_t nspan_table_rows(const struct nspan_table *table)
+{
+    return inner(table)->row_count;
+}
+
+size_t nspan_table_columns(const struct nspan_table *table)
+{
+    return inner(table)->column_count;
+}
+
+const char *nspan_column_name(const struct nspan_table *table, size_t column)
+{
+    return column < inner(table)->column_count ? inner(table)->columns[column].name : NULL;
+}
+
+size_t nspan_column_find(const struct nspan_table *table, const char *name)
+{
+    for (size_t column = 0; column < inner(table)->column_count; column++)
+        if (strcmp(inner(table)->columns[column].name, name) == 0)
+            return column;
+    return SIZE_MAX;
+}
+
+static struct cell cell_at(const struct nspan_table *table, size_t row, size_t column)
+{
+    return row < inner(table)->row_count && column < inner(table)->column_count
+               ? table_row(inner(table), row)[column]
+               : NULL_CELL;
+}
+
+enum nspan_type nspan_cell_type(const struct nspan_table *table, size_t row, size_t column)
+{
+    static const enum nspan_type types[] = {[CELL_INTEGER] = NSPAN_INTEGER,
+                                            [CELL_REAL] = NSPAN_REAL,
+                                            [CELL_TEXT] = NSPAN_TEXT,
+                                            [CELL_DISTRIBUTION] = NSPAN_NULL};
+    return types[cell_at(table, row, column).type];
+}
+
+int64_t nspan_cell_integer(const struct nspan_table *table, size_t row, size_t column)
+{
+    struct cell cell = cell_at(table, row, column);
+    return cell.type == CELL_INTEGER ? cell.integer : 0;
+}
+
+double nspan_cell_real(const struct nspan_table *table, size_t row, size_t column)
+{
+    return cell_number(cell_at(table, row, column));
+}
+
+const char *nspan_cell_text(const struct nspan_table *table, size_t row, size_t column)
+{
+    struct cell cell = cell_at(table, row, column);
+    return cell.type == CELL_TEXT ? cell.text : NULL;
+}

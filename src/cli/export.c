@@ -1,0 +1,198 @@
+#include "cli/printer.h"
+
+#include "base/suggest.h"
+#include "base/text.h"
+#include "cli/progress.h"
+#include "import/subset.h"
+#include "output/page.h"
+#include "output/perfetto.h"
+#include "report/registry.h"
+#include "source/sqlite/connection.h"
+
+#include <string.h>
+
+struct export
+{
+    struct invocation *invocation;
+    struct job *job;
+    const char *target; /* with its arguments: "folded:gpu" */
+    struct destination *destination;
+};
+
+static void tell_reader_notes(const struct export *export, struct selection *selection)
+{
+    owned(result) notes = result_create();
+    add_reader_notes(selection, notes);
+    tell_notes(export->invocation, notes->notes);
+}
+
+static bool write_perfetto(const struct export *export, GError **error)
+{
+    struct job *job = export->job;
+    if (!job_prepare(job, error))
+        return false;
+    owned(perfetto) perfetto = perfetto_create(export->destination->file);
+    for (size_t i = 0; i < job->files->len; i++) {
+        struct job_file *file = job_file(job, i);
+        if (file->has_failed)
+            continue;
+        g_autoptr(GError) cause = NULL;
+        owned(trace) trace = job_open(job, file, &cause);
+        owned(selection) selection =
+            trace ? selection_create(trace, job->choice, REACH_WINDOW, &cause) : NULL;
+        if (selection && perfetto_load(selection, &cause)) {
+            perfetto_add(perfetto, selection, file->rank);
+            tell_reader_notes(export, selection);
+        } else if (!job_fail_file(job, file, cause, error)) {
+            return false;
+        }
+    }
+    perfetto_finish(perfetto);
+    return true;
+}
+
+static bool write_folded(const struct export *export, GError **error)
+{
+    owned(query) query = query_parse(export->target, NULL, error);
+    owned(result) result = query ? job_answer(export->job, query, error) : NULL;
+    if (!result)
+        return false;
+    if (!result->is_captured)
+        return fail(error, ERROR_INPUT, "there are no stacks to write: %s",
+                    (const char *)result->notes->pdata[0]);
+    tell_notes(export->invocation, result->notes);
+    const struct table *table = result->tables->pdata[0];
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (size_t row = 0; row < table->row_count; row++) {
+        g_string_truncate(line, 0);
+        if (table->has_rank)
+            g_string_printf(line, "rank %" G_GINT64_FORMAT ";", table_row(table, row)[0].integer);
+        append_printable(line, table_get(table, row, "stack").text, "");
+        fprintf(export->destination->file, "%s %" G_GINT64_FORMAT "\n", line->str,
+                table_get(table, row, "weight").integer);
+    }
+    return true;
+}
+
+static bool write_page(const struct export *export, GError **error)
+{
+    owned(query) summary = query_parse("summary", NULL, NULL);
+    owned(query) series = query_parse("busy_series", NULL, NULL);
+    owned(query) findings = query_parse("analyze", NULL, NULL);
+    summary->limit = findings->limit = 10;
+    g_autoptr(GPtrArray) results =
+        job_answers(export->job, (struct query *[]){summary, series, findings}, 3, error);
+    if (!results)
+        return false;
+    tell_notes(export->invocation, ((struct result *)results->pdata[0])->notes);
+    g_autofree char *title = g_path_get_basename(export->invocation->operands->pdata[0]);
+    g_autoptr(GString) page =
+        render_page(title, results->pdata[0], results->pdata[1], results->pdata[2]);
+    fwrite(page->str, 1, page->len, export->destination->file);
+    return true;
+}
+
+static bool has_span(void *selection, size_t kind, size_t row)
+{
+    return filter_passes(selection_filter(selection, kind, 0, SCOPE_LENIENT), row);
+}
+
+static bool has_moment(void *selection, int64_t time)
+{
+    return selection_has_moment(selection, time);
+}
+
+static bool write_database(const struct export *export, GError **error)
+{
+    const struct job *job = export->job;
+    if (job->files->len > 1)
+        return fail(error, ERROR_USAGE,
+                    "the export's schema holds one capture; run --to sqlite on each file");
+    if (!export->destination->partial_path)
+        return fail(error, ERROR_USAGE, "a database cannot go to a pipe; give -o FILE");
+    owned(trace) trace = job_open(job, job_file(job, 0), error);
+    owned(selection) selection =
+        trace ? selection_create(trace, job->choice, REACH_ALL, error) : NULL;
+    if (!selection)
+        return false;
+    /* The file only gets its name once it is whole, so it needs no journal. */
+    g_autoptr(sqlite3) database = NULL;
+    g_autofree char *path = g_canonicalize_filename(export->destination->partial_path, NULL);
+    if (sqlite3_open(path, &database) != SQLITE_OK ||
+        sqlite3_exec(database, "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF", NULL, NULL,
+                     NULL) != SQLITE_OK)
+        return fail(error, ERROR_OUTPUT, "cannot write %s: %s", export->destination->name,
+                    sqlite3_errmsg(database));
+    struct subset subset = {has_span, has_moment, selection};
+    if (!trace_write_tables(
+            trace, selection->has_window || choice_filters_spans(job->choice) ? &subset : NULL,
+            database, error))
+        return false;
+    trace_load(trace, PART_FACTS);
+    tell_reader_notes(export, selection);
+    return trace_check(trace, error);
+}
+
+static const struct exporter {
+    const char *name;
+    bool (*write)(const struct export *export, GError **error);
+} exporters[] = {{"perfetto", write_perfetto},
+                 {"folded", write_folded},
+                 {"sqlite", write_database},
+                 {"html", write_page}};
+
+static const struct exporter *find_exporter(const char *target, GError **error)
+{
+    g_autofree char *name =
+        g_strndup(target, g_str_has_prefix(target, "folded:") ? strlen("folded") : strlen(target));
+    local(suggestion) near = {name};
+    for (size_t i = 0; i < G_N_ELEMENTS(exporters); i++) {
+        if (strcmp(name, exporters[i].name) == 0)
+            return &exporters[i];
+        suggestion_offer(&near, exporters[i].name);
+    }
+    error_set(error, ERROR_USAGE, "--to: there is no target '%s'; %s", name,
+              suggestion_phrase(&near, "choose from perfetto, folded, sqlite and html"));
+    return NULL;
+}
+
+static bool run_export(struct invocation *invocation, GError **error)
+{
+    const char *target = flag_value(invocation, "to"), *output = flag_value(invocation, "output");
+    if (!expect_operands(invocation, 1, SIZE_MAX, error))
+        return false;
+    if (!target || !output)
+        return fail(error, ERROR_USAGE,
+                    "export needs --to perfetto|folded|sqlite|html and -o FILE");
+    const struct exporter *exporter = find_exporter(target, error);
+    owned(job) job =
+        exporter ? invocation_job(invocation, 0, invocation->operands->len, error) : NULL;
+    owned(destination) destination =
+        job && check_not_input(job, output, error) ? destination_open(output, error) : NULL;
+    if (!destination)
+        return false;
+    if (!destination->partial_path)
+        progress_stop();
+    bool ok = exporter->write(&(struct export){invocation, job, target, destination}, error);
+    tell_notes(invocation, job->notes);
+    return ok && destination_finish(destination, 0, error);
+}
+
+const struct command export_command = {
+    "export",
+    "FILE...",
+    "Write the selection for Perfetto, as folded stacks, as SQLite or as a page",
+    "perfetto is JSON with tracks, nested ranges, counters and launch arrows. folded is for "
+    "flamegraph.pl and speedscope: folded:cpu gives CPU samples, "
+    "folded:gpu GPU time by NVTX path. sqlite has the schema of `nsys export`. html is one page "
+    "with the summary, charts and findings. The captured "
+    "environment is never written.",
+    "nspan export run.nsys-rep --to perfetto -o run.json --time 1s/1.2s\nnspan export run.sqlite "
+    "--to folded:gpu -o gpu.folded\n"
+    "nspan export run.nsys-rep --to sqlite -o copy.sqlite\nnspan export run.sqlite --to html -o "
+    "run.html",
+    (const struct flag[]){{"to", "TARGET", "perfetto, folded[:cpu|:gpu], sqlite or html"},
+                          {"output", "FILE", "Where to write; - is stdout", 'o'},
+                          {0}},
+    TAKES_SELECTION | TAKES_MANY_FILES,
+    run_export};

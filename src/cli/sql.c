@@ -1,0 +1,63 @@
+#include "cli/printer.h"
+
+#include "sql/sql.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static char *read_script(GError **error)
+{
+    char *text = NULL;
+    size_t size = 0;
+    g_autoptr(GIOChannel) input = g_io_channel_unix_new(STDIN_FILENO);
+    g_io_channel_set_encoding(input, NULL, NULL);
+    if (isatty(STDIN_FILENO) ||
+        g_io_channel_read_to_end(input, &text, &size, NULL) != G_IO_STATUS_NORMAL)
+        error_set(error, ERROR_USAGE, "the query is missing; give it after the file, or on stdin");
+    else if (strlen(text) == size)
+        return text;
+    error_set(error, ERROR_USAGE, "the script has zero bytes, as UTF-16 does; save it as UTF-8");
+    g_free(text);
+    return NULL;
+}
+
+static bool run_sql(struct invocation *invocation, GError **error)
+{
+    if (!expect_operands(invocation, 1, 2, error))
+        return false;
+    const char *given = invocation->operands->len == 2 ? invocation->operands->pdata[1] : "-";
+    g_autofree char *text = strcmp(given, "-") == 0 ? read_script(error) : g_strdup(given);
+    owned(job) job = text ? invocation_single_job(invocation, 0, error) : NULL;
+    owned(printer) printer = job ? printer_from_flags(invocation, job, error) : NULL;
+    owned(trace) trace = printer ? job_open(job, job_file(job, 0), error) : NULL;
+    owned(selection) selection =
+        trace ? selection_create(trace, invocation->choice, REACH_ALL, error) : NULL;
+    if (!selection)
+        return false;
+    /* How many tables a script gives shapes the JSON, so only a single statement can stream. */
+    owned(result) result = result_create();
+    result->stream = sql_is_single(text) ? &printer->sink : NULL;
+    if (!sql_run(selection,
+                 &(struct sql_script){text, flag_value(invocation, "scratch"), NULL, "result"},
+                 result, error))
+        return false;
+    add_reader_notes(selection, result);
+    printer->has_several_tables = result->tables->len > 1;
+    return printer_print(printer, result, error) && printer_finish(printer, error);
+}
+
+const struct command sql_command = {
+    "sql",
+    "FILE [QUERY]",
+    "Query the export's tables, or the model, with SQL",
+    "Besides the export's own tables there are spans, launches, counters, samples and frames, "
+    "which have names resolved and the selection applied, and the "
+    "functions pid(), tid() and active(start, end). Without a query it reads a script from stdin.",
+    "nspan sql run.sqlite \"SELECT name, active(start, end) AS active_ns FROM spans WHERE kind = "
+    "'kernel' GROUP BY name\"\n"
+    "nspan sql run.nsys-rep 'SELECT pid(globalPid), count(*) FROM CUPTI_ACTIVITY_KIND_KERNEL GROUP "
+    "BY 1'",
+    (const struct flag[]){
+        {"scratch", NULL, "Work on a temporary copy, which the script may change"}, {0}},
+    TAKES_SELECTION | TAKES_OUTPUT,
+    run_sql};

@@ -1,0 +1,94 @@
+"""What the command-line tests share: running nspan, fixtures, and the real captures."""
+import csv
+import io
+import json
+import os
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import unittest
+from contextlib import closing
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("NSPAN_BUILD", ROOT / "build"))
+NSPAN = BUILD / "nspan"
+SANITIZE = os.environ.get("NSPAN_SANITIZE", "")
+TRACES = Path(os.environ.get("NSPAN_TRACES", ROOT.parent / "shared" / "traces"))
+
+sys.path.insert(0, str(ROOT / "tools"))
+import sample  # noqa: E402
+import synthetic  # noqa: E402
+
+needs_traces = unittest.skipUnless(TRACES.is_dir(),
+                                   "the real captures (../shared/traces) are absent")
+
+
+def run(*words, status=0, program=NSPAN, **options):
+    """Runs nspan and checks its exit status; None accepts any that is not a crash."""
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    options.setdefault("stdout", subprocess.PIPE)
+    done = subprocess.run([program, *map(str, words)], stderr=subprocess.PIPE, encoding="utf-8",
+                          timeout=120, **options)
+    crashed = "Sanitizer" in done.stderr or "runtime error" in done.stderr
+    if crashed or done.returncode not in ((0, 1, 2, 3) if status is None else (status,)):
+        raise AssertionError(f"{words} exited with {done.returncode}: {done.stderr}")
+    return done
+
+
+def rows(*words, **options):
+    return json.loads(run(*words, "-f", "json", **options).stdout)
+
+
+def report(path, name, *flags):
+    return rows("stats", path, "-r", name, *flags)
+
+
+def read_csv(text):
+    return list(csv.reader(io.StringIO(text, newline="")))
+
+
+def pick(table, *columns):
+    return [tuple(row[column] for column in columns) for row in table]
+
+
+def query(path, sql, *parameters):
+    """An independent answer, from Python's own SQLite."""
+    with closing(sqlite3.connect(Path(path).resolve().as_uri() + "?immutable=1", uri=True)) as db:
+        return db.execute(sql, parameters).fetchall()
+
+
+def union_length(intervals):
+    length, reached = 0, -2 ** 63
+    for start, end in sorted(intervals):
+        length += max(0, end - max(start, reached))
+        reached = max(reached, end)
+    return length
+
+
+class Case(unittest.TestCase):
+    maxDiff = 3000
+
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+        self.path = self.folder / "capture.sqlite"
+
+    def export(self, name=None):
+        """Writes self.path, or another file beside it."""
+        return synthetic.Export(self.folder / name if name else self.path)
+
+    def sample(self):
+        sample.write_sample(self.path)
+        return self.path
+
+    def assert_refused(self, words, *phrases, status=1, **options):
+        """One line on stderr that has all the phrases, and nothing on stdout."""
+        done = run(*words, status=status, **options)
+        self.assertFalse(done.stdout)
+        self.assertEqual(len(done.stderr.splitlines()), 1, done.stderr)
+        for phrase in phrases:
+            self.assertIn(str(phrase), done.stderr)
