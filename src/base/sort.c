@@ -100,7 +100,11 @@ void sort_intervals(struct interval *intervals, size_t count)
 
 void sort_rows(uint32_t *rows, size_t count, const int64_t *ascending, const int64_t *descending)
 {
-    merge_sort(rows, count, &(struct order){sizeof *rows, row_less, ascending, descending});
+    size_t ordered = 1;
+    while (ordered < count && ascending[rows[ordered - 1]] < ascending[rows[ordered]])
+        ordered++;
+    if (ordered < count)
+        merge_sort(rows, count, &(struct order){sizeof *rows, row_less, ascending, descending});
 }
 
 uint32_t *sorted_rows(size_t count, const int64_t *ascending, const int64_t *descending)

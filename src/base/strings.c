@@ -101,16 +101,15 @@ static struct entry *create_entry(struct strings *pool, uint32_t hash, const cha
     return entry;
 }
 
-uint32_t strings_intern(struct strings *pool, const char *bytes, size_t size)
+static inline uint32_t intern(struct strings *pool, uint32_t hash, const char *bytes, size_t size)
 {
-    uint32_t hash = hash_bytes(bytes, size);
     size_t slot;
     struct entry *entry = find(pool->slots, hash, bytes, size, &slot);
     if (G_LIKELY(entry))
         return entry->id;
 
     pthread_mutex_lock(&pool->lock);
-    if (pool->texts->len > pool->slots->mask / 3)
+    if (pool->texts->len > pool->slots->mask / 4)
         resize_slots(pool, 2 * (pool->slots->mask + 1));
     if (!(entry = find(pool->slots, hash, bytes, size, &slot))) {
         entry = create_entry(pool, hash, bytes, size);
@@ -118,6 +117,26 @@ uint32_t strings_intern(struct strings *pool, const char *bytes, size_t size)
     }
     pthread_mutex_unlock(&pool->lock);
     return entry->id;
+}
+
+uint32_t strings_intern(struct strings *pool, const char *bytes, size_t size)
+{
+    return intern(pool, hash_bytes(bytes, size), bytes, size);
+}
+
+void strings_intern_many(struct strings *pool, const char *const *bytes, const uint32_t *sizes,
+                         size_t count, uint32_t *ids)
+{
+    struct slots *slots = pool->slots;
+    for (size_t i = 0; i < count; i++) {
+        ids[i] = hash_bytes(bytes[i], sizes[i]);
+        __builtin_prefetch(&slots->entries[ids[i] & slots->mask]);
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(
+            atomic_load_explicit(&slots->entries[ids[i] & slots->mask], memory_order_relaxed));
+    for (size_t i = 0; i < count; i++)
+        ids[i] = intern(pool, ids[i], bytes[i], sizes[i]);
 }
 
 uint32_t strings_add(struct strings *pool, const char *text)

@@ -21,3 +21,9 @@ uint32_t strings_add(struct strings *pool, const char *text);
 /** Valid UTF-8 that lasts as long as the pool. Not while another thread may be interning. */
 const char *strings_get(const struct strings *pool, uint32_t id);
 uint32_t strings_count(const struct strings *pool);
+
+enum { INTERNED_AT_ONCE = 64 };
+
+/** strings_intern() for up to INTERNED_AT_ONCE texts, whose cache misses then overlap. */
+void strings_intern_many(struct strings *pool, const char *const *bytes, const uint32_t *sizes,
+                         size_t count, uint32_t *ids);

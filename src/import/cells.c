@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 int scan_add_column(struct scan *scan, const char *names)
 {
@@ -47,11 +48,16 @@ static int64_t converted_integer(const struct batch_column *column, size_t row)
     return isnan(value) ? NO_VALUE : llround(CLAMP(value, -9e18, 9e18));
 }
 
+bool column_has_only(const struct batch_column *column, size_t count, enum value_type type)
+{
+    /* Each equals the next, and the first is right. */
+    return !count ||
+           (column->type[0] == type && memcmp(column->type, column->type + 1, count - 1) == 0);
+}
+
 const int64_t *column_integers(const struct batch_column *column, size_t count)
 {
-    uint8_t others = 0;
-    for (size_t row = 0; row < count; row++)
-        others |= column->type[row] ^ VALUE_INTEGER;
+    bool others = !column_has_only(column, count, VALUE_INTEGER);
     for (size_t row = 0; others && row < count; row++) {
         if (column->type[row] == VALUE_INTEGER)
             continue;
@@ -60,12 +66,6 @@ const int64_t *column_integers(const struct batch_column *column, size_t count)
         column->type[row] = VALUE_INTEGER;
     }
     return &column->value->integer;
-}
-
-uint32_t importer_find_string(const struct importer *importer, const uint32_t *texts, int64_t id)
-{
-    size_t i = count_below(importer->string_ids, importer->string_count, id);
-    return i < importer->string_count && importer->string_ids[i] == id ? texts[i] : NO_STRING;
 }
 
 bool refuse_time(const struct source_table *table, int64_t time, GError **error)

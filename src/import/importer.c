@@ -59,9 +59,8 @@ static void destroy(struct loader *loader)
     source_destroy(importer->source);
     input_close(importer->input);
     g_array_unref(importer->span_sources);
-    g_free(importer->string_ids);
-    g_free(importer->strings);
-    g_free(importer->call_names);
+    g_free(importer->direct);
+    keys_deinit(&importer->scattered);
     g_free(importer);
 }
 

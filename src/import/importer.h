@@ -15,6 +15,12 @@ struct span_source {
     int64_t first_row; /* added to ATTR_ROW, to tell a kind's tables apart */
 };
 
+/** One of the file's strings in the trace's pool. Each is 1 + the id, so that 0 is "none". */
+struct file_string {
+    uint32_t text;
+    uint32_t call_name; /* the same without an API version suffix */
+};
+
 struct importer {
     struct loader loader;
     struct trace *trace;
@@ -24,10 +30,9 @@ struct importer {
     GArray *span_sources; /* of struct span_source */
 
     bool has_strings;
-    size_t string_count;
-    int64_t *string_ids;  /* the file's ids, ascending */
-    uint32_t *strings;    /* their texts in the trace's pool */
-    uint32_t *call_names; /* the same without an API version suffix */
+    size_t direct_count;
+    struct file_string *direct; /* by id, for the ids that are small enough */
+    struct keys scattered;      /* any other id to its struct file_string */
 };
 
 /** Becomes the trace's loader, and owns `input`. The caller sets `source`. */

@@ -29,7 +29,7 @@ static void convert_field(const struct importer *importer, enum field_type type,
             out[row] = type == FIELD_STRING ? 0 : NO_VALUE;
     } else if (type == FIELD_STRING) {
         for (size_t row = 0; row < count; row++) {
-            uint32_t string = cell_string(importer, importer->strings, column, row);
+            uint32_t string = cell_string(importer, column, row, false);
             out[row] = string == NO_STRING ? 0 : string;
         }
     } else if (type == FIELD_REAL) {

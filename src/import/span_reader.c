@@ -1,5 +1,6 @@
 #include "import/span_reader.h"
 
+#include "base/vectors.h"
 #include "import/cells.h"
 
 #include <stdlib.h>
@@ -26,27 +27,41 @@ static inline int64_t value_at(const int64_t *column, size_t row)
     return column ? column[row] : NO_VALUE;
 }
 
-static inline uint32_t name_at(const struct pass *pass, const uint32_t *texts, size_t row)
+static inline uint32_t name_at(const struct pass *pass, size_t row)
 {
     const struct span_reader *reader = pass->reader;
     uint32_t name = NO_STRING;
     for (int i = 0; i < NAME_COLUMNS && (name == NO_STRING || name == 0); i++)
         if (reader->name[i] >= 0)
-            name =
-                cell_string(reader->importer, texts, &pass->batch->columns[reader->name[i]], row);
+            name = cell_string(reader->importer, &pass->batch->columns[reader->name[i]], row,
+                               reader->source.kind == KIND_API);
     return name;
 }
 
 static void note_domain(const struct pass *pass, size_t row)
 {
     struct span_reader *reader = pass->reader;
-    uint32_t name = name_at(pass, reader->importer->strings, row);
+    uint32_t name = name_at(pass, row);
     int64_t owner = value_at(integers(pass, reader->place[PLACE_OWNER]), row);
     int64_t domain = value_at(integers(pass, reader->place[PLACE_DOMAIN]), row);
     pthread_mutex_lock(&reader->lock);
     *(uint32_t *)keys_at(&reader->domains, KEY(pid_of(owner), domain)) =
         name == NO_STRING ? 0 : name;
     pthread_mutex_unlock(&reader->lock);
+}
+
+WITH_WIDE_VECTORS static bool are_all_equal(const int64_t *values, size_t count)
+{
+    int64_t difference = 0;
+    for (size_t i = 0; i < count; i++)
+        difference |= values[i] ^ values[0];
+    return !difference;
+}
+
+WITH_WIDE_VECTORS static void list_all(uint32_t *rows, uint32_t count)
+{
+    for (uint32_t row = 0; row < count; row++)
+        rows[row] = row;
 }
 
 /** Keeps the rows that are events of this kind. */
@@ -58,21 +73,22 @@ static void choose_events(struct pass *pass)
     uint32_t *rows = pass->worker->rows;
     uint8_t *styles = pass->worker->styles;
     size_t count = 0, all = pass->batch->count;
-    if (reader->source.kind == KIND_NVTX) {
-        for (size_t row = 0; row < all; row++) {
-            styles[row] = class ? nvtx_style(class[row]) : STYLE_PUSH_POP;
-            rows[count] = row;
-            count += styles[row] != STYLE_NONE;
-            if (G_UNLIKELY(class && class[row] == NVTX_DOMAIN_CREATED) && reader->makes_spans)
-                note_domain(pass, row);
+    bool is_nvtx = reader->source.kind == KIND_NVTX,
+         is_uniform = !class || are_all_equal(class, all);
+    int64_t only = table->only_class, except = table->except_class;
+    for (size_t row = 0; row < all; row++) {
+        styles[row] = !is_nvtx ? STYLE_NONE : class ? nvtx_style(class[row]) : STYLE_PUSH_POP;
+        rows[count] = row;
+        count += is_nvtx ? styles[row] != STYLE_NONE
+                 : only  ? value_at(class, row) == only
+                         : !except || value_at(class, row) != except;
+        if (is_uniform && count) {
+            memset(styles, styles[0], count = all);
+            list_all(rows, all);
+            break;
         }
-    } else {
-        memset(styles, STYLE_NONE, all);
-        int64_t only = table->only_class, except = table->except_class;
-        for (size_t row = 0; row < all; row++) {
-            rows[count] = row;
-            count += only ? value_at(class, row) == only : !class || class[row] != except;
-        }
+        if (is_nvtx && value_at(class, row) == NVTX_DOMAIN_CREATED && reader->makes_spans)
+            note_domain(pass, row);
     }
     pass->count = count;
 }
@@ -91,10 +107,29 @@ static enum flaw repair_times(const struct pass *pass, size_t row)
     return style == STYLE_MARK ? FLAWS : FLAW_UNCLOSED;
 }
 
+/** False if any row needs a closer look. */
+WITH_WIDE_VECTORS static bool find_bounds(const int64_t *start, const int64_t *end, size_t count,
+                                          struct interval *bounds)
+{
+    int64_t first = INT64_MAX, last = INT64_MIN, reversed = 0;
+    for (size_t row = 0; row < count; row++) {
+        first = MIN(first, start[row]);
+        last = MAX(last, end[row]);
+        reversed |= -(int64_t)(end[row] < start[row]);
+    }
+    *bounds = (struct interval){first, last};
+    return !reversed && first >= -MAX_TIME && last <= MAX_TIME;
+}
+
 /** Keeps the rows with usable times, shifts those, and takes the census. */
 static bool check_times(struct pass *pass, GError **error)
 {
-    struct census census = {.bounds = {INT64_MAX, INT64_MIN}};
+    struct census census = {pass->count};
+    if (pass->count == pass->batch->count && !pass->reader->importer->trace->shift_ns &&
+        find_bounds(pass->start, pass->end, pass->count, &census.bounds)) {
+        census_add(&pass->worker->census, &census);
+        return true;
+    }
     int64_t first = INT64_MAX, last = INT64_MIN, *start = pass->start, *end = pass->end;
     uint64_t shift = pass->reader->importer->trace->shift_ns;
     uint32_t *rows = pass->worker->rows;
@@ -135,35 +170,52 @@ static uint32_t number_place(const struct pass *pass, const int64_t *key)
     return *(uint32_t *)keys_at(&pass->worker->places, key) = number;
 }
 
+static void mark_crossing_ranges(const struct pass *pass)
+{
+    const int64_t *owner = integers(pass, pass->reader->place[PLACE_OWNER]),
+                  *ender = integers(pass, pass->reader->end_owner);
+    uint8_t *styles = pass->worker->styles;
+    for (size_t row = 0; ender && row < pass->batch->count; row++)
+        if (styles[row] == STYLE_START_END && ender[row] != NO_VALUE &&
+            ender[row] != value_at(owner, row))
+            styles[row] = STYLE_ACROSS_THREADS;
+}
+
 /** Also for rows beyond the horizon, so that an idle card is still known. */
 static void find_places(const struct pass *pass)
 {
-    const int64_t *columns[PLACE_STYLE], *present[PLACE_STYLE], *end_owner = NULL;
-    size_t present_count = 0;
+    enum { RECENT_BITS = 8 };
+    const uint8_t *styles = pass->worker->styles;
+    const uint32_t *rows = pass->worker->rows;
+    uint32_t *places = pass->worker->row_places;
+    if (memchr(styles, STYLE_START_END, pass->batch->count))
+        mark_crossing_ranges(pass);
+    const int64_t *columns[PLACE_STYLE], *varying[PLACE_STYLE];
+    size_t varying_count = 0, count = pass->count;
     for (int i = 0; i < PLACE_STYLE; i++)
-        if ((columns[i] = integers(pass, pass->reader->place[i])))
-            present[present_count++] = columns[i];
+        if ((columns[i] = integers(pass, pass->reader->place[i])) &&
+            !are_all_equal(columns[i], pass->batch->count))
+            varying[varying_count++] = columns[i];
 
-    uint8_t *styles = pass->worker->styles;
-    uint32_t place = 0, previous = 0;
-    for (size_t i = 0; i < pass->count; i++) {
-        uint32_t row = pass->worker->rows[i];
-        if (G_UNLIKELY(styles[row] == STYLE_START_END)) {
-            end_owner = end_owner ? end_owner : integers(pass, pass->reader->end_owner);
-            int64_t ender = value_at(end_owner, row);
-            if (ender != NO_VALUE && ender != value_at(columns[PLACE_OWNER], row))
-                styles[row] = STYLE_ACROSS_THREADS;
-        }
-        uint64_t change = (i == 0) | (styles[row] ^ styles[previous]);
-        for (size_t c = 0; c < present_count; c++)
-            change |= present[c][row] ^ present[c][previous];
-        if (change) {
+    /* Threads take turns at random, so each row is compared with the last one that hashed alike. */
+    uint32_t recent[1 << RECENT_BITS];
+    memset(recent, 0xff, sizeof recent);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = rows[i];
+        uint64_t hash = styles[row];
+        for (size_t c = 0; c < varying_count; c++)
+            hash = (hash ^ varying[c][row]) * 0x9e3779b97f4a7c15;
+        uint32_t *twin = &recent[hash >> (64 - RECENT_BITS)], other = *twin == NO_ROW ? row : *twin;
+        uint64_t difference = (*twin == NO_ROW) | (styles[row] ^ styles[other]);
+        for (size_t c = 0; c < varying_count; c++)
+            difference |= varying[c][row] ^ varying[c][other];
+        if (G_UNLIKELY(difference)) {
             int64_t key[PLACE_WIDTH] = {[PLACE_STYLE] = styles[row]};
             for (int c = 0; c < PLACE_STYLE; c++)
                 key[c] = value_at(columns[c], row);
-            place = number_place(pass, key);
+            places[ *twin = other = row] = number_place(pass, key);
         }
-        pass->worker->row_places[previous = row] = place;
+        places[row] = places[other];
     }
 }
 
@@ -182,17 +234,46 @@ static void apply_horizon(struct pass *pass)
     pass->count = count;
 }
 
+WITH_WIDE_VECTORS static bool has_long_text(const uint8_t *type, const uint32_t *size, size_t count)
+{
+    unsigned found = 0;
+    for (size_t row = 0; row < count; row++)
+        found |= (type[row] >= VALUE_TEXT) & (size[row] > MAX_NAME_BYTES);
+    return found;
+}
+
 static bool check_name_sizes(const struct pass *pass, GError **error)
 {
-    for (int i = 0; i < NAME_COLUMNS && pass->reader->name[i] >= 0; i++) {
-        const struct batch_column *column = &pass->batch->columns[pass->reader->name[i]];
-        for (size_t row = 0; row < pass->batch->count; row++)
-            if (G_UNLIKELY(column->type[row] >= VALUE_TEXT && column->size[row] > MAX_NAME_BYTES))
-                return fail(error, ERROR_INPUT,
-                            "table %s has a name of %u bytes; the limit is 1 MiB",
-                            pass->reader->scan.table->name, column->size[row]);
+    for (int i = 0; i < NAME_COLUMNS; i++) {
+        int slot = pass->reader->name[i];
+        if (slot >= 0 && has_long_text(pass->batch->columns[slot].type,
+                                       pass->batch->columns[slot].size, pass->batch->count))
+            return fail(error, ERROR_INPUT, "table %s has a name longer than the limit of 1 MiB",
+                        pass->reader->scan.table->name);
     }
     return true;
+}
+
+/** Tight loops for a batch whose first name column is all ids or all text. Otherwise NO_STRING. */
+static void fill_usual_names(const struct pass *pass, uint32_t *names)
+{
+    const struct importer *importer = pass->reader->importer;
+    const uint32_t *rows = pass->worker->rows;
+    const struct batch_column *column =
+        pass->reader->name[0] < 0 ? NULL : &pass->batch->columns[pass->reader->name[0]];
+    size_t count = pass->count;
+    bool is_call = pass->reader->source.kind == KIND_API;
+    if (column && column_has_only(column, pass->batch->count, VALUE_INTEGER)) {
+        for (size_t i = 0; i < count; i++)
+            names[i] = file_string(importer, column->value[rows[i]].integer, is_call);
+    } else if (column && count == pass->batch->count &&
+               column_has_only(column, count, VALUE_TEXT)) {
+        for (size_t i = 0; i < count; i += INTERNED_AT_ONCE)
+            strings_intern_many(importer->trace->strings, &column->value[i].bytes, column->size + i,
+                                MIN(INTERNED_AT_ONCE, count - i), names + i);
+    } else {
+        memset(names, 0xff, count * sizeof *names);
+    }
 }
 
 static void fill_names(const struct pass *pass, uint32_t *names)
@@ -208,13 +289,15 @@ static void fill_names(const struct pass *pass, uint32_t *names)
         }
         return;
     }
-    const uint32_t *texts =
-        reader->source.kind == KIND_API ? reader->importer->call_names : reader->importer->strings;
     bool needs_name =
         reader->source.kind < BUILTIN_KINDS && !reader->source.description->default_name;
-    for (size_t i = 0; i < pass->count; i++) {
-        names[i] = name_at(pass, texts, rows[i]);
-        if (G_UNLIKELY(names[i] == NO_STRING || names[i] == 0)) {
+    size_t count = pass->count;
+    fill_usual_names(pass, names);
+    for (size_t i = 0; i < count; i++) {
+        if (G_LIKELY(names[i] != NO_STRING && names[i] != 0))
+            continue;
+        names[i] = name_at(pass, rows[i]);
+        if (names[i] == NO_STRING || names[i] == 0) {
             pass->worker->census.flaws[FLAW_UNNAMED] += needs_name;
             names[i] = reader->default_name;
         }
@@ -240,8 +323,7 @@ static void *attribute_values(const struct pass *pass, enum attribute attribute,
     for (size_t i = 0; i < pass->count; i++) {
         uint32_t row = pass->worker->rows[i];
         uint32_t string =
-            slot < 0 ? NO_STRING
-                     : cell_string(importer, importer->strings, &pass->batch->columns[slot], row);
+            slot < 0 ? NO_STRING : cell_string(importer, &pass->batch->columns[slot], row, false);
         out[i] = attribute == ATTR_ROW ? (int64_t)row
                  : string == NO_STRING ? NO_VALUE
                                        : (int64_t)string;

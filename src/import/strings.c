@@ -23,15 +23,20 @@ bool import_strings(struct importer *importer, GError **error)
     if (!read_records(importer, &table, &rows, error))
         return false;
 
-    g_autofree uint32_t *order = sorted_rows(rows.count, rows.field[0], NULL);
-    importer->string_count = rows.count;
-    importer->string_ids = g_new(int64_t, rows.count);
-    importer->strings = g_new(uint32_t, rows.count);
-    importer->call_names = g_new(uint32_t, rows.count);
-    for (size_t i = 0; i < rows.count; i++) {
-        importer->string_ids[i] = rows.field[0][order[i]];
-        importer->strings[i] = rows.field[1][order[i]];
-        importer->call_names[i] = without_version(importer->trace->strings, importer->strings[i]);
+    int64_t largest = -1;
+    for (size_t row = 0; row < rows.count; row++)
+        largest = MAX(largest, rows.field[0][row]);
+    importer->direct_count = MIN(largest, 4 * (int64_t)rows.count + (1 << 20)) + 1;
+    importer->direct = g_new0(struct file_string, importer->direct_count);
+    importer->scattered = (struct keys){1, sizeof(struct file_string)};
+    for (size_t row = 0; row < rows.count; row++) {
+        uint32_t text = rows.field[1][row];
+        const int64_t *id = &rows.field[0][row];
+        struct file_string *string = (uint64_t)*id < importer->direct_count
+                                         ? &importer->direct[*id]
+                                         : keys_at(&importer->scattered, id);
+        *string =
+            (struct file_string){text + 1, without_version(importer->trace->strings, text) + 1};
     }
     return true;
 }

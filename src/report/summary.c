@@ -270,15 +270,24 @@ static bool total_share(void *context, unsigned worker G_GNUC_UNUSED, size_t sha
     struct totals *totals = context;
     const struct filter filter = *totals->filter;
     struct name_groups groups = name_groups_init(totals->trace, sizeof(struct name_total));
-    for (size_t row = filter.count * share / totals->shares;
-         row < filter.count * (share + 1) / totals->shares; row++) {
-        const struct track *track = span_track(totals->trace, filter.spans, row);
+    /* Ranges of the default domain, nearly all, are totalled by name with no lookup. */
+    size_t strings = strings_count(totals->trace->strings),
+           end = filter.count * (share + 1) / totals->shares;
+    g_autofree struct name_total *plain = g_new0(struct name_total, strings);
+    const struct track *tracks = totals->trace->tracks.count ? trace_track(totals->trace, 0) : NULL;
+    for (size_t row = filter.count * share / totals->shares; row < end; row++) {
+        const struct track *track = &tracks[filter.spans->track[row]];
         int64_t duration;
         if (track->style == STYLE_MARK || !filter_take(&filter, row, &duration))
             continue;
-        struct name_total *sum = name_group(&groups, filter.name[row], track->domain);
+        struct name_total *sum = track->domain
+                                     ? name_group(&groups, filter.name[row], track->domain)
+                                     : &plain[filter.name[row]];
         *sum = (struct name_total){sum->count + 1, add_saturating(sum->total, duration)};
     }
+    for (uint32_t name = 0; name < strings; name++)
+        if (plain[name].count)
+            *(struct name_total *)name_group(&groups, name, 0) = plain[name];
     totals->groups[share] = groups;
     return true;
 }

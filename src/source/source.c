@@ -11,7 +11,7 @@ void batch_reserve(struct batch *batch, size_t columns, size_t rows)
     batch_deinit(batch);
     for (size_t i = 0; i < columns; i++)
         batch->columns[i] = (struct batch_column){
-            g_new(uint8_t, capacity), g_new(union value, capacity), g_new(uint32_t, capacity)};
+            g_new(uint8_t, capacity), g_new(union value, capacity), g_new0(uint32_t, capacity)};
     batch->capacity = capacity;
     batch->column_count = columns;
 }

@@ -3,6 +3,8 @@
 
 #include "base/input.h"
 
+#include <string.h>
+
 struct pager {
     const struct input *input;
     uint32_t page_size;
@@ -28,7 +30,9 @@ GArray *btree_leaves(const struct pager *pager, uint32_t root, GError **error);
 
 static inline uint32_t read_be16(const uint8_t *bytes)
 {
-    return (uint32_t)bytes[0] << 8 | bytes[1];
+    uint16_t value;
+    memcpy(&value, bytes, sizeof value);
+    return GUINT16_FROM_BE(value);
 }
 
 static inline uint32_t read_be32(const uint8_t *bytes)

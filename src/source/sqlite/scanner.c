@@ -2,22 +2,15 @@
 
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "base/vectors.h"
+#include "source/sqlite/sketch.h"
 
-#include <math.h>
 #include <string.h>
 
 /* Small enough that a batch's pages and columns stay in the core's own cache. */
 enum { BATCH_BYTES = 128 * 1024 };
 
-/* Lets the decoder load whole words first and check bounds once per row. */
-enum { PADDING = 64 };
-
-enum { LEAF_HEADER_SIZE = 8, SERIAL_REAL = 7, SERIAL_FIRST_BLOB = 12 };
-
-struct field {
-    uint32_t position; /* in the record */
-    uint32_t slot;     /* in the batch */
-};
+enum { LEAF_HEADER_SIZE = 8, ROWS_PER_STEP = 256 };
 
 struct worker {
     uint8_t *pages;
@@ -32,107 +25,13 @@ struct scanner {
     size_t pages_per_batch;
     struct field fields[MAX_SCAN_COLUMNS]; /* by position */
     size_t field_count;
+    size_t sketched; /* how many leading values a sketch must cover; 0 if it cannot */
+    byte_vector sketched_lanes;
     int rowid_slot;
     uint64_t absent_slots, real_slots;
     _Atomic uint64_t overflow_bytes;
     struct worker workers[MAX_WORKERS];
 };
-
-/* By serial type: the bytes that a number takes, and how to get it from a big-endian word. */
-static const uint8_t number_size[SERIAL_FIRST_BLOB] = {0, 1, 2, 3, 4, 6, 8, 8};
-static const struct {
-    uint8_t shift, type;
-    int8_t mask, constant;
-} number_form[SERIAL_FIRST_BLOB] = {
-    {0, VALUE_NULL, 0, 0},      {56, VALUE_INTEGER, -1, 0}, {48, VALUE_INTEGER, -1, 0},
-    {40, VALUE_INTEGER, -1, 0}, {32, VALUE_INTEGER, -1, 0}, {16, VALUE_INTEGER, -1, 0},
-    {0, VALUE_INTEGER, -1, 0},  {0, VALUE_REAL, -1, 0},     {0, VALUE_INTEGER, 0, 0},
-    {0, VALUE_INTEGER, 0, 1},   {0, VALUE_NULL, 0, 0},      {0, VALUE_NULL, 0, 0},
-};
-
-static inline uint64_t read_varint(const uint8_t **cursor)
-{
-    const uint8_t *bytes = *cursor;
-    uint64_t value = *bytes++;
-    if (G_UNLIKELY(value & 0x80)) {
-        value &= 0x7f;
-        int length = 1;
-        for (bool more = true; more && length < 8; length++) {
-            more = *bytes & 0x80;
-            value = value << 7 | (*bytes++ & 0x7f);
-        }
-        if (length == 8 && bytes[-1] & 0x80)
-            value = value << 8 | *bytes++;
-    }
-    *cursor = bytes;
-    return value;
-}
-
-static inline uint64_t load_word(const uint8_t *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-static inline void skip_varint(const uint8_t **cursor)
-{
-    uint64_t last_bytes = ~GUINT64_FROM_LE(load_word(*cursor)) & 0x8080808080808080;
-    *cursor += last_bytes ? __builtin_ctzll(last_bytes) / 8 + 1 : 9;
-}
-
-static inline uint64_t serial_size(uint64_t serial)
-{
-    return serial < SERIAL_FIRST_BLOB ? number_size[serial] : (serial - SERIAL_FIRST_BLOB) / 2;
-}
-
-static inline void store(const struct batch_column *column, size_t row, uint64_t serial,
-                         const uint8_t *bytes)
-{
-    if (G_LIKELY(serial < SERIAL_FIRST_BLOB)) {
-        int64_t word = (int64_t)GUINT64_FROM_BE(load_word(bytes));
-        column->value[row].integer =
-            (word >> number_form[serial].shift & number_form[serial].mask) |
-            number_form[serial].constant;
-        column->type[row] = number_form[serial].type;
-        if (G_UNLIKELY(serial == SERIAL_REAL) && isnan(column->value[row].real)) {
-            column->value[row].integer = 0;
-            column->type[row] = VALUE_NULL;
-        }
-    } else {
-        column->value[row].bytes = (const char *)bytes;
-        column->size[row] = serial_size(serial);
-        column->type[row] = serial % 2 ? VALUE_TEXT : VALUE_BLOB;
-    }
-}
-
-/** False if the record contradicts its size, which is below 2 GiB. */
-static inline bool decode_record(const struct scanner *scanner, const uint8_t *record,
-                                 uint64_t size, const struct batch *batch, size_t row)
-{
-    const uint8_t *header = record;
-    uint64_t offset = read_varint(&header);
-    if (offset > size)
-        return false;
-    const uint8_t *header_end = record + offset;
-    uint32_t position = 0;
-    for (size_t i = 0; i < scanner->field_count; i++) {
-        struct field field = scanner->fields[i];
-        for (; position < field.position && header < header_end; position++) {
-            uint64_t serial = read_varint(&header);
-            offset += MIN(serial_size(serial), UINT32_MAX);
-        }
-        /* A row that is older than a column ends before it. */
-        uint64_t serial = header < header_end ? read_varint(&header) : 0;
-        uint64_t next = offset + serial_size(serial);
-        if (G_UNLIKELY(next > size))
-            return false;
-        store(&batch->columns[field.slot], row, serial, record + offset);
-        offset = next;
-        position++;
-    }
-    return header <= header_end;
-}
 
 /** Joins a record that continues on overflow pages. `room` is what is left of its leaf page. */
 static const uint8_t *read_long_record(struct scanner *scanner, struct worker *worker,
@@ -164,36 +63,95 @@ static const uint8_t *read_long_record(struct scanner *scanner, struct worker *w
     return record;
 }
 
+/** A leaf's row, as far as the page itself has it. */
+struct cell {
+    const uint8_t *key, *record;
+    uint64_t size;
+    ptrdiff_t
+        room; /* from the record to the page's end; negative if the cell is outside the page */
+};
+
+static inline struct cell find_cell(const uint8_t *page, size_t index, uint32_t content,
+                                    uint32_t usable)
+{
+    uint32_t offset = read_be16(page + LEAF_HEADER_SIZE + 2 * index);
+    if (G_UNLIKELY(offset < content || offset >= usable))
+        return (struct cell){blank_record, blank_record, 0, -1};
+    struct cell cell = {page + offset};
+    cell.size = read_varint(&cell.key);
+    cell.record = cell.key;
+    skip_varint(&cell.record);
+    cell.room = page + usable - cell.record;
+    return cell;
+}
+
+static bool decode_cell(struct scanner *scanner, struct worker *worker, uint32_t page,
+                        struct cell cell, size_t row, GError **error)
+{
+    if (cell.size > scanner->pager->usable_size - 35) {
+        if (!(cell.record = read_long_record(scanner, worker, page, cell.record, cell.room,
+                                             cell.size, error)))
+            return false;
+    } else if ((ptrdiff_t)cell.size > cell.room) {
+        return pager_damaged(page, "a row lies outside the page", error);
+    }
+    if (!decode_record(scanner->fields, scanner->field_count, cell.record, cell.size,
+                       &worker->batch, row))
+        return pager_damaged(page, "a row's values do not fit it", error);
+    if (scanner->rowid_slot >= 0) {
+        worker->batch.columns[scanner->rowid_slot].value[row].integer =
+            (int64_t)read_varint(&cell.key);
+        worker->batch.columns[scanner->rowid_slot].type[row] = VALUE_INTEGER;
+    }
+    return true;
+}
+
+/** Reads the ordinary rows column by column, and returns how many it lists in `unusual`. */
+WITH_WIDE_VECTORS static size_t read_sketched(const struct scanner *scanner,
+                                              const struct batch *batch, const uint8_t *page,
+                                              uint32_t first, uint32_t count, uint32_t *unusual)
+{
+    const uint32_t usable = scanner->pager->usable_size,
+                   content = LEAF_HEADER_SIZE + 2 * read_be16(page + 3);
+    struct sketcher sketcher = {scanner->sketched_lanes, scanner->sketched};
+    sketcher_measure(&sketcher,
+                     wanted_serials(&sketcher, find_cell(page, first, content, usable).record));
+    sketcher.varied = (byte_vector){0};
+    struct sketch sketches[ROWS_PER_STEP];
+    size_t unusual_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct cell cell = find_cell(page, first + i, content, usable);
+        if (G_UNLIKELY((ptrdiff_t)cell.size > cell.room || cell.size > usable - 35 ||
+                       !sketch_record(&sketcher, cell.record, cell.size, &sketches[i]))) {
+            sketches[i] = (struct sketch){{0}, blank_record, blank_record};
+            unusual[unusual_count++] = i;
+        }
+    }
+    const byte_vector common = sketcher.serials | (sketcher.varied != 0);
+    for (size_t i = 0; i < scanner->field_count; i++)
+        read_sketched_field(sketches, count, scanner->fields[i],
+                            common[scanner->fields[i].position], batch);
+    return unusual_count;
+}
+
 static bool decode_leaf(struct scanner *scanner, struct worker *worker, uint32_t number,
                         const uint8_t *page, GError **error)
 {
-    struct batch *batch = &worker->batch;
-    uint32_t usable = scanner->pager->usable_size, cells = read_be16(page + 3);
-    uint32_t content = LEAF_HEADER_SIZE + 2 * cells;
-    size_t row = batch->count;
-    for (uint32_t i = 0; i < cells; i++, row++) {
-        uint32_t offset = read_be16(page + LEAF_HEADER_SIZE + 2 * i);
-        if (G_UNLIKELY(offset < content || offset >= usable))
-            return pager_damaged(number, "a row lies outside the page", error);
-        const uint8_t *record = page + offset, *key;
-        uint64_t size = read_varint(&record);
-        key = record;
-        skip_varint(&record);
-        ptrdiff_t room = page + usable - record;
-        if (G_UNLIKELY(size > usable - 35)) {
-            if (!(record = read_long_record(scanner, worker, number, record, room, size, error)))
+    uint32_t cells = read_be16(page + 3), unusual[ROWS_PER_STEP];
+    for (uint32_t first = 0; first < cells; first += ROWS_PER_STEP) {
+        uint32_t count = MIN(cells - first, ROWS_PER_STEP);
+        size_t left = scanner->sketched
+                          ? read_sketched(scanner, &worker->batch, page, first, count, unusual)
+                          : count;
+        for (size_t i = 0; i < left; i++) {
+            uint32_t index = scanner->sketched ? unusual[i] : i;
+            struct cell cell = find_cell(page, first + index, LEAF_HEADER_SIZE + 2 * cells,
+                                         scanner->pager->usable_size);
+            if (!decode_cell(scanner, worker, number, cell, worker->batch.count + index, error))
                 return false;
-        } else if (G_UNLIKELY((ptrdiff_t)size > room)) {
-            return pager_damaged(number, "a row runs past the end of the page", error);
         }
-        if (G_UNLIKELY(!decode_record(scanner, record, size, batch, row)))
-            return pager_damaged(number, "a row's values do not fit it", error);
-        if (scanner->rowid_slot >= 0) {
-            batch->columns[scanner->rowid_slot].value[row].integer = (int64_t)read_varint(&key);
-            batch->columns[scanner->rowid_slot].type[row] = VALUE_INTEGER;
-        }
+        worker->batch.count += count;
     }
-    batch->count = row;
     return true;
 }
 
@@ -316,6 +274,10 @@ bool scanner_scan(const struct pager *pager, const struct table_layout *layout,
     scanner->scan = scan;
     scanner->pages_per_batch = BATCH_BYTES / pager->page_size;
     plan_fields(scanner, layout);
+    size_t reach =
+        scanner->field_count ? scanner->fields[scanner->field_count - 1].position + 1 : 0;
+    scanner->sketched = scanner->rowid_slot < 0 && reach <= SKETCH_FIELDS ? reach : 0;
+    memset(&scanner->sketched_lanes, -1, scanner->sketched);
     scan->expected_rows = estimate_rows(pager, leaves);
 
     size_t batches = (leaves->len + scanner->pages_per_batch - 1) / scanner->pages_per_batch;
