@@ -51,10 +51,17 @@ static bool set_edges(struct choice *choice, int unused G_GNUC_UNUSED, const cha
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         if (g_ascii_strcasecmp(value, names[i]) == 0) {
             choice->edges = i;
-            return true;
+            return choice->has_edges = true;
         }
     }
     return fail(error, ERROR_USAGE, "'%s' is not one of clip, overlap and inside", value);
+}
+
+static bool set_nsys_filter(struct choice *choice, int is_range, const char *value, GError **error)
+{
+    choice->edges = choice->has_edges ? choice->edges : EDGES_OVERLAP;
+    choice->projects_nvtx |= is_range;
+    return is_range ? add_range(choice, false, value, error) : set_time(choice, 0, value, error);
 }
 
 enum { LIST_OF_KINDS = -1 };
@@ -149,6 +156,11 @@ const struct choice_flag choice_flags[] = {
      offsetof(struct choice, exclude_overhead)},
     {"fold-names", NULL, "Drop running numbers from NVTX names, as in 'step 12' or ', op_id = 7'",
      turn_on, offsetof(struct choice, fold_names)},
+    {"filter-time", "START/END", "As in nsys: --time with --edges overlap", set_nsys_filter, false,
+     true},
+    {"filter-nvtx", "NAME[@DOMAIN][/INDEX]",
+     "As in nsys: the range's first instance, and the GPU work that it launched", set_nsys_filter,
+     true, true},
     {0},
 };
 
@@ -225,6 +237,6 @@ bool choice_filters_spans(const struct choice *choice)
     bool has_numbers = false;
     for (size_t i = 0; i < TRACK_NUMBERS; i++)
         has_numbers |= choice->numbers[i]->len > 0;
-    return has_numbers || choice->launched_in->len || choice->kinds->len || choice->tracks->len ||
-           choice->name || choice->exclude_overhead;
+    return has_numbers || choice->projects_nvtx || choice->launched_in->len || choice->kinds->len ||
+           choice->tracks->len || choice->name || choice->exclude_overhead;
 }

@@ -36,6 +36,8 @@ struct choice {
     GArray *tracks;                 /* of struct track_pattern */
     GRegex *name;
     enum edges edges;
+    bool has_edges;     /* they were stated */
+    bool projects_nvtx; /* `nvtx` is as nsys takes it; see "filter-nvtx" in choice.c */
     bool any_thread, exclude_overhead, fold_names;
     GPtrArray *words; /* the command-line arguments that state this choice */
 };
@@ -46,6 +48,7 @@ struct choice_flag {
     const char *help;
     bool (*set)(struct choice *choice, int detail, const char *value, GError **error);
     int detail;
+    bool is_from_nsys; /* only the commands that nsys has take it */
 };
 
 /** Ends with a flag whose name is NULL. */

@@ -26,7 +26,8 @@ static bool is_listed_kind(const struct selection *selection, size_t kind)
 
 bool selection_has_kind(const struct selection *selection, size_t kind)
 {
-    return is_listed_kind(selection, kind) && (!selection->launch_ranges || kind < GPU_KINDS);
+    return is_listed_kind(selection, kind) &&
+           (!selection->choice->launched_in->len || kind < GPU_KINDS);
 }
 
 static bool has_number(const struct selection *selection, enum track_number which, int64_t number,
@@ -196,6 +197,10 @@ static uint8_t *choose_launched(const struct selection *selection, const struct 
                                            calls->start[call] + 1)
                              : 0;
         passes[row] = begun && g_array_index(sites->end, int64_t, begun - 1) >= calls->end[call];
+        int64_t duration;
+        if (call == NO_ROW && selection->choice->projects_nvtx)
+            passes[row] = window_take(&selection->window, selection->choice->edges,
+                                      span_interval(work, row), &duration);
     }
     return passes;
 }
@@ -257,6 +262,8 @@ const struct filter *selection_filter(struct selection *selection, size_t kind, 
         filter->name = range_names(trace, choice->fold_names);
     if (!filter->count || scope == SCOPE_TIME)
         return filter;
+    if (choice->projects_nvtx && kind < GPU_KINDS)
+        filter->window = NULL;
     if (selection->launch_ranges && kind < GPU_KINDS)
         filter->rows = choose_launched(selection, spans);
     else if (choice->exclude_overhead && is_call(kind))

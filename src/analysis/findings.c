@@ -16,9 +16,8 @@ const struct rule_limits default_rule_limits = {
 
 static char *blocking_evidence(const struct finding *finding, const char *name)
 {
-    return g_strdup_printf(
-        "%s blocked the CPU for %s in %s call%s, %s of it while earlier GPU work ran.", name, STAKE,
-        COUNT, DETAIL);
+    return g_strdup_printf("%s blocked for %s in %s call%s, %s of it behind earlier GPU work.",
+                           name, STAKE, COUNT, DETAIL);
 }
 
 static char *memory_evidence(const struct finding *finding, const char *name)
@@ -45,7 +44,7 @@ static char *utilisation_evidence(const struct finding *finding, const char *nam
 static char *launch_evidence(const struct finding *finding, const char *name G_GNUC_UNUSED)
 {
     return g_strdup_printf("GPU %" PRId64 " waited %s for %s operation%s that the CPU had not "
-                                          "launched yet, and worked for %s in between.",
+                           "launched yet, and worked for %s in between.",
                            finding->gpu, STAKE, COUNT, DETAIL);
 }
 
@@ -56,7 +55,7 @@ static char *tiny_evidence(const struct finding *finding, const char *name)
         g_utf8_substring(name, 0, MIN(g_utf8_strlen(name, -1), SHOWN_CHARACTERS));
     return g_strdup_printf(
         "%s tiny kernel%s on GPU %" PRId64
-        " ran for %s on average and took %s to launch in all: %s%s",
+        " ran for %s on average and cost %s to launch in all: %s%s",
         COUNT, finding->gpu,
         readable_duration((double)(finding->at_stake - finding->detail) / (double)finding->count)
             .text,

@@ -10,6 +10,9 @@ enum { MAX_LAUNCH_GAP_NS = 200000, MIN_STRETCH = 10 };
 
 enum { MIN_TINY_KERNELS = 20 };
 
+/** A launch call that takes longer is waiting for a full queue or loading a module. */
+enum { MAX_LAUNCH_COST_NS = 50000 };
+
 static struct intervals overhead_in_window(struct selection *selection)
 {
     const struct spans *overhead = trace_spans(selection->trace, KIND_OVERHEAD, 0);
@@ -159,7 +162,9 @@ void search_tiny_kernels(struct search *search)
         /* One graph launch starts many kernels, but costs its time once. */
         uint32_t call = launches[row];
         int64_t launching =
-            call == NO_ROW || is_charged[call] ? 0 : interval_length(span_interval(calls, call));
+            call == NO_ROW || is_charged[call]
+                ? 0
+                : MIN(interval_length(span_interval(calls, call)), MAX_LAUNCH_COST_NS);
         is_charged[MIN(call, calls->count)] = true;
         sum->detail = add_saturating(sum->detail, launching);
         sum->at_stake = add_saturating(sum->at_stake, add_saturating(duration, launching));

@@ -73,7 +73,7 @@ static GArray *find_all_ranges(struct selection *selection, const GPtrArray *tex
             find_ranges(selection->trace, texts->pdata[i], selection->choice->fold_names, error);
         if (!rows)
             return NULL;
-        g_array_append_vals(all, rows->data, rows->len);
+        g_array_append_vals(all, rows->data, selection->choice->projects_nvtx ? 1 : rows->len);
     }
     return g_steal_pointer(&all);
 }
@@ -109,14 +109,17 @@ static bool resolve(struct selection *selection, enum reach reach, GError **erro
     struct trace *trace = selection->trace;
     if (!check_kinds(trace, choice, error))
         return false;
+    if (choice->projects_nvtx && choice->launched_in->len)
+        return fail(error, ERROR_USAGE, "give --filter-nvtx or --launched-in, not both");
     if (choice->nvtx->len || choice->launched_in->len)
         trace_want(trace, KIND_NVTX, 0);
     if (choice->times->len && !resolve_times(selection, trace_capture(trace), error))
         return false;
     if (choice->nvtx->len && !resolve_ranges(selection, trace_capture(trace), error))
         return false;
-    if (choice->launched_in->len &&
-        !(selection->launch_ranges = find_all_ranges(selection, choice->launched_in, error)))
+    const GPtrArray *launchers = choice->projects_nvtx ? choice->nvtx : choice->launched_in;
+    if (launchers->len &&
+        !(selection->launch_ranges = find_all_ranges(selection, launchers, error)))
         return false;
     if (reach == REACH_NOTHING)
         trace_narrow(trace, (struct interval){INT64_MIN, INT64_MIN}, false);

@@ -38,7 +38,7 @@ struct selection {
     bool has_window; /* one was given */
     struct intervals window;
     char *note;            /* says how the window was clamped; or NULL */
-    GArray *launch_ranges; /* uint32_t NVTX rows of --launched-in; or NULL */
+    GArray *launch_ranges; /* uint32_t NVTX rows of --launched-in or --filter-nvtx; or NULL */
     struct filter **filters;
     GData *derived; /* what analyses keep for the reports that follow */
 };

@@ -20,7 +20,7 @@ struct flag {
 };
 
 /** Sets of flags that several commands share. */
-enum { TAKES_SELECTION = 1, TAKES_OUTPUT = 2, TAKES_MANY_FILES = 4 };
+enum { TAKES_SELECTION = 1, TAKES_OUTPUT = 2, TAKES_MANY_FILES = 4, TAKES_NSYS_FILTERS = 8 };
 
 struct invocation;
 

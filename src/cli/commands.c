@@ -51,7 +51,8 @@ GArray *command_flag_groups(const struct command *command)
     if (command->shared_flags & TAKES_SELECTION) {
         GArray *flags = add_group(groups, "Selection", NULL);
         for (const struct choice_flag *flag = choice_flags; flag->name; flag++)
-            g_array_append_vals(flags, &(struct flag){flag->name, flag->value, flag->help}, 1);
+            if (!flag->is_from_nsys || command->shared_flags & TAKES_NSYS_FILTERS)
+                g_array_append_vals(flags, &(struct flag){flag->name, flag->value, flag->help}, 1);
     }
     if (command->shared_flags & TAKES_OUTPUT)
         add_group(groups, "Output", output_flags);

@@ -60,8 +60,8 @@ static void print_man_page(void)
             print_roff_flags(g_array_index(groups, struct flag_group, 0).flags);
     }
     puts(".SH SHARED OPTIONS");
-    g_autoptr(GArray) shared = command_flag_groups(&summary_command);
-    for (size_t i = 0; i < shared->len; i++) {
+    g_autoptr(GArray) shared = command_flag_groups(&stats_command);
+    for (size_t i = 1; i < shared->len; i++) {
         print_roff(".SS ", g_array_index(shared, struct flag_group, i).title);
         print_roff_flags(g_array_index(shared, struct flag_group, i).flags);
     }

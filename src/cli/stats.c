@@ -7,23 +7,6 @@
 
 #include <string.h>
 
-/** As far as nsys documents them, its filters keep the events that overlap, whole. */
-static bool apply_nsys_filters(struct invocation *invocation, GError **error)
-{
-    bool is_filtered = false;
-    for (size_t i = 0; i < invocation->names->len; i++) {
-        const char *name = invocation->names->pdata[i];
-        if (!g_str_has_prefix(name, "filter-"))
-            continue;
-        is_filtered = true;
-        if (!choice_set(invocation->choice, name + strlen("filter-"), invocation->values->pdata[i],
-                        error))
-            return false;
-    }
-    return !is_filtered || flag_value(invocation, "edges") ||
-           choice_set(invocation->choice, "edges", "overlap", error);
-}
-
 /** A list that is too short repeats its last item. */
 static const char *paired(const GPtrArray *list, size_t index, const char *usual)
 {
@@ -108,10 +91,9 @@ static bool add_query(struct plan *plan, const struct invocation *invocation, co
 
 static bool run_queries(struct invocation *invocation, const GPtrArray *queries, GError **error)
 {
-    owned(job) job =
-        expect_operands(invocation, 1, SIZE_MAX, error) && apply_nsys_filters(invocation, error)
-            ? invocation_job(invocation, 0, invocation->operands->len, error)
-            : NULL;
+    owned(job) job = expect_operands(invocation, 1, SIZE_MAX, error)
+                         ? invocation_job(invocation, 0, invocation->operands->len, error)
+                         : NULL;
     if (!job)
         return false;
     g_autoptr(GPtrArray) outputs = flag_list(invocation, "output");
@@ -199,16 +181,14 @@ static bool run_analyze(struct invocation *invocation, GError **error)
     return run_queries(invocation, queries, error);
 }
 
-#define NSYS_FLAGS                                                                             \
-    {"filter-time", "START/END", "As --time, with --edges overlap"},                           \
-        {"filter-nvtx", "NAME[@DOMAIN][/INDEX]", "As --nvtx, with --edges overlap"},           \
-        {"force-overwrite", NULL,                                                              \
-         "Replace the files that a base name or '.' as the output leads to", 0, FLAG_BOOLEAN}, \
-        {"force-export", NULL, "Accepted for nsys's sake; nspan needs no export", 0,           \
-         FLAG_BOOLEAN},                                                                        \
-        {"sqlite", "FILE", "Accepted for nsys's sake; it only sets the base name of -o ."},    \
-    {                                                                                          \
-        "help-formats", "NAME", "Describe the formats, or one", 0, FLAG_OPTIONAL               \
+#define NSYS_FLAGS                                                                                \
+    {"force-overwrite", NULL, "Replace the files that a base name or '.' as the output leads to", \
+     0, FLAG_BOOLEAN},                                                                            \
+        {"force-export", NULL, "Accepted for nsys's sake; nspan needs no export", 0,              \
+         FLAG_BOOLEAN},                                                                           \
+        {"sqlite", "FILE", "Accepted for nsys's sake; it only sets the base name of -o ."},       \
+    {                                                                                             \
+        "help-formats", "NAME", "Describe the formats, or one", 0, FLAG_OPTIONAL                  \
     }
 
 #define PAIRING                                                                                 \
@@ -234,7 +214,7 @@ const struct command stats_command = {
         NSYS_FLAGS,
         {"help-reports", "NAME", "Describe the reports, one, or ALL in full", 0, FLAG_OPTIONAL},
         {0}},
-    TAKES_SELECTION | TAKES_OUTPUT | TAKES_MANY_FILES,
+    TAKES_SELECTION | TAKES_NSYS_FILTERS | TAKES_OUTPUT | TAKES_MANY_FILES,
     run_stats};
 
 const struct command analyze_command = {
@@ -249,5 +229,5 @@ const struct command analyze_command = {
                           NSYS_FLAGS,
                           {"help-rules", "NAME", "Describe the rules, or one", 0, FLAG_OPTIONAL},
                           {0}},
-    TAKES_SELECTION | TAKES_OUTPUT | TAKES_MANY_FILES,
+    TAKES_SELECTION | TAKES_NSYS_FILTERS | TAKES_OUTPUT | TAKES_MANY_FILES,
     run_analyze};

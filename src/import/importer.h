@@ -5,6 +5,8 @@
 #include "model/trace.h"
 #include "source/source.h"
 
+enum { MAX_NAME_BYTES = 1 << 20 };
+
 struct span_table;
 
 /** A table of the file, and how to read it as spans. */
@@ -30,6 +32,7 @@ struct importer {
     GArray *span_sources; /* of struct span_source */
 
     bool has_strings;
+    bool has_long_string; /* captured output may be of any size, but a name may not */
     size_t direct_count;
     struct file_string *direct; /* by id, for the ids that are small enough */
     struct keys scattered;      /* any other id to its struct file_string */

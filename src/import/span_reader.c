@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_NAME_BYTES = 1 << 20 };
-
 /** One batch on its way to a chunk. `worker->rows` lists the rows that are still in. */
 struct pass {
     struct span_reader *reader;

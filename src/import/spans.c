@@ -118,6 +118,21 @@ static bool finish_kind(struct spans *spans, GPtrArray *readers, GError **error)
     return true;
 }
 
+/** For names that come by id; the reader checks those that a table holds itself. */
+static bool check_long_names(struct trace *trace, const struct spans *spans, GError **error)
+{
+    g_autofree bool *is_checked = g_new0(bool, strings_count(trace->strings));
+    for (size_t row = 0; row < spans->count; row++) {
+        if (!is_checked[spans->name[row]] &&
+            strlen(trace_text(trace, spans->name[row])) > MAX_NAME_BYTES)
+            return fail(error, ERROR_INPUT,
+                        "one of its %s has a name longer than the limit of 1 MiB",
+                        spans->about.what);
+        is_checked[spans->name[row]] = true;
+    }
+    return true;
+}
+
 static bool is_due(const struct spans *spans, bool count_all)
 {
     return spans->is_wanted || (count_all && !spans->is_counted);
@@ -157,6 +172,8 @@ bool import_spans(struct importer *importer, bool count_all, GError **error)
             continue;
         if (derived_kind_table(kind) ? !import_derived_spans(importer, spans, error)
                                      : !finish_kind(spans, readers, error))
+            return false;
+        if (importer->has_long_string && !check_long_names(trace, spans, error))
             return false;
     }
     return !wants_call_stacks || import_call_stacks(importer, calls, error);

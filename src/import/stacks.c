@@ -51,11 +51,19 @@ bool import_call_stacks(struct importer *importer, struct spans *calls, GError *
         return true;
     if (!read_records(importer, &table, &rows, error))
         return false;
+    /* In 2022.2 the calls number their stacks from 0 but the table from 1, which a plain join gets
+     * wrong. */
+    int64_t lowest = INT64_MAX;
+    for (size_t row = 0; row < rows.count; row++)
+        if (rows.field[CLASS][row] == CLASS_CALL_STACK && rows.field[STACK][row] != NO_VALUE)
+            lowest = MIN(lowest, rows.field[STACK][row]);
+    bool is_off_by_one = lowest == 0 && trace_stacks(importer->trace, STACKS_CUDA)->id[0] == 1;
     local(keys) stacks = {2, sizeof(int64_t)};
     for (size_t row = 0; row < rows.count; row++)
         if (rows.field[CLASS][row] == CLASS_CALL_STACK)
             *(int64_t *)keys_at(&stacks, KEY(rows.field[PID][row], rows.field[CORRELATION][row])) =
-                rows.field[STACK][row];
+                add_saturating(rows.field[STACK][row],
+                               is_off_by_one && rows.field[STACK][row] >= 0);
     for (size_t row = 0; row < calls->count; row++) {
         const int64_t *stack =
             keys_lookup(&stacks, KEY(span_track(importer->trace, calls, row)->pid,

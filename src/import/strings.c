@@ -35,6 +35,7 @@ bool import_strings(struct importer *importer, GError **error)
         struct file_string *string = (uint64_t)*id < importer->direct_count
                                          ? &importer->direct[*id]
                                          : keys_at(&importer->scattered, id);
+        importer->has_long_string |= strlen(trace_text(importer->trace, text)) > MAX_NAME_BYTES;
         *string =
             (struct file_string){text + 1, without_version(importer->trace->strings, text) + 1};
     }

@@ -79,8 +79,8 @@ static void add_finding(struct run *run, struct table *table, const struct rule 
               text_cell(evidence), text_cell(rule->advice));
 }
 
-void add_findings(struct run *run, const struct table_spec *spec, const struct rule *only,
-                  const struct rule_limits *limits, size_t top)
+struct table *add_findings(struct run *run, const struct table_spec *spec, const struct rule *only,
+                           const struct rule_limits *limits, size_t top)
 {
     struct table *table = result_add_table(run->result, spec);
     table->spec.top = top;
@@ -99,6 +99,7 @@ void add_findings(struct run *run, const struct table_spec *spec, const struct r
                         &((struct subject *)keys_value(&collector.subjects, i))->sum);
         keys_deinit(&collector.subjects);
     }
+    return table;
 }
 
 static bool find_rule(const char *name, const struct rule **found, GError **error)

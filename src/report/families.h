@@ -9,11 +9,12 @@ extern const struct report info_reports[], active_reports[], summary_reports[], 
     frame_reports[], device_reports[], metric_reports[], generic_reports[], rank_reports[],
     step_reports[], diff_reports[], pm_reports[], export_reports[];
 
-/** Adds a table of findings: the `top` ones, or all for 0. `rule` may be NULL for every rule. */
 struct rule;
 struct rule_limits;
-void add_findings(struct run *run, const struct table_spec *spec, const struct rule *rule,
-                  const struct rule_limits *limits, size_t top);
+
+/** Adds a table of the `top` occurrences of a rule; for a NULL `rule`, of every rule's sums. */
+struct table *add_findings(struct run *run, const struct table_spec *spec, const struct rule *rule,
+                           const struct rule_limits *limits, size_t top);
 extern const struct column finding_columns[];
 
 /** Adds a table of the `most` longest idle gaps. */

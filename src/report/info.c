@@ -47,8 +47,10 @@ static const struct table_spec tables[] = {
                      {"kind", COLUMN_TEXT}, {"count", COLUMN_COUNT}, {"what", COLUMN_TEXT}, {0}},
                  TABLE_QUIET},
     [DIAGNOSTICS] = {"diagnostics", "What the profiler said", NULL,
-                     (const struct column[]){
-                         {"severity", COLUMN_TEXT}, {"pid", COLUMN_ID}, {"text", COLUMN_TEXT}, {0}},
+                     (const struct column[]){{"severity", COLUMN_TEXT},
+                                             {"pid", COLUMN_ID},
+                                             {"text", COLUMN_TEXT, .flags = UNCUT},
+                                             {0}},
                      TABLE_QUIET | TABLE_RANKED},
     [ENVIRONMENT] = {"environment", "The captured environment, only with --environment", NULL, PAIR,
                      TABLE_QUIET},

@@ -20,14 +20,18 @@ static const char *guess_step(struct trace *trace)
     local(name_groups) groups = name_groups_init(trace, sizeof(struct candidate));
     for (size_t row = 0; row < ranges->count; row++) {
         struct candidate *candidate = name_group(&groups, names[row], ranges->track[row]);
-        *candidate = (struct candidate){candidate->count + 1, add_saturating(candidate->total, interval_length(span_interval(ranges, row)))};
+        *candidate = (struct candidate){
+            candidate->count + 1,
+            add_saturating(candidate->total, interval_length(span_interval(ranges, row)))};
     }
     const char *best = NULL;
     int64_t most = 0;
     for (uint32_t i = 0; i < groups.keys.count; i++) {
         const struct candidate *candidate = keys_value(&groups.keys, i);
         const char *name = trace_text(trace, keys_key(&groups.keys, i)[0]);
-        if (candidate->count >= 3 && (candidate->total > most || (best && candidate->total == most && strcmp(name, best) < 0))) {
+        if (candidate->count >= 3 && !g_str_has_prefix(name, "MPI_") &&
+            (candidate->total > most ||
+             (best && candidate->total == most && strcmp(name, best) < 0))) {
             best = name;
             most = candidate->total;
         }
@@ -39,12 +43,17 @@ static GArray *find_steps(struct run *run, GError **error)
 {
     const struct choice *choice = run->selection->choice;
     g_autoptr(GList) switches = g_hash_table_get_keys(run->query->arguments);
-    const char *name = query_argument(run->query, "range") ?: switches ? switches->data : choice->nvtx->len ? choice->nvtx->pdata[0] : NULL;
+    const char *name = query_argument(run->query, "range")
+                           ?: switches        ? switches->data
+                          : choice->nvtx->len ? choice->nvtx->pdata[0]
+                                              : NULL;
     bool folded = choice->fold_names || !name;
     if (!name && (name = guess_step(run->trace)))
         result_note(run->result, "took '%s' as the step; choose another with -r steps:NAME", name);
     if (!name)
-        error_set(error, ERROR_NOT_CAPTURED, "no NVTX range repeats three times; mark each step with one, or name it with -r steps:NAME");
+        error_set(error, ERROR_NOT_CAPTURED,
+                  "no NVTX range repeats three times; mark each step with one, or name it with -r "
+                  "steps:NAME");
     return name ? find_ranges(run->trace, name, folded, error) : NULL;
 }
 
@@ -72,9 +81,12 @@ static void add_process(struct run *run, struct table *table, const GArray *rows
         lengths[count] = interval_length(span_interval(ranges, row));
         chosen[count] = i;
         /* A cut step would pass for a fast one. */
-        count += track->pid == pid && selection_has_thread(selection, pid, track->tid) &&
-                 (!selection->has_window || window_take(&selection->window, selection->choice->edges == EDGES_OVERLAP ? EDGES_OVERLAP : EDGES_INSIDE,
-                                                        span_interval(ranges, row), &lengths[count]));
+        count +=
+            track->pid == pid && selection_has_thread(selection, pid, track->tid) &&
+            (!selection->has_window ||
+             window_take(&selection->window,
+                         selection->choice->edges == EDGES_OVERLAP ? EDGES_OVERLAP : EDGES_INSIDE,
+                         span_interval(ranges, row), &lengths[count]));
     }
     if (!count)
         return;
@@ -89,34 +101,57 @@ static void add_process(struct run *run, struct table *table, const GArray *rows
         uint32_t row = g_array_index(rows, uint32_t, chosen[i]);
         struct interval time = span_interval(ranges, row);
         int64_t excess = interval_length(time) - median;
-        TABLE_ADD(table, integer_cell(pid), integer_cell(chosen[i]), integer_cell(time.start), integer_cell(time.end), integer_cell(interval_length(time)),
-                  integer_cell(has_gpu_activity(trace) ? intervals_covered(&work, time) : NO_VALUE), percent_cell((double)excess, (double)median),
-                  text_cell(count < 3 || llabs(excess) <= limit ? NULL : excess > 0 ? "slow" : "fast"), string_cell(run, ranges->name[row]));
+        TABLE_ADD(table, integer_cell(pid), integer_cell(chosen[i]), integer_cell(time.start),
+                  integer_cell(time.end), integer_cell(interval_length(time)),
+                  integer_cell(has_gpu_activity(trace) ? intervals_covered(&work, time) : NO_VALUE),
+                  percent_cell((double)excess, (double)median),
+                  text_cell(count < 3 || llabs(excess) <= limit ? NULL
+                            : excess > 0                        ? "slow"
+                                                                : "fast"),
+                  string_cell(run, ranges->name[row]));
     }
 }
 
 static bool run_steps(struct run *run, GError **error)
 {
     selection_want(run->selection, GPU_KIND_BITS, 0);
-    g_autoptr(GArray) rows = run_require(run, BIT(KIND_NVTX), error) ? find_steps(run, error) : NULL;
+    g_autoptr(GArray) rows =
+        run_require(run, BIT(KIND_NVTX), error) ? find_steps(run, error) : NULL;
     if (!rows)
         return false;
     struct table *table = run_table(run);
     local(keys) processes = {1};
     for (size_t i = 0; i < rows->len; i++)
-        keys_add(&processes, &span_track(run->trace, trace_kind(run->trace, KIND_NVTX), g_array_index(rows, uint32_t, i))->pid);
+        keys_add(&processes, &span_track(run->trace, trace_kind(run->trace, KIND_NVTX),
+                                         g_array_index(rows, uint32_t, i))
+                                  ->pid);
     for (uint32_t i = 0; i < processes.count; i++)
         add_process(run, table, rows, keys_key(&processes, i)[0]);
     return true;
 }
 
-static const struct table_spec step_table = {NULL, "Steps", "Percentages compare with the median step of the same process. An outlier is over 3.5 robust deviations and 10% from it.",
-    (const struct column[]){{"pid", COLUMN_ID}, {"step", COLUMN_ID, "The index that --nvtx NAME/INDEX takes"}, {"start_ns", COLUMN_TIME}, {"end_ns", COLUMN_TIME, .flags = MACHINES_ONLY},
-        {"duration_ns", COLUMN_DURATION}, {"gpu_active_ns", COLUMN_DURATION, "When the process had GPU work running meanwhile", .flags = OPTIONAL},
-        {"vs_median_pct", COLUMN_PERCENT, "How much longer than the median", .flags = SIGNED}, {"outlier", COLUMN_TEXT, "slow, fast or empty"}, {"name", COLUMN_TEXT}, {0}}};
+static const struct table_spec step_table = {
+    NULL, "Steps",
+    "Percentages compare with the median step of the same process. An outlier is over 3.5 robust "
+    "deviations and 10% from it.",
+    (const struct column[]){
+        {"pid", COLUMN_ID},
+        {"step", COLUMN_ID, "The index that --nvtx NAME/INDEX takes"},
+        {"start_ns", COLUMN_TIME},
+        {"end_ns", COLUMN_TIME, .flags = MACHINES_ONLY},
+        {"duration_ns", COLUMN_DURATION},
+        {"gpu_active_ns", COLUMN_DURATION, "When the process had GPU work running meanwhile",
+         .flags = OPTIONAL},
+        {"vs_median_pct", COLUMN_PERCENT, "How much longer than the median", .flags = SIGNED},
+        {"outlier", COLUMN_TEXT, "slow, fast or empty"},
+        {"name", COLUMN_TEXT},
+        {0}}};
 
 const struct report step_reports[] = {
-    {"steps", "Time of each instance of a repeated NVTX range, with outliers", run_steps, &step_table, NULL, "range=NAME *",
-     .help = "Name the range as steps:NAME or with --nvtx; otherwise the repeated range with the most time is taken. Steps that cross the window's edge count only with --edges overlap."},
+    {"steps", "Time of each instance of a repeated NVTX range, with outliers", run_steps,
+     &step_table, NULL, "range=NAME *",
+     .help =
+         "Name the range as steps:NAME or with --nvtx; otherwise the repeated range with the most "
+         "time is taken. Steps that cross the window's edge count only with --edges overlap."},
     {0},
 };

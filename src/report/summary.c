@@ -15,7 +15,7 @@
 
 #include <string.h>
 
-enum { TOP_ROWS = 5, TOP_FINDINGS = 3, TOP_THREADS = 8 };
+enum { TOP_KERNELS = 5, TOP_ROWS = 3, TOP_THREADS = 8 };
 
 enum { OVERVIEW, GPUS, THREADS, BLOCKING, KERNELS, CALLS, RANGES, GAPS, FINDINGS, NEXT };
 
@@ -51,9 +51,7 @@ static const struct table_spec tables[] = {
                                           {"file", COLUMN_TEXT},
                                           {0}},
                   TABLE_WHOLE},
-    [GPUS] = {"gpus", "GPUs",
-              "Each row adds up to 100% of the window. Kernels include whole graphs, and copies "
-              "include memsets.",
+    [GPUS] = {"gpus", "GPUs", "Each row adds up to 100% of the window. Memsets count as copies.",
               (const struct column[]){{"gpu", COLUMN_ID},
                                       {"name", COLUMN_TEXT, .flags = OPTIONAL},
                                       PART("kernels_only"),
@@ -66,8 +64,7 @@ static const struct table_spec tables[] = {
                                       {0}},
               TABLE_QUIET | TABLE_WHOLE},
     [THREADS] = {"threads", "Threads that call CUDA",
-                 "Each row adds up to 100% of the window: time in each sort of CUDA call, and "
-                 "outside CUDA.",
+                 "Time in each sort of call, adding up to 100% of the window.",
                  (const struct column[]){{"pid", COLUMN_ID},
                                          {"tid", COLUMN_ID},
                                          {"name", COLUMN_TEXT, .flags = OPTIONAL},
@@ -81,8 +78,7 @@ static const struct table_spec tables[] = {
                                          {0}},
                  TABLE_QUIET, "outside_pct"},
     [BLOCKING] = {"blocking_calls", "Calls that blocked the CPU",
-                  "The total splits into waiting for earlier GPU work, the call's own transfer, "
-                  "and other time in the driver. So a copy call can be slow when the copy is not.",
+                  "They wait for earlier GPU work, then for their own transfer.",
                   (const struct column[]){COUNT_AND_TOTAL,
                                           {"waiting_ns", COLUMN_DURATION, NULL, FOLD_SUM},
                                           {"transfer_ns", COLUMN_DURATION, NULL, FOLD_SUM},
@@ -114,8 +110,9 @@ static const struct table_spec tables[] = {
     [GAPS] = {"gaps", "Longest idle gaps",
               "\"Meanwhile\" is about the thread that launched the next work.", gap_columns,
               TABLE_QUIET, "-duration_ns"},
-    [FINDINGS] = {"findings", "Top findings", NULL, finding_columns, TABLE_LIST | TABLE_QUIET,
-                  "-at_stake_ns"},
+    [FINDINGS] = {"findings", "Top findings",
+                  "By the time at stake; `analyze` gives advice on each.", finding_columns,
+                  TABLE_LIST | TABLE_QUIET, "-at_stake_ns"},
     [NEXT] = {"next", "To dig further", NULL,
               (const struct column[]){{"for", COLUMN_TEXT, .flags = UNCUT},
                                       {"command", COLUMN_TEXT, .flags = UNCUT},
@@ -157,13 +154,16 @@ static void add_overview(struct run *run)
     g_autofree char *pieces =
         window->count > 1 ? g_strdup_printf(" in %zu pieces", window->count) : g_strdup("");
     table->spec.title = result_keep(run->result, run->trace->path);
-    table_set_caption(table, "The window is %s%s%s, from %s to %s.%s",
-                      run->selection->has_window ? "" : "the whole capture: ",
-                      readable_duration((double)intervals_length(window)).text, pieces,
-                      typed_time(extent.start).text, typed_time(extent.end).text,
-                      choice_filters_spans(run->selection->choice)
-                          ? " Spans that the flags leave out count as idle or outside."
-                          : "");
+    if (!window->count)
+        table_set_caption(table, "It has no events.");
+    else
+        table_set_caption(table, "The window is %s%s%s, from %s to %s.%s",
+                          run->selection->has_window ? "" : "the whole capture: ",
+                          readable_duration((double)intervals_length(window)).text, pieces,
+                          typed_time(extent.start).text, typed_time(extent.end).text,
+                          choice_filters_spans(run->selection->choice)
+                              ? " Spans that the flags leave out count as idle or outside."
+                              : "");
 }
 
 static void add_gpus(struct run *run)
@@ -192,7 +192,8 @@ static void add_gpus(struct run *run)
     g_autoptr(GError) cause = NULL;
     if (!has_kernels && !run_require(run, uses->len ? BIT(KIND_KERNEL) : GPU_KIND_BITS, &cause))
         result_note(run->result, "%s",
-                    uses->len ? "CUDA kernels were not captured, or the program ran none"
+                    uses->len ? "CUDA kernels were not captured, so any that ran count as idle; "
+                                "profile with `nsys profile --trace=cuda`"
                               : cause->message);
     for (const size_t *kind = (const size_t[]){KIND_DX12_GPU, KIND_VULKAN_GPU, KIND_OPENGL_GPU, 0};
          *kind; kind++)
@@ -298,7 +299,7 @@ static const struct table *add_top(struct run *run, size_t which, size_t kind)
     struct totals totals = {run->trace, selection_filter(run->selection, kind, 0, SCOPE_LENIENT)};
     totals.shares = MIN(parallel_workers(), totals.filter->count / ROWS_PER_SHARE + 1);
     parallel_for(totals.shares, total_share, &totals, NULL);
-    struct table *table = add_table(run, which, TOP_ROWS);
+    struct table *table = add_table(run, which, which == KERNELS ? TOP_KERNELS : TOP_ROWS);
     for (struct name_groups *groups = totals.groups; groups < totals.groups + totals.shares;
          groups++) {
         for (uint32_t i = 0; i < groups->keys.count; i++) {
@@ -347,7 +348,7 @@ static void add_next(struct run *run, bool should_fold)
     bool has_gpu = has_gpu_activity(run->trace);
     suggest(run, table, "the timeline", "view", "");
     if (has_gpu)
-        suggest(run, table, "all findings", "analyze", "");
+        suggest(run, table, "advice", "analyze", "");
     if (run->result->rank != NO_VALUE)
         suggest(run, table, "slow ranks", "stats", " -r ranks,stragglers");
     suggest(run, table, has_gpu ? "each kernel" : "each name", has_gpu ? "stats" : "active",
@@ -376,8 +377,10 @@ static bool run_summary(struct run *run, GError **error)
     bool should_fold = has_numbered_names(add_top(run, RANGES, KIND_NVTX));
     if (should_fold)
         result_note(run->result, "NVTX names end in running numbers; --fold-names groups them");
-    add_gaps(run, &tables[GAPS], 1, run->query->limit ? run->query->limit : TOP_FINDINGS);
-    add_findings(run, &tables[FINDINGS], NULL, &default_rule_limits, TOP_FINDINGS);
+    add_gaps(run, &tables[GAPS], 1, run->query->limit ? run->query->limit : TOP_ROWS);
+    struct table *findings =
+        add_findings(run, &tables[FINDINGS], NULL, &default_rule_limits, TOP_ROWS);
+    findings->columns[table_column(findings, "advice")].flags |= MACHINES_ONLY;
     if (!count_events(run->trace)) {
         add_table(run, NEXT, 0);
         return fail(error, ERROR_NOT_CAPTURED,

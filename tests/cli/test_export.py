@@ -1,0 +1,99 @@
+"""`nspan export`."""
+import json
+from collections import defaultdict
+
+from support import TRACES, Case, needs_traces, query, rows, run
+from synthetic import DOMAIN_CREATED, START_END
+
+
+class Export(Case):
+    def setUp(self):
+        super().setUp()
+        with self.export() as export:
+            export.range(0, None, "lib", style=DOMAIN_CREATED, domain=1)
+            export.range(0, 5000, "outer")
+            export.range(1000, 2000, "in;ner", domain=1)
+            export.range(4000, 7000, "across", style=START_END)
+            export.kernel(3000, 3501, "k", correlation=export.call(1100, 1200))
+            export.kernel(3400, 6000, "lost")
+            export.metric(0, 1, "SM Active", [(0, 100), (4000, 0)])
+            export.sample(10, ["f", "main"])
+            export.sample(4020, ["f", "main"])
+
+    def text(self, target, *flags, path=None):
+        out = self.folder / "out"
+        run("export", path or self.path, "--to", target, "-o", out, *flags)
+        return out.read_text()
+
+    def events(self, *flags, path=None):
+        by_phase = defaultdict(list)
+        for event in json.loads(self.text("perfetto", *flags, path=path))["traceEvents"]:
+            by_phase[event["ph"]].append(event)
+        return by_phase
+
+    def assert_slices_nest(self, slices):
+        open_ends = defaultdict(list)
+        for event in sorted(slices, key=lambda event: (event["ts"], -event["dur"])):
+            start = round(event["ts"] * 1000)
+            end, ends = start + round(event["dur"] * 1000), open_ends[event["pid"], event["tid"]]
+            while ends and ends[-1] <= start:
+                ends.pop()
+            self.assertLessEqual(end, ends[-1] if ends else end, event)
+            ends.append(end)
+
+    def test_perfetto(self):
+        events = self.events()
+        slices = {event["name"]: event for event in events["X"]}
+        self.assertEqual((slices["k"]["ts"], slices["k"]["dur"]), (3, 0.501))
+        self.assert_slices_nest(events["X"])
+        (start,), (finish,) = events["s"], events["f"]
+        self.assertEqual((start["id"], start["tid"], finish["tid"]),
+                         (finish["id"], slices["cudaLaunchKernel"]["tid"], slices["k"]["tid"]))
+        self.assertEqual([event["args"]["value"] for event in events["C"]], [100, 0])
+        self.assertEqual({(event["name"], event["ts"], event["dur"]) for event in
+                          self.events("--time", "5500/", "--kind", "gpu")["X"]},
+                         {("lost", 5.5, 0.5)})
+
+    def test_perfetto_stays_exact_on_a_wall_clock(self):
+        with self.export() as export:
+            export.kernel(1_700_000_000_000_000_001, 1_700_000_000_000_000_002)
+        trace = json.loads(self.text("perfetto"))
+        self.assertEqual(trace["otherData"]["origin_ns"], "1700000000000000001")
+        self.assertEqual((trace["traceEvents"][-1]["ts"], trace["traceEvents"][-1]["dur"]),
+                         (0, 0.001))
+
+    @needs_traces
+    def test_perfetto_has_every_span_of_a_real_capture(self):
+        path = TRACES / "nvtx-only/poolformer.sqlite"
+        slices = self.events(path=path)["X"]
+        self.assertEqual([(len(slices),)], query(path, "SELECT count(end) FROM NVTX_EVENTS"))
+        self.assert_slices_nest(slices)
+
+    def test_folded(self):
+        self.assertEqual(self.text("folded"), "main;f 2\n")
+        self.assertEqual(self.text("folded", "--time", "0/100"), "main;f 1\n")
+        for words in (("folded:gpu",), ("folded", "--kind", "kernel")):
+            self.assertEqual(self.text(*words), "(unattributed);lost 2600\nouter;in:ner;k 501\n")
+
+    def test_sqlite_holds_the_selection(self):
+        out = self.folder / "part.sqlite"
+        run("export", self.path, "--to", "sqlite", "-o", out, "--time", "0/3200")
+        self.assertEqual(query(out, "SELECT text FROM NVTX_EVENTS"),
+                         [("lib",), ("outer",), ("in;ner",)])
+        self.assertEqual(query(out, "SELECT end FROM CUPTI_ACTIVITY_KIND_KERNEL"), [(3501,)])
+        self.assertEqual(query(out, "SELECT start FROM COMPOSITE_EVENTS"), [(10,)])
+
+    def test_the_page_stands_alone(self):
+        page = self.text("html", path=self.sample())
+        for finding in rows("analyze", self.path)[:3]:
+            self.assertIn(finding["evidence"], page)
+        self.assertEqual(page.count("<svg"), 2)
+        self.assertNotRegex(page, r"src=|href=|<script|url\(")
+
+    def test_a_failed_export_leaves_the_old_file(self):
+        out = self.folder / "out"
+        out.write_text("old")
+        run("export", self.path, "--to", "perfetto", "-o", out, "--nvtx", "none", status=1)
+        self.assertEqual((out.read_text(), len(list(self.folder.iterdir()))), ("old", 2))
+        self.assert_refused(("export", self.path, "--to", "sqlite", "-o", self.path), "is an input",
+                            status=2)
