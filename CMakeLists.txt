@@ -48,6 +48,9 @@ target_link_libraries(nspan cli)
 
 add_library(libnspan SHARED src/api/nspan.c)
 target_link_libraries(libnspan PRIVATE core)
+if(NOT APPLE)
+  target_link_options(libnspan PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/nspan.map)
+endif()
 set_target_properties(libnspan PROPERTIES OUTPUT_NAME nspan VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 find_package(MPI QUIET COMPONENTS C)
@@ -55,6 +58,8 @@ if(MPI_C_FOUND)
   add_executable(nspan-mpi src/programs/nspan_mpi.c)
   target_link_libraries(nspan-mpi cli MPI::MPI_C)
 endif()
+
+include(cmake/install.cmake)
 
 enable_testing()
 add_subdirectory(tests)

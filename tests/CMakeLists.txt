@@ -39,3 +39,12 @@ foreach(path ${cli_tests})
   set_tests_properties(${label} PROPERTIES TIMEOUT 600 ENVIRONMENT
     "NSPAN_BUILD=${PROJECT_BINARY_DIR};NSPAN_SANITIZE=${NSPAN_SANITIZE}")
 endforeach()
+
+if(NSPAN_SANITIZE MATCHES "fuzzer")
+  add_custom_target(fuzzers)
+  foreach(name fuzz_capture fuzz_selection)
+    add_executable(${name} EXCLUDE_FROM_ALL fuzz/${name}.c fuzz/exercise.c)
+    target_link_libraries(${name} core -fsanitize=fuzzer)
+    add_dependencies(fuzzers ${name})
+  endforeach()
+endif()

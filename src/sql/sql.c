@@ -95,7 +95,7 @@ static bool explain_failure(sqlite3 *database, struct selection *selection, bool
     const char *message = sqlite3_errmsg(database);
     if (!trace_check(selection->trace, error))
         return false;
-    if (code == SQLITE_AUTH || code == SQLITE_READONLY)
+    if (code == SQLITE_AUTH || code == SQLITE_READONLY || strcmp(message, "not authorized") == 0)
         return fail(error, ERROR_INPUT,
                     is_scratch ? "SQL: other databases cannot be attached or written"
                                : "SQL: the input is read-only and no other file can be attached; "

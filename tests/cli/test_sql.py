@@ -87,7 +87,7 @@ class NvidiasExamples(Case):
     def test_they_run_unchanged_on_a_scratch_copy(self):
         text = (TRACES.parent / "background/sqlite-examples.txt").read_text()
         path = TRACES / "cloverleaf/saxpy-mpi-cuda_nsys_perlmutter0.sqlite"
-        first_word = re.compile(r"^(ALTER|CREATE|SELECT) ", re.M)
+        first_word = re.compile(r"^(ALTER|CREATE|SELECT)\s", re.M)
         for title in ("Remove ranges overlapping", "Thread summary\n", "Thread running time",
                       "Profiled processes output", "DX12 API frame duration",
                       "GPU context switch events", "Rename CUDA kernels with NVTX"):

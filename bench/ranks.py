@@ -1,0 +1,21 @@
+"""Sixty-four files cost no more time each than eight, and no more memory."""
+import os
+
+from harness import Bench, side_by_side
+
+
+def run(bench: Bench) -> None:
+    trace = bench.trace(0.05)
+    folders = [bench.folder / f"{trace.stem}-{count}-ranks" for count in (8, 64)]
+    for folder, count in zip(folders, (8, 64)):
+        folder.mkdir(exist_ok=True)
+        for rank in range(count):
+            if not (folder / f"rank{rank}.sqlite").exists():
+                os.link(trace, folder / f"rank{rank}.sqlite")
+    for words in (["summary"], ["stats", "-r", "cuda_gpu_kern_sum,nvtx_sum"]):
+        few, many = side_by_side(*([bench.nspan, *words, folder] for folder in folders), rounds=3)
+        bench.report(f"{words[0]}: time per file, 64 files / 8", many.seconds / few.seconds / 8,
+                     "x", f"{many.seconds:.2f} s, {few.seconds:.2f} s", at_most=1.2)
+        bench.report(f"{words[0]}: peak memory, 64 files / 8", many.peak_bytes / few.peak_bytes,
+                     "x", f"{many.peak_bytes / 1e6:.0f} MB, {few.peak_bytes / 1e6:.0f} MB",
+                     at_most=1.2)

@@ -1,0 +1,48 @@
+"""Awkward shapes of input: very many names, very many threads, and a cold page cache."""
+import os
+import sys
+from pathlib import Path
+
+from harness import ROOT, Bench, run_once, side_by_side
+
+sys.path.insert(0, str(ROOT / "tools"))
+from synthetic import Export  # noqa: E402
+
+LAUNCHES, REPEATS = 400_000, 3
+
+
+def write_shape(path: Path, names: int, threads: int) -> Path:
+    if not path.exists():
+        with Export(path) as export:
+            for number in range(LAUNCHES):
+                start, tid = 100 * number, 1 + number * 7919 % threads
+                export.range(start, start + 50, f"aten::mm, op_id = {100_000 + number % names}",
+                             tid=tid)
+                export.kernel(start + 30, start + 90,
+                              correlation=export.call(start + 10, start + 20, tid=tid))
+            export.repeat(REPEATS)
+    return path
+
+
+def evict(path: Path) -> None:
+    with open(path, "rb") as file:
+        os.fsync(file.fileno())
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+def run(bench: Bench) -> None:
+    paths = [write_shape(bench.folder / f"shape-{names}-{threads}.sqlite", names, threads)
+             for names, threads in ((100, 2), (400_000, 2), (100, 1000))]
+    for words in (["summary"], ["stats", "-r", "nvtx_sum", "--fold-names"]):
+        plain, named, threaded = side_by_side(*([bench.nspan, *words, path] for path in paths),
+                                              rounds=3)
+        for what, cost in (("400,000 names / 100", named), ("1,000 threads / 2", threaded)):
+            bench.report(f"{words[0]}: {what}", cost.seconds / plain.seconds, "x",
+                         f"{cost.seconds:.3f} s / {plain.seconds:.3f} s")
+
+    trace, seconds = bench.trace(), []
+    for command in (["cat", str(trace)], [str(bench.nspan), "summary", str(trace)]):
+        evict(trace)
+        seconds.append(run_once(command).seconds)
+    bench.report("cold page cache: summary / cat", seconds[1] / seconds[0], "x",
+                 f"{seconds[1]:.2f} s / {seconds[0]:.2f} s")

@@ -1,0 +1,75 @@
+"""Writes the fuzzers' seeds, all generated: seeds.py BUILD FOLDER."""
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+TOOLS = Path(__file__).resolve().parents[2] / "tools"
+sys.path.insert(0, str(TOOLS))
+from synthetic import DOMAIN_CREATED, START_END, Export, global_id  # noqa: E402
+
+
+def cuda(export):
+    export.card(0, 0, "bus")
+    export.thread("main")
+    export.range(0, None, "lib", style=DOMAIN_CREATED, domain=1)
+    export.range(5, 900, "x" * 700, style=START_END, domain=1)
+    export.range(7, None, "open")
+    for start in range(0, 3000, 100):
+        export.range(start, start + 90, "step")
+        export.kernel(start + 20, start + 60, "ncclKernel" if start % 300 else "k",
+                      correlation=export.call(start, start + 10))
+    export.copy(70, 80, correlation=export.call(15, 85, "cudaMemcpy_v3020"))
+    export.event("PROFILER_OVERHEAD", 1, 4, "flush")
+
+
+def cpu(export):
+    export.sample(5, ["f", "main"])
+    export.running(0, 50)
+    export.event("OSRT_API", 0, 90, "poll", callchainId=export.stack("OSRT_CALLCHAINS", ["poll"]))
+    for end in (10, 20, 50):
+        export.event("DX12_API", end - 1, end, "IDXGISwapChain::Present")
+    for table in ("START", "STOP"):
+        export.event(f"WDDM_QUEUE_PACKET_{table}_EVENTS", len(table), 9, "", context=1)
+    for tag in (8, 7):
+        export.row("FECS_EVENTS", tag=tag, contextId=1, timestamp=20 - tag, globalPid=global_id())
+
+
+def counters(export):
+    export.kernel(0, 100)
+    export.metric(0, 1, "SM Active", [(0, 100), (10, 0)])
+    export.metric(0, 1, "DLA0 Active", [(0, 40), (10, 0)], "SOC_METRICS")
+    for number, name in enumerate(("dla_begin", "dla_end", "raw_syscalls:sys_enter")):
+        export.row("GENERIC_EVENT_TYPES", typeId=number, sourceId=1, nameId=export.string(name))
+        export.row("GENERIC_EVENTS", genericEventId=number, timestamp=number, typeId=number,
+                   data='{"common_pid": 1}' if number else None)
+        export.row("GENERIC_EVENT_DATA", genericEventId=number, fieldIdx=0, intVal=1)
+
+
+SELECTIONS = ["active:by=name+gpu:every=100ns\ncsv:nohdr\n--time\n+1.5us/2µs\n--edges\ninside",
+              "summary\ncolumn:5:.\n--nvtx\nstep@/2\n--kind\ngpu,api\n--name\n^k",
+              "gpukernsum:nvtx-name:base\nhdoc:title=a\n--launched-in\nstep\n--any-thread",
+              "gaps:min=1e1:rows=3\nmarkdown:time=us\n--track\ngpu:gpu=0:stream=7\n--pid\n100",
+              "analyze:rule=gpu_gaps:gap=1\njson\n--filter-nvtx\nstep/1\n--fold-names"]
+
+
+def main(build, folder):
+    for target in ("scanner", "report", "ncu", "selection"):
+        (folder / target).mkdir(parents=True, exist_ok=True)
+    for fill in (cuda, cpu, counters):
+        path = folder / "scanner" / fill.__name__
+        with Export(path) as export:
+            fill(export)
+        with closing(sqlite3.connect(path)) as db:
+            db.executescript("PRAGMA page_size=512; VACUUM")
+        subprocess.run([build / "tests/make_report", path, folder / "report" / path.name],
+                       check=True)
+    subprocess.run([sys.executable, "-B", TOOLS / "synthetic_ncu.py", folder / "ncu" / "rich"],
+                   check=True)
+    for number, text in enumerate(SELECTIONS):
+        (folder / "selection" / str(number)).write_text(text, encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
