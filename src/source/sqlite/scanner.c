@@ -45,7 +45,7 @@ static const uint8_t *read_long_record(struct scanner *scanner, struct worker *w
         done = least;
     /* Counting the bytes also stops chains that loop or are shared between rows. */
     if ((ptrdiff_t)done + 4 > room || size > INT32_MAX ||
-        (scanner->overflow_bytes += size) > pager->input->size) {
+        atomic_fetch_add(&scanner->overflow_bytes, size) + size > pager->input->size) {
         pager_damaged(leaf, "a row is longer than the file allows", error);
         return NULL;
     }
