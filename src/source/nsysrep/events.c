@@ -352,6 +352,36 @@ static bool scan_frame(void *context, unsigned worker, size_t index, GError **er
     return ok;
 }
 
+/** Lets the consumers of a long report size their arrays once. Damage is left for the pass. */
+static void estimate_rows(struct pass *pass)
+{
+    enum { SAMPLES = 8, MIN_FRAMES = 16 * SAMPLES };
+    const struct container *container = &pass->report->container;
+    size_t frames = container->event_frame_count;
+    if (frames < MIN_FRAMES)
+        return;
+    double bytes = 0, sampled_bytes = 0;
+    for (size_t i = 0; i < frames; i++)
+        bytes += container->event_frames[i].unpacked_size;
+
+    struct decoder *decoder = pass->decoders[0] = decoder_create(pass);
+    for (size_t sample = 0; sample < SAMPLES; sample++) {
+        size_t index = frames * (2 * sample + 1) / (2 * SAMPLES);
+        decode_frame(pass, decoder, index, NULL);
+        sampled_bytes += container->event_frames[index].unpacked_size;
+        for (struct rows *rows = decoder->rows; rows < decoder->rows + pass->scan_count; rows++) {
+            rows->scan->expected_rows += rows->batch.count;
+            rows->batch.count = 0;
+        }
+    }
+    decoder->census = (struct census){0};
+    for (size_t i = 0; i < pass->scan_count; i++) {
+        /* Room that stays untouched costs nothing, so err on the high side. */
+        double rows_per_byte = 1.5 * pass->scans[i]->expected_rows / sampled_bytes;
+        pass->scans[i]->expected_rows = MIN(rows_per_byte, 1) * bytes;
+    }
+}
+
 bool events_scan(struct report *report, struct scan *const *scans, size_t count, GError **error)
 {
     if (count == 0 && report->has_census)
@@ -366,6 +396,7 @@ bool events_scan(struct report *report, struct scan *const *scans, size_t count,
     report->base.input->progress->done = 0;
     report->base.input->progress->total = frames;
 
+    estimate_rows(&pass);
     bool ok = parallel_for(frames, scan_frame, &pass, error);
     for (size_t i = 0; i < MAX_WORKERS; i++) {
         if (!pass.decoders[i])
