@@ -197,6 +197,19 @@ static void later_scans_see_the_same_rows(void **state)
     }
 }
 
+static void a_long_report_estimates_its_rows(void **state)
+{
+    const char *path = write_report(state, (struct report_options){.events_per_frame = 6});
+    owned(input) input = input_open(path, NULL, NULL);
+    owned(source) source = nsysrep_source_open(input, NULL);
+    struct tally tally = {0};
+    struct scan scan = {
+        source_find_table(source, "GPU_METRICS"), 2, {"absent", "metricId"}, add_to_tally, &tally};
+    assert_true(source_scan(source, (struct scan *[]){&scan}, 1, NULL));
+    assert_int_equal(tally.rows, 360);
+    assert_in_range(scan.expected_rows, 360 / 2, 360 * 3);
+}
+
 /* Events assembled by hand: 0a size, 08 type, then the payload's tag, size and fields. */
 #define VULKAN_CALL "\x0a\x07\x08\x5f\xe2\x06\x02\x30\x35"
 #define PAGE_FAULT "\x0a\x05\x08\x77\xca\x07\x00"
@@ -358,6 +371,7 @@ int main(void)
         cmocka_unit_test(every_table_survives_the_round_trip),
         cmocka_unit_test(a_report_may_hold_nothing),
         cmocka_unit_test(later_scans_see_the_same_rows),
+        cmocka_unit_test(a_long_report_estimates_its_rows),
         cmocka_unit_test(undecoded_events_are_counted),
         cmocka_unit_test(an_unknown_event_may_belong_to_any_undecoded_table),
         cmocka_unit_test(only_a_newer_release_gets_a_warning),
