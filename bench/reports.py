@@ -37,7 +37,7 @@ def run(bench: Bench) -> None:
     if len(answers) != 1:
         sys.exit(f"{report} and its export give different answers; delete it and run again")
 
-    ours, theirs = side_by_side(*([bench.nspan, "summary", path] for path in (report, export)))
+    ours, theirs = side_by_side([bench.nspan, "summary", report], [bench.nspan, "summary", export])
     bench.report("summary: time, report / export", ours.seconds / theirs.seconds, "x",
                  f"{ours.seconds:.2f} s / {theirs.seconds:.2f} s", at_most=1)
     bench.report("summary: peak memory, report / export", ours.peak_bytes / theirs.peak_bytes, "x",

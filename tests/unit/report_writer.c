@@ -1,5 +1,6 @@
 #include "report_writer.h"
 
+#include "report_wire.h"
 #include "source/sqlite/connection.h"
 
 #include <lz4.h>
@@ -7,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FIELDS = 64, VARINT = 0, FIXED64 = 1, BYTES = 2 };
+enum { MAX_FIELDS = 64 };
 
 /** Field lists are words of the form NUMBER=COLUMN or NUMBER=CONSTANT. */
 #define GPU \
@@ -83,41 +84,6 @@ struct writer {
     size_t batch_events;
 };
 
-void put_varint(GString *out, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        g_string_append_c(out, (char)(value | 0x80));
-    g_string_append_c(out, (char)value);
-}
-
-void put_integer(GString *out, unsigned number, uint64_t value)
-{
-    put_varint(out, number << 3 | VARINT);
-    put_varint(out, value);
-}
-
-static void put_fixed(GString *out, const void *eight_bytes)
-{
-    uint64_t bits;
-    memcpy(&bits, eight_bytes, sizeof bits);
-    bits = GUINT64_TO_LE(bits);
-    g_string_append_len(out, (const char *)&bits, sizeof bits);
-}
-
-void put_bytes(GString *out, unsigned number, const void *bytes, size_t size)
-{
-    put_varint(out, number << 3 | BYTES);
-    put_varint(out, size);
-    g_string_append_len(out, bytes, (gssize)size);
-}
-
-/** Empties `child` for its next use. */
-static void put_child(GString *out, unsigned number, GString *child)
-{
-    put_bytes(out, number, child->str, child->len);
-    g_string_truncate(child, 0);
-}
-
 /** NULL if the export lacks what the query names; stepping that yields no row. */
 static sqlite3_stmt *query(sqlite3 *export, const char *format, const char *table)
 {
@@ -167,7 +133,7 @@ static void put_fields(GString *out, sqlite3_stmt *row, const struct fields *fie
         if (type == SQLITE_INTEGER) {
             put_integer(out, number, sqlite3_value_int64(value));
         } else if (type == SQLITE_FLOAT) {
-            put_varint(out, number << 3 | FIXED64);
+            put_varint(out, number << 3 | PROTOBUF_FIXED64);
             put_fixed(out, &(double){sqlite3_value_double(value)});
         } else if (type != SQLITE_NULL) {
             const void *bytes = sqlite3_value_blob(value);

@@ -7,7 +7,6 @@
 #include <glib.h>
 #include <sqlite3.h>
 #include <stdbool.h>
-#include <stdint.h>
 
 struct report_options {
     const char *release;     /* default "2026.1.1.204" */
@@ -19,8 +18,3 @@ struct report_options {
 
 /** Tables and columns may be missing from `export`. Ids of samples and stacks are not kept. */
 bool report_write(sqlite3 *export, const char *path, struct report_options options);
-
-/* The protobuf wire format, for assembling an extra batch. */
-void put_varint(GString *out, uint64_t value);
-void put_integer(GString *out, unsigned number, uint64_t value);
-void put_bytes(GString *out, unsigned number, const void *bytes, size_t size);

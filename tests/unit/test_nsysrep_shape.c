@@ -1,5 +1,6 @@
 /* Shapes against their slow twin: padding an event beyond SHAPE_MAX_SIZE makes it be parsed. */
 #include "report_support.h"
+#include "report_wire.h"
 #include "report_writer.h"
 #include "source/nsysrep/shape.h"
 #include "support.h"
