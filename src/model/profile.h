@@ -1,12 +1,109 @@
-/* What a Nsight Compute report holds beyond spans and counters. */
+/*
+ * What a Nsight Compute report holds beyond spans and counters.
+ *
+ * Result N is row N of the kernel spans. Each was profiled on its own, so the trace's axis is made
+ * up: the results lie end to end, each with room for the samples around it. The capture is that
+ * whole axis.
+ */
 #pragma once
 
 #include "model/trace.h"
 
-struct profile;
+/** What tells where a pass group's kernel started, from the best to the worst. */
+enum alignment { ALIGNED_BY_WORKLOAD, ALIGNED_BY_CONTEXT, ALIGNED_BY_ACTIVITY, NOT_ALIGNED };
+
+/** The metrics that were sampled in one replay of the kernel. A number may be NO_VALUE. */
+struct pass_group {
+    int64_t number;
+    enum alignment alignment;
+    struct interval run; /* of the kernel in this replay, on the axis */
+    GArray *own_time;    /* struct intervals in which its context ran; NULL if that is unknown */
+    int64_t interval_ns; /* as stated, or else the samples' median length */
+    int64_t interval_cycles;
+    int64_t dropped, merged; /* samples, by the profiler */
+};
+
+struct sampled_metric {
+    struct counter *counter; /* the trace owns it */
+    size_t pass;             /* an index into the result's `passes` */
+};
+
+struct scalar {
+    uint32_t name, label, section; /* strings; the last two may be 0 */
+    enum { SCALAR_TEXT, SCALAR_INTEGER, SCALAR_REAL } type;
+    union {
+        uint32_t text;
+        int64_t integer;
+        double real;
+    };
+};
+
+/** The PC samples of one instruction in one state. */
+struct stall {
+    int64_t address;
+    uint32_t reason; /* a string; 0 for all of the instruction's samples */
+    int64_t samples;
+    int64_t not_issued; /* of those, taken while the scheduler issued nothing; or NO_VALUE */
+    int64_t executions; /* of the instruction by warps, where `reason` is 0; or NO_VALUE */
+};
+
+/** One profiled launch. A number may be NO_VALUE. */
+struct profile_result {
+    uint32_t name, short_name, mangled_name, device; /* strings */
+    struct track track;
+    int64_t capability; /* 10 * major + minor */
+    int64_t chip_id;
+    int64_t grid[3], block[3];
+    int64_t start, duration; /* the start is on the axis, and never NO_VALUE */
+    struct interval slot;    /* the kernel and all its samples */
+
+    bool has_sampling_section;
+    GArray *passes;                    /* of struct pass_group */
+    GArray *sampled;                   /* of struct sampled_metric, in the timeline's order */
+    int64_t repaired_count, bad_count; /* samples that got a timestamp; that were left out */
+
+    GArray *scalars;      /* of struct scalar */
+    GArray *stalls;       /* of struct stall: by address, then `reason` 0, then the most samples */
+    int64_t code_address; /* of the kernel's first instruction */
+    int64_t stall_interval_cycles, stall_dropped_bytes;
+};
+
+struct profile {
+    GArray *results;  /* of struct profile_result */
+    uint32_t release; /* a string: "2024.1.1.0 (build ...)" */
+};
+
+/** Makes the trace a Nsight Compute report. The trace owns the profile. */
+struct profile *trace_add_profile(struct trace *trace);
 
 /** NULL unless the trace is a Nsight Compute report. */
 static inline const struct profile *trace_profile(struct trace *trace)
 {
     return trace_derived(trace, "profile");
 }
+
+/** The pointer lasts until the next result is added. */
+struct profile_result *profile_add_result(struct profile *profile);
+
+static inline const struct profile_result *profile_result(const struct profile *profile,
+                                                          size_t number)
+{
+    return &g_array_index(profile->results, struct profile_result, number);
+}
+
+static inline struct sampled_metric *result_metric(const struct profile_result *result,
+                                                   size_t index)
+{
+    return &g_array_index(result->sampled, struct sampled_metric, index);
+}
+
+static inline struct pass_group *result_pass(const struct profile_result *result, size_t index)
+{
+    return &g_array_index(result->passes, struct pass_group, index);
+}
+
+/** A metric's name from its hardware unit on: without "pmsampling:" or "TPC.TriageA.". */
+const char *metric_bare_name(const char *name);
+
+/** Reports store no units, so this goes by the name: "%", "byte/s", or "" if it does not tell. */
+char *metric_unit(const char *name);

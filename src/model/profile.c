@@ -1,0 +1,91 @@
+#include "model/profile.h"
+
+#include <string.h>
+
+static void pass_group_deinit(void *pass)
+{
+    g_clear_pointer(&((struct pass_group *)pass)->own_time, g_array_unref);
+}
+
+static void profile_result_deinit(void *pointer)
+{
+    struct profile_result *result = pointer;
+    g_array_unref(result->passes);
+    g_array_unref(result->sampled);
+    g_array_unref(result->scalars);
+    g_array_unref(result->stalls);
+}
+
+static void profile_destroy(void *profile)
+{
+    g_array_unref(((struct profile *)profile)->results);
+    g_free(profile);
+}
+
+struct profile *trace_add_profile(struct trace *trace)
+{
+    struct profile *profile = g_new0(struct profile, 1);
+    profile->results = g_array_new(FALSE, FALSE, sizeof(struct profile_result));
+    g_array_set_clear_func(profile->results, profile_result_deinit);
+    return trace_set_derived(trace, "profile", profile, profile_destroy);
+}
+
+struct profile_result *profile_add_result(struct profile *profile)
+{
+    struct profile_result result = {.passes = g_array_new(FALSE, FALSE, sizeof(struct pass_group)),
+                                    .sampled =
+                                        g_array_new(FALSE, FALSE, sizeof(struct sampled_metric)),
+                                    .scalars = g_array_new(FALSE, FALSE, sizeof(struct scalar)),
+                                    .stalls = g_array_new(FALSE, FALSE, sizeof(struct stall))};
+    g_array_set_clear_func(result.passes, pass_group_deinit);
+    g_array_append_val(profile->results, result);
+    return &g_array_index(profile->results, struct profile_result, profile->results->len - 1);
+}
+
+const char *metric_bare_name(const char *name)
+{
+    const char *start = strstr(name, "__");
+    if (!start)
+        return name;
+    while (start > name && start[-1] != '.' && start[-1] != ':')
+        start--;
+    return start;
+}
+
+/** The earliest word of the name that is something to count. */
+static const char *counted_thing(const char *name)
+{
+    static const char *const things[][2] = {
+        {"_bytes", "byte"},           {"_cycles", "cycle"},       {"_sectors", "sector"},
+        {"_inst_", "inst"},           {"_warps", "warp"},         {"_ctas", "block"},
+        {"_requests", "request"},     {"_cgas", "cluster"},       {"_wavefronts", "wavefront"},
+        {"_threads", "thread"},       {"_registers", "register"}, {"_shared_mem_", "byte"},
+        {"_occupancy_limit", "block"}};
+    const char *thing = "", *earliest = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(things); i++) {
+        const char *place = strstr(name, things[i][0]);
+        if (place && (!earliest || place < earliest)) {
+            earliest = place;
+            thing = things[i][1];
+        }
+    }
+    return thing;
+}
+
+char *metric_unit(const char *name)
+{
+    name = metric_bare_name(name);
+    if (strstr(name, ".pct") || g_str_has_suffix(name, "_pct"))
+        return g_strdup("%");
+    if (g_str_has_prefix(name, "gpu__time_") || g_str_has_suffix(name, "_interval_time"))
+        return g_strdup("ns");
+    if (g_str_has_prefix(name, "device__") || g_str_has_suffix(name, ".ratio"))
+        return g_strdup("");
+    const char *thing = counted_thing(name);
+    const char *per = strstr(name, ".per_second")  ? "/s"
+                      : strstr(name, ".per_cycle") ? "/cycle"
+                                                   : "";
+    if (strcmp(thing, "cycle") == 0 && strcmp(per, "/s") == 0)
+        return g_strdup("Hz");
+    return g_strconcat(*per && !*thing ? "1" : thing, per, NULL);
+}
