@@ -1,0 +1,61 @@
+#include "server/requests.h"
+
+#include "base/units.h"
+
+#include <inttypes.h>
+
+bool field_integer(const json_t *request, const char *name, int64_t least, int64_t most,
+                   int64_t *value, GError **error)
+{
+    const json_t *field = json_object_get(request, name);
+    *value = json_integer_value(field);
+    bool is_valid = json_is_string(field)
+                        ? parse_integer(json_string_value(field), least, most, value, NULL)
+                        : json_is_integer(field) && *value >= least && *value <= most;
+    return is_valid ||
+           fail(error, ERROR_USAGE, "'%s' must be an integer from %" PRId64 " to %" PRId64, name,
+                least, most);
+}
+
+const char *field_text(const json_t *request, const char *name)
+{
+    return json_string_value(json_object_get(request, name)) ?: "";
+}
+
+struct viewer_file *field_file(const struct viewer *viewer, const json_t *request, GError **error)
+{
+    int64_t number;
+    return field_integer(request, "file", 0, (int64_t)viewer->file_count - 1, &number, error)
+               ? &viewer->files[number]
+               : NULL;
+}
+
+struct choice *field_choice(const json_t *request, GError **error)
+{
+    const json_t *list = json_object_get(request, "selection");
+    g_autofree const char **words = g_new0(const char *, json_array_size(list) + 1);
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        if (!(words[i] = json_string_value(json_array_get(list, i)))) {
+            error_set(error, ERROR_USAGE, "'selection' must be a list of texts");
+            return NULL;
+        }
+    }
+    return choice_from_words(words, error);
+}
+
+GRegex *literal_pattern(const char *text)
+{
+    g_autofree char *escaped = g_regex_escape_string(text, -1);
+    return g_regex_new(escaped, G_REGEX_CASELESS, 0, NULL);
+}
+
+json_t *exact_json(int64_t value)
+{
+    return value == NO_VALUE ? json_null() : json_sprintf("%" PRId64, value);
+}
+
+json_t *text_json(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return json_string(valid);
+}

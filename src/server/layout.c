@@ -1,0 +1,103 @@
+/* What the page needs to lay out its rows. How they are grouped is up to web/rows.js. */
+#include "server/requests.h"
+
+#include "model/profile.h"
+
+static json_t *describe_track(const struct viewer_file *file, size_t number)
+{
+    static const char *const styles[] = {[STYLE_NONE] = "",
+                                         [STYLE_PUSH_POP] = "",
+                                         [STYLE_START_END] = "start/end",
+                                         [STYLE_ACROSS_THREADS] = "start/end",
+                                         [STYLE_MARK] = "marks"};
+    struct trace *trace = file->trace;
+    const struct lod_track *track = &file->lod->tracks[number];
+    const struct track *place = &track->place;
+    return json_pack(
+        "{s:I, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:s, s:s, s:s, s:s, s:I, s:I, s:I}", "track",
+        (json_int_t)number, "kind", track->kind->spans.about.name, "what",
+        track->kind->spans.about.what, "pid", exact_json(place->pid), "tid", exact_json(place->tid),
+        "gpu", exact_json(place->gpu), "context", exact_json(place->context), "stream",
+        exact_json(place->stream), "domain", trace_text(trace, place->domain), "style",
+        (uint64_t)place->style < G_N_ELEMENTS(styles) ? styles[place->style] : "", "process",
+        trace_process_name(trace, place->pid), "thread",
+        trace_thread_name(trace, place->pid, place->tid), "lanes", (json_int_t)track->lane_count,
+        "count", (json_int_t)track->count, "undrawn", (json_int_t)track->undrawn);
+}
+
+static json_t *describe_series(const struct viewer_file *file, size_t number)
+{
+    static const char *const roles[] = {
+        [SERIES_CARD_BUSY] = "busy", [SERIES_CORES] = "cores", [SERIES_METRIC] = "metric"};
+    static const struct counter none;
+    const struct trace *trace = file->trace;
+    const struct lod_series *series = file->series->pdata[number];
+    const struct counter *counter = series->counter ?: &none;
+    return json_pack(
+        "{s:I, s:s, s:o, s:o, s:s, s:s, s:s, s:s, s:b, s:f, s:f}", "series", (json_int_t)number,
+        "role", counter->source == COUNTER_PM ? "pm" : roles[series->role], "gpu",
+        exact_json(series->gpu), "pid", exact_json(series->pid), "name",
+        trace_text(trace, counter->name), "label", trace_text(trace, counter->label), "unit",
+        trace_text(trace, counter->unit), "group", trace_text(trace, counter->group), "isExtra",
+        counter->is_extra, "least", series->least, "most", series->most);
+}
+
+static json_t *describe_file(const struct viewer_file *file)
+{
+    struct trace *trace = file->trace;
+    json_t *tracks = json_array(), *series = json_array(), *cards = json_object();
+    for (size_t i = 0; i < file->lod->track_count; i++)
+        if (file->lod->tracks[i].count)
+            json_array_append_new(tracks, describe_track(file, i));
+    for (size_t i = 0; i < file->series->len; i++)
+        json_array_append_new(series, describe_series(file, i));
+    for (size_t i = 0; i < trace_cards(trace)->list->len; i++) {
+        const struct card *card = &g_array_index(trace->cards.list, struct card, i);
+        json_auto_t *id = exact_json(card->id);
+        json_object_set_new(cards, json_string_value(id),
+                            json_string(trace_text(trace, card->name)));
+    }
+    g_autofree char *name = g_path_get_basename(trace->path);
+    return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o}", "name", text_json(name), "rank",
+                     exact_json(file->source->rank), "isProfile", trace_profile(trace) != NULL,
+                     "cards", cards, "tracks", tracks, "series", series);
+}
+
+/** The captures of all files; for a file without spans, its graphs. */
+static struct interval find_extent(const struct viewer *viewer)
+{
+    local(intervals) parts = {0};
+    for (const struct viewer_file *file = viewer->files; file < viewer->files + viewer->file_count;
+         file++) {
+        intervals_add(&parts, file->lod->capture);
+        bool has_own_axis = !interval_length(file->lod->capture) || trace_profile(file->trace);
+        for (size_t i = 0; has_own_axis && i < file->series->len; i++) {
+            const struct lod_series *series = file->series->pdata[i];
+            intervals_add(&parts, (struct interval){series->time[0], series->time[series->count]});
+        }
+    }
+    intervals_finish(&parts);
+    int64_t start = viewer->files[0].lod->capture.start;
+    return parts.count ? intervals_hull(&parts) : (struct interval){start, start + 1};
+}
+
+json_t *describe_layout(struct viewer *viewer, GError **error)
+{
+    const struct choice *choice = viewer->job->choice;
+    local(reduction) chosen = {0};
+    if (!reduce_files(viewer, choice, NULL, 0, &chosen, error))
+        return NULL;
+    json_t *files = json_array(), *words = json_array(), *notes = json_array();
+    for (size_t i = 0; i < viewer->file_count; i++)
+        json_array_append_new(files, describe_file(&viewer->files[i]));
+    for (size_t i = 0; i < choice->words->len; i++)
+        json_array_append_new(words, text_json(choice->words->pdata[i]));
+    for (size_t i = 0; i < viewer->job->notes->len; i++)
+        json_array_append_new(notes, text_json(viewer->job->notes->pdata[i]));
+    struct interval extent = find_extent(viewer), hull = intervals_hull(&chosen.windows);
+    return json_pack(
+        "{s:o, s:o, s:o, s:o, s:o, s:o?}", "start", exact_json(extent.start), "end",
+        exact_json(extent.end), "files", files, "notes", notes, "selection", words, "window",
+        chosen.windows.count ? json_pack("[o, o]", exact_json(hull.start), exact_json(hull.end))
+                             : NULL);
+}

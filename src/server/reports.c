@@ -1,0 +1,187 @@
+/* The panel's tabs: the command line's reports, run on the traces that are already in memory. */
+#include "server/requests.h"
+
+#include "base/text.h"
+#include "report/registry.h"
+
+#include <string.h>
+
+/** Nothing else is run: some reports show the captured environment, or rows without number. */
+static const char *const served_queries[] = {"summary",
+                                             "gpu_metrics",
+                                             "pm_stats:absolute",
+                                             "functions",
+                                             "functions:top-down",
+                                             "longest_calls",
+                                             "gaps",
+                                             "frames",
+                                             "analyze",
+                                             NULL};
+
+static bool reduce_file(const struct viewer *viewer, const struct viewer_file *file,
+                        struct selection *selection, struct query *const *queries,
+                        const GPtrArray *results, GError **error)
+{
+    for (size_t i = 0; i < results->len; i++) {
+        owned(result) part = result_create();
+        part->rank = file->source->rank;
+        part->per_rank = viewer->job->per_rank;
+        if (!run_query(queries[i], selection, part, error))
+            return false;
+        if (part->rank != NO_VALUE) {
+            result_merge(results->pdata[i], part);
+        } else {
+            result_destroy(results->pdata[i]);
+            results->pdata[i] = g_steal_pointer(&part);
+        }
+    }
+    return true;
+}
+
+static bool reduce_unlocked(struct viewer *viewer, const struct choice *choice,
+                            struct query *const *queries, struct reduction *reduction,
+                            GError **error)
+{
+    for (size_t i = 0; i < viewer->file_count; i++) {
+        const struct viewer_file *file = &viewer->files[i];
+        g_autoptr(GError) cause = NULL;
+        owned(selection) selection = selection_create(file->trace, choice, REACH_ALL, &cause);
+        /* Ranks start and end at different times, so a window often misses some. */
+        if (!selection &&
+            (cause->code == ERROR_USAGE || ++reduction->skipped == viewer->file_count))
+            return fail(error, cause->code, "%s", cause->message);
+        for (size_t q = 0; !selection && q < reduction->results->len; q++)
+            result_note(reduction->results->pdata[q], "skipped %s", cause->message);
+        if (!selection)
+            continue;
+        if (selection->has_window)
+            intervals_include(&reduction->windows, &selection->window);
+        if (!reduce_file(viewer, file, selection, queries, reduction->results, error))
+            return false;
+    }
+    return true;
+}
+
+bool reduce_files(struct viewer *viewer, const struct choice *choice, struct query *const *queries,
+                  size_t count, struct reduction *reduction, GError **error)
+{
+    reduction_prepare(reduction, count);
+    pthread_mutex_lock(&viewer->trace_lock);
+    bool ok = reduce_unlocked(viewer, choice, queries, reduction, error);
+    pthread_mutex_unlock(&viewer->trace_lock);
+    return ok;
+}
+
+void reduction_prepare(struct reduction *reduction, size_t count)
+{
+    reduction->results = g_ptr_array_new_with_free_func((GDestroyNotify)result_destroy);
+    for (size_t i = 0; i < count; i++)
+        g_ptr_array_add(reduction->results, result_create());
+}
+
+void reduction_deinit(struct reduction *reduction)
+{
+    g_clear_pointer(&reduction->results, g_ptr_array_unref);
+    intervals_deinit(&reduction->windows);
+}
+
+static json_t *cell_json(struct cell cell)
+{
+    const int64_t most_exact = INT64_C(1) << 53;
+    if (cell.type == CELL_INTEGER)
+        return cell.integer > -most_exact && cell.integer < most_exact ? json_integer(cell.integer)
+                                                                       : exact_json(cell.integer);
+    return cell.type == CELL_REAL   ? json_real(cell.real)
+           : cell.type == CELL_TEXT ? text_json(cell.text)
+                                    : json_null();
+}
+
+static json_t *column_json(const struct column *column)
+{
+    static const char *const types[] = {[COLUMN_ID] = "id",
+                                        [COLUMN_ADDRESS] = "id",
+                                        [COLUMN_COUNT] = "count",
+                                        [COLUMN_TIME] = "time",
+                                        [COLUMN_DURATION] = "duration",
+                                        [COLUMN_BYTES] = "bytes",
+                                        [COLUMN_PERCENT] = "percent",
+                                        [COLUMN_RATE] = "real",
+                                        [COLUMN_REAL] = "real",
+                                        [COLUMN_STRIP] = "strip",
+                                        [COLUMN_ANY] = NULL};
+    return json_pack("{s:s, s:s, s:s?, s:b, s:b, s:b, s:b}", "name", column->name, "type",
+                     types[column->type] ?: "text", "help", column->help, "isHidden",
+                     !!(column->flags & MACHINES_ONLY), "isOptional", !!(column->flags & OPTIONAL),
+                     "hasBar", !!(column->flags & WITH_BAR), "isProse",
+                     !!(column->flags & PARAGRAPH));
+}
+
+static json_t *table_json(const struct table *table, size_t limit)
+{
+    json_t *columns = json_array(), *rows = json_array();
+    for (size_t i = 0; i < table->column_count; i++)
+        json_array_append_new(columns, column_json(&table->columns[i]));
+    for (size_t row = 0; row < MIN(table->row_count, limit); row++) {
+        json_t *cells = json_array();
+        for (size_t i = 0; i < table->column_count; i++)
+            json_array_append_new(cells, cell_json(table_row(table, row)[i]));
+        json_array_append_new(rows, cells);
+    }
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:I}", "name", table->spec.name ?: "", "title",
+                     text_json(table->spec.title ?: ""), "caption",
+                     text_json(table->spec.caption ?: ""), "columns", columns, "rows", rows,
+                     "rowCount", (json_int_t)table->row_count);
+}
+
+json_t *result_json(const struct result *result, size_t limit)
+{
+    json_t *tables = json_array(), *notes = json_array();
+    for (size_t i = 0; i < result->tables->len; i++)
+        json_array_append_new(tables, table_json(result->tables->pdata[i], limit));
+    for (size_t i = 0; i < result->notes->len; i++)
+        json_array_append_new(notes, text_json(result->notes->pdata[i]));
+    return json_pack("{s:o, s:o}", "tables", tables, "notes", notes);
+}
+
+static void append_words(GString *line, const GPtrArray *words)
+{
+    for (size_t i = 0; i < words->len; i++) {
+        g_autofree char *word = shell_word(words->pdata[i]);
+        g_string_append(g_string_append_c(line, ' '), word);
+    }
+}
+
+json_t *command_json(const struct viewer *viewer, const char *command, const char *arguments,
+                     const struct choice *choice, const struct reduction *reduction)
+{
+    g_autoptr(GString) line = g_string_new("nspan ");
+    append_words(g_string_append(line, command), viewer->file_words);
+    g_string_append(line, arguments);
+    append_words(line, choice->words);
+    if (reduction->skipped || viewer->job->keep_going)
+        g_string_append(line, " --keep-going");
+    return text_json(line->str);
+}
+
+bool answer_report(struct viewer *viewer, json_t *request, struct reply *reply, GError **error)
+{
+    const char *text = field_text(request, "query");
+    int64_t limit;
+    if (!g_strv_contains(served_queries, text))
+        return fail(error, ERROR_USAGE, "the viewer does not run that report");
+    if (!field_integer(request, "limit", 1, MAX_TABLE_ROWS, &limit, error))
+        return false;
+    owned(choice) choice = field_choice(request, error);
+    owned(query) query = choice ? query_parse(text, NULL, error) : NULL;
+    local(reduction) reduction = {0};
+    if (!query || !reduce_files(viewer, choice, &query, 1, &reduction, error) ||
+        !conclude_query(query, (struct result **)&reduction.results->pdata[0], error))
+        return false;
+    bool is_command = strcmp(text, "summary") == 0 || strcmp(text, "analyze") == 0;
+    g_autofree char *arguments = is_command ? g_strdup("") : g_strconcat(" -r ", text, NULL);
+    reply->json = result_json(reduction.results->pdata[0], limit);
+    json_object_set_new(
+        reply->json, "command",
+        command_json(viewer, is_command ? text : "stats", arguments, choice, &reduction));
+    return true;
+}

@@ -1,0 +1,71 @@
+/* The viewer's requests, whose fields are typed in web/types.js, and what they share. */
+#pragma once
+
+#include "server/viewer.h"
+
+typedef bool request_handler(struct viewer *viewer, json_t *request, struct reply *reply,
+                             GError **error);
+
+request_handler answer_viewport, answer_overview;           /* viewport.c */
+request_handler answer_span, answer_details, answer_search; /* spans.c */
+request_handler answer_report;                              /* reports.c */
+request_handler answer_statistics;                          /* statistics.c */
+
+/** Files, tracks, graphs and the first selection. Uses the traces. NULL on error. */
+json_t *describe_layout(struct viewer *viewer, GError **error);
+
+/** For each string a number that is the same in every file, and ignores running numbers. */
+uint8_t *choose_colours(const struct lod_names *names);
+
+/* Reading requests; fields.c. */
+
+/** An integer field, which may be a string because JavaScript's numbers have 53 bits. */
+bool field_integer(const json_t *request, const char *name, int64_t least, int64_t most,
+                   int64_t *value, GError **error);
+
+/** "" if there is no such text. */
+const char *field_text(const json_t *request, const char *name);
+
+/** The file that "file" numbers, or NULL. */
+struct viewer_file *field_file(const struct viewer *viewer, const json_t *request, GError **error);
+
+/** The choice that the command-line arguments in "selection" state, or NULL. */
+struct choice *field_choice(const json_t *request, GError **error);
+
+/** A pattern that finds `text` in any case. */
+GRegex *literal_pattern(const char *text);
+
+/** In decimal, as a string; null for NO_VALUE. */
+json_t *exact_json(int64_t value);
+
+/** For text that may not be UTF-8, such as a path. */
+json_t *text_json(const char *text);
+
+/* Running reports; reports.c. */
+
+/** What some queries found in all files. Starts as all zeros. */
+struct reduction {
+    GPtrArray *results;       /* of struct result: merged, but not finished */
+    struct intervals windows; /* the union of the files' given windows */
+    size_t skipped;           /* files that the window misses */
+};
+
+/** Gives it `count` empty results. */
+void reduction_prepare(struct reduction *reduction, size_t count);
+void reduction_deinit(struct reduction *reduction);
+
+/** Prepares and fills the reduction. Waits for the traces. Fails if the window misses all files. */
+bool reduce_files(struct viewer *viewer, const struct choice *choice, struct query *const *queries,
+                  size_t count, struct reduction *reduction, GError **error);
+
+/** A finished result with at most `limit` rows of each table. */
+json_t *result_json(const struct result *result, size_t limit);
+
+/** "nspan COMMAND FILES ARGUMENTS SELECTION", which prints the reduction's numbers. */
+json_t *command_json(const struct viewer *viewer, const char *command, const char *arguments,
+                     const struct choice *choice, const struct reduction *reduction);
+
+enum { MAX_TABLE_ROWS = 1000000 };
+
+/** The list that `viewer->tallies` holds. */
+GPtrArray *tallies_create(void);

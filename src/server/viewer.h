@@ -1,0 +1,53 @@
+/*
+ * The open captures, and the requests that the page makes about them. Pictures, search and the live
+ * statistics read only the immutable indexes, so they never wait for a report that holds the
+ * traces.
+ */
+#pragma once
+
+#include "analysis/lod_series.h"
+#include "job/job.h"
+#include "server/http.h"
+
+#include <pthread.h>
+
+struct viewer_file {
+    struct job_file *source;
+    struct trace *trace; /* under `trace_lock` */
+    struct lod *lod;
+    GPtrArray *series;        /* of struct lod_series */
+    uint8_t *colours;         /* by string */
+    struct lod_names *folded; /* under `tally_lock`; NULL until it is needed */
+};
+
+struct viewer {
+    struct job *job;
+    GPtrArray *file_words; /* the arguments that state the job on a command line */
+    size_t file_count;
+    struct viewer_file *files;
+    struct progress own_progress;
+
+    pthread_mutex_t load_lock;
+    pthread_cond_t loaded;
+    _Atomic size_t loaded_count;
+    _Atomic bool is_ready;
+    json_t *layout;
+
+    pthread_mutex_t tally_lock; /* taken before `trace_lock` by whoever needs both */
+    GPtrArray *tallies;         /* see statistics.c */
+    pthread_mutex_t trace_lock;
+};
+
+/** Opens the job's files but loads no events. `operands` named them. Both must outlive it. */
+struct viewer *viewer_create(struct job *job, const GPtrArray *operands, GError **error);
+void viewer_destroy(struct viewer *viewer);
+DEFINE_GUARD(viewer, viewer_destroy)
+
+bool viewer_load(struct viewer *viewer, GError **error);
+
+/** Call it after viewer_load(). Until then only `status` is answered, with the progress. */
+void viewer_publish(struct viewer *viewer);
+
+/** An http_handler whose context is the viewer. */
+bool viewer_answer(void *viewer, const char *name, json_t *request, struct reply *reply,
+                   GError **error);

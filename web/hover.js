@@ -1,0 +1,103 @@
+// What is under the pointer, and its tooltip.
+/** @import {Placed, Range, Row, SpanId} from './types.js' */
+import {ask, oneAtATime} from './api.js';
+import {byId, make, showError} from './dom.js';
+import {count, cut, duration, exactTime, percent, real} from './format.js';
+import {lanesOf, levelsOf, pictureTransform} from './picture.js';
+import {LANE_PX, ROW_PADDING_PX, rowAt, topOf} from './placement.js';
+import {canvas} from './timeline.js';
+import {clamp, pxToTime} from './view.js';
+
+const REACH_PX = 3;
+const MOST_NAME_LETTERS = 300;
+
+/** @typedef {{id: SpanId, kind: string, range: Range, count: number}} Hit */
+
+const tooltip = byId('tooltip');
+
+/** @type {{event: MouseEvent, hit: Hit}?} */
+let hovered = null;
+let named = {key: '', name: ''};
+
+/** The drawn span that is nearest to a point of the canvas. @param {number} x @param {number} y */
+export function spanAt(x, y) {
+  const placed = rowAt(y);
+  const row = placed?.shown;
+  if (!placed || !row) return null;
+  const {scale, offsetPx} = pictureTransform(canvas.clientWidth);
+  const depth = Math.floor((y - topOf(placed) - ROW_PADDING_PX) / LANE_PX);
+  let nearest = REACH_PX;
+  /** @type {Hit?} */
+  let hit = null;
+  for (const track of row.tracks) {
+    const lane = lanesOf(row, track)[clamp(depth, 0, placed.lanes - 1)];
+    for (let i = 0; lane && i < lane.length; i++) {
+      const distance = Math.max(0, lane.start(i) * scale + offsetPx - x,
+        x - lane.end(i) * scale - offsetPx);
+      if (distance > nearest) continue;
+      nearest = distance;
+      hit = {
+        id: {file: row.file, track: track.track, row: lane.row(i)},
+        kind: track.kind, range: lane.range(i), count: lane.count(i),
+      };
+    }
+  }
+  return hit;
+}
+
+/** @param {MouseEvent} event @param {string} title @param {string[]} lines */
+function show(event, title, lines) {
+  tooltip.replaceChildren(make('b', {}, title),
+    ...lines.filter(Boolean).map(line => make('div', {className: 'muted'}, line)));
+  tooltip.hidden = false;
+  const x = Math.min(event.clientX + 14, innerWidth - tooltip.offsetWidth - 6);
+  const below = event.clientY + 18;
+  const y = below + tooltip.offsetHeight < innerHeight ? below :
+    event.clientY - tooltip.offsetHeight - 8;
+  tooltip.style.translate = `${x}px ${y}px`;
+}
+
+// A picture has no names for spans too narrow for a label, so the server is asked.
+const describeHovered = oneAtATime(async () => {
+  const id = hovered?.hit.id;
+  if (id && named.key !== JSON.stringify(id)) {
+    named = {key: JSON.stringify(id), name: (await ask('span', id)).name};
+  }
+  if (!hovered || named.key !== JSON.stringify(hovered.hit.id)) return;
+  const {kind, range, count: crowd} = hovered.hit;
+  show(hovered.event, cut(named.name, MOST_NAME_LETTERS), [
+    `${duration(range.end - range.start)} · ${kind} · from ${exactTime(range.start)}`,
+    crowd > 1 ? `The longest of ${count(crowd)} spans here; zoom in for the others` : '',
+  ]);
+}, showError);
+
+/** @param {MouseEvent} event @param {Row} row */
+function describeLevel(event, row) {
+  const {scale, offsetPx, bucketNs} = pictureTransform(canvas.clientWidth);
+  const first = 3 * Math.floor((event.offsetX - offsetPx) / scale / bucketNs);
+  const [least, most, mean] = (first >= 0 && levelsOf(row)?.subarray(first, first + 3)) || [];
+  if (!Number.isFinite(mean)) return false;
+  const isBusy = row.series?.role === 'busy';
+  const unit = row.series?.role === 'cores' ? 'cores' : row.hint;
+  show(event, `${row.label}: ${isBusy ? percent(mean) : `${real(mean)} ${unit}`}`, [
+    least < most && !isBusy ? `Mean of this pixel; from ${real(least)} to ${real(most)}` : '',
+    `at ${exactTime(pxToTime(event.offsetX, canvas.clientWidth))}`,
+  ]);
+  return true;
+}
+
+export function hideTooltip() {
+  hovered = null;
+  tooltip.hidden = true;
+}
+
+/** Returns whether a span is under the pointer. */
+export function hover(/** @type {MouseEvent} */ event) {
+  const hit = spanAt(event.offsetX, event.offsetY);
+  /** @type {Placed | undefined} */
+  const placed = rowAt(event.offsetY);
+  hovered = hit && {event, hit};
+  if (hit) describeHovered();
+  else if (!placed?.shown?.series || !describeLevel(event, placed.shown)) hideTooltip();
+  return hit !== null;
+}

@@ -1,0 +1,76 @@
+// Waits for the capture, then starts the parts of the page.
+/** @import {Layout} from './types.js' */
+import {fit} from './actions.js';
+import {startAddress} from './address.js';
+import {ask} from './api.js';
+import {startDetails} from './details.js';
+import {byId, inputById, make, toast} from './dom.js';
+import {counted} from './format.js';
+import {showHelp, startKeys} from './keys.js';
+import {startOverview} from './overview.js';
+import {startPanel} from './panel.js';
+import {startPointer} from './pointer.js';
+import {allRows, buildRows} from './rows.js';
+import {startSearch} from './search.js';
+import {firstSelection} from './selection.js';
+import {state, update, watch} from './state.js';
+import {startTheme, toggleTheme} from './theme.js';
+import {revealLane, startTimeline} from './timeline.js';
+import {makeView, rangeOf, viewAround} from './view.js';
+
+/** @returns {Promise<Layout>} */
+async function waitForLayout() {
+  for (;;) {
+    const {layout, progress} = await ask('status', {});
+    if (layout) return layout;
+    inputById('progress').value = String(progress);
+    byId('loading-text').textContent = progress < 1 ? 'Reading the capture…' : 'Indexing…';
+  }
+}
+
+function drawTitle() {
+  const {files} = state;
+  const name = files.length === 1 ? files[0].name : counted(files.length, 'rank');
+  const spans = files.flatMap(file => file.tracks).filter(({kind}) => kind !== 'frame')
+    .reduce((sum, track) => sum + track.count, 0);
+  document.title = `${name} – nspan`;
+  byId('title').textContent = `${name} · ${counted(spans, 'span')}`;
+}
+
+/** Offers the sampled metrics that start hidden. */
+function drawMetricPicker() {
+  const picker = inputById('add-metric');
+  const extras = allRows(state.roots).filter(row =>
+    row.series?.isExtra && !state.added.includes(row.id));
+  picker.hidden = !extras.length;
+  picker.replaceChildren(make('option', {value: ''}, 'Add a metric…'),
+    ...extras.map(row => make('option', {value: row.id}, row.series?.name ?? '')));
+  picker.onchange = () => {
+    picker.blur();
+    update({added: [...state.added, picker.value]});
+  };
+}
+
+async function start() {
+  startTheme();
+  const layout = await waitForLayout();
+  const window = layout.window && rangeOf({start: layout.window[0], end: layout.window[1]});
+  update({files: layout.files, capture: rangeOf(layout), roots: buildRows(layout.files)});
+  update({view: makeView(state.capture.start), selection: firstSelection(layout)});
+  if (window) update({view: viewAround(window, 0.7)});
+  await startAddress();
+  for (const startPart of [startTimeline, startOverview, startPointer, startKeys, startSearch,
+    startDetails, startPanel, drawTitle, drawMetricPicker]) startPart();
+  if (state.span) revealLane(state.span);
+  watch(['added'], drawMetricPicker);
+  byId('fit').onclick = fit;
+  byId('theme').onclick = toggleTheme;
+  byId('help-button').onclick = showHelp;
+  byId('loading').hidden = true;
+  if (layout.notes.length) toast(layout.notes.join(' · '));
+}
+
+start().catch(error => {
+  byId('loading-text').textContent = error.message;
+  byId('progress').hidden = true;
+});

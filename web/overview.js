@@ -1,0 +1,120 @@
+// The strip that always shows the whole capture, and where the view is in it.
+import {checkpoint} from './address.js';
+import {ask, oneAtATime} from './api.js';
+import {byId, followDrag, oncePerFrame, sharpContext, showError, snap} from './dom.js';
+import {duration} from './format.js';
+import {onWheel} from './pointer.js';
+import {state, update, watch} from './state.js';
+import {colours} from './theme.js';
+import {canvas as timeline} from './timeline.js';
+import {
+  captureLength, gridFor, makeView, pan, pxToTime, rangeBetween, timeToPx, viewAround,
+} from './view.js';
+
+const GRIP_PX = 5;
+const BUCKETS = 1200;
+
+const canvas = /** @type {HTMLCanvasElement} */ (byId('overview-canvas'));
+
+/** @type {{start: bigint, shift: number, counts: number[], busy: number[]}} */
+let activity = {start: 0n, shift: 0, counts: [], busy: []};
+
+/** It lines up with the timeline, which is narrower by its scroll bar. */
+function toPx(/** @type {bigint} */ time) {
+  return timeToPx(time, timeline.clientWidth, makeView(state.capture.start));
+}
+
+function toTime(/** @type {number} */ px) {
+  return pxToTime(px, timeline.clientWidth, makeView(state.capture.start));
+}
+
+function viewInPx() {
+  const left = toPx(state.view.start);
+  return [left, left + state.view.length / captureLength() * timeline.clientWidth];
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context @param {number[]} shares from 0 to 1
+ * @param {number} bottom @param {number} height
+ */
+function paintBars(context, shares, bottom, height) {
+  const firstPx = toPx(activity.start);
+  const stepPx = 2 ** activity.shift / captureLength() * timeline.clientWidth;
+  shares.forEach((share, i) => {
+    const left = snap(firstPx + i * stepPx);
+    const right = snap(Math.min(firstPx + (i + 1) * stepPx, timeline.clientWidth));
+    if (share) context.fillRect(left, bottom, right - left, -Math.max(share * height, 1));
+  });
+}
+
+const drawSoon = oncePerFrame(() => {
+  const context = sharpContext(canvas);
+  const {clientWidth: width, clientHeight: height} = canvas;
+  const band = activity.busy.length ? height / 2 : height;
+  const most = Math.max(1, ...activity.counts);
+  context.clearRect(0, 0, width, height);
+  context.globalAlpha = 0.7;
+  context.fillStyle = colours.busy;
+  paintBars(context, activity.busy.map(percent => percent / 100), band, band - 3);
+  context.fillStyle = colours.graph;
+  paintBars(context, activity.counts.map(count => Math.sqrt(count / most)), height, band - 3);
+  context.globalAlpha = 1;
+  const [left, right] = viewInPx();
+  context.fillStyle = colours.veil;
+  context.fillRect(0, 0, left, height);
+  context.fillRect(right, 0, timeline.clientWidth - right, height);
+  context.fillStyle = colours.accent;
+  for (const {start, end} of state.selection.range ? [state.selection.range] : state.windows) {
+    context.fillRect(toPx(start), height - 3, Math.max(toPx(end) - toPx(start), 2), 3);
+  }
+  context.strokeStyle = colours.text;
+  context.strokeRect(snap(left) + 0.5, 0.5, Math.max(snap(right - left) - 1, 1), height - 1);
+});
+
+const load = oneAtATime(async () => {
+  const grid = gridFor(makeView(state.capture.start), BUCKETS);
+  activity = {...grid, ...await ask('overview', {...grid, start: String(grid.start)})};
+  byId('overview-label').textContent = `${activity.busy.length ? 'GPU busy\n' : ''}Events, over ${
+    duration(captureLength())}`;
+  drawSoon();
+}, showError);
+
+/** What a drag from `x` does to the view. */
+function gripAt(/** @type {number} */ x) {
+  const [left, right] = viewInPx();
+  if (state.view.length >= captureLength()) return 'draw';
+  if (x < left - GRIP_PX || x > right + GRIP_PX) return 'draw';
+  if (right - left < 4 * GRIP_PX) return 'move';
+  return x < left + GRIP_PX ? 'left' : x > right - GRIP_PX ? 'right' : 'move';
+}
+
+function drag(/** @type {PointerEvent} */ down) {
+  const fromX = down.offsetX;
+  const grip = gripAt(fromX);
+  const from = state.view;
+  const fixed = grip === 'draw' ? toTime(fromX) :
+    from.start + BigInt(grip === 'left' ? Math.round(from.length) : 0);
+  let hasMoved = false;
+  checkpoint();
+  followDrag(down, ({offsetX: x}) => {
+    hasMoved ||= Math.abs(x - fromX) > 2;
+    if (!hasMoved) return;
+    const movedNs = (x - fromX) / timeline.clientWidth * captureLength();
+    if (grip === 'move') pan(movedNs / from.length, from);
+    else update({view: viewAround(rangeBetween(fixed, toTime(x)), 1)});
+  }, () => {
+    if (!hasMoved) update({view: makeView(toTime(fromX), -from.length / 2, from.length)});
+  });
+}
+
+export function startOverview() {
+  const cursors = {draw: 'crosshair', move: 'grab', left: 'ew-resize', right: 'ew-resize'};
+  canvas.onpointerdown = drag;
+  canvas.onpointermove = event => {
+    if (!event.buttons) canvas.style.cursor = cursors[gripAt(event.offsetX)];
+  };
+  canvas.addEventListener('wheel', event => onWheel(event, true, 0.5), {passive: false});
+  watch(['view', 'selection', 'windows', 'theme'], drawSoon);
+  new ResizeObserver(drawSoon).observe(canvas);
+  load();
+}

@@ -1,0 +1,153 @@
+// Paints what lies over and under the rows: the ruler, the selection, the span and its arrows.
+/** @import {Placed, Span} from './types.js' */
+import {snap} from './dom.js';
+import {duration, exactTime} from './format.js';
+import {
+  LANE_PX, ROW_PADDING_PX, RULER_PX, isFolded, placeOf, placement, rowOfSpan, topOf,
+} from './placement.js';
+import {isChosen} from './selection.js';
+import {state} from './state.js';
+import {colours} from './theme.js';
+import {clamp, timeToPx} from './view.js';
+
+const TICK_SPACING_PX = 110;
+
+/** Ticks at round times. Their labels count from `origin`, so they stay short on any clock. */
+export function rulerTicks(/** @type {number} */ widthPx, view = state.view) {
+  const leastStep = Math.max(1, view.length * TICK_SPACING_PX / widthPx);
+  const power = 10 ** Math.floor(Math.log10(leastStep));
+  const step = BigInt(power * ([1, 2, 5].find(factor => power * factor >= leastStep) ?? 10));
+  const period = 1000n ** BigInt(Math.ceil(Math.log10(Math.max(view.length, 2)) / 3));
+  const origin = view.start / period * period;
+  const ticks = [];
+  for (let time = (view.start / step - 1n) * step; timeToPx(time, 1, view) <= 1; time += step) {
+    const offset = exactTime(time - origin, period / 1000n);
+    ticks.push({
+      px: snap(timeToPx(time, widthPx, view)),
+      label: origin && time >= origin ? `+${offset}` : offset,
+    });
+  }
+  return {origin, ticks};
+}
+
+/** @param {CanvasRenderingContext2D} context @param {number} widthPx @param {number} bottom */
+export function paintGround(context, widthPx, bottom) {
+  context.fillStyle = colours.ground;
+  context.fillRect(0, 0, widthPx, bottom);
+  context.fillStyle = colours.grid;
+  for (const {px} of rulerTicks(widthPx).ticks) context.fillRect(px, 0, 1, bottom);
+}
+
+/** @param {CanvasRenderingContext2D} context @param {number} widthPx */
+export function paintRuler(context, widthPx) {
+  context.fillStyle = colours.raised;
+  context.fillRect(0, 0, widthPx, RULER_PX);
+  context.fillStyle = colours.line;
+  context.fillRect(0, RULER_PX - 1, widthPx, 1);
+  context.fillRect(0, placement.pinnedBottom - 1, widthPx, placement.pinned.length ? 2 : 1);
+  for (const {px, label} of rulerTicks(widthPx).ticks) {
+    context.fillStyle = colours.line;
+    context.fillRect(px, 6, 1, RULER_PX - 6);
+    context.fillStyle = colours.muted;
+    context.fillText(label, px + 5, RULER_PX / 2);
+  }
+}
+
+/** The selected windows that are in view, as [left, right]. */
+function windowsInPx(/** @type {number} */ widthPx) {
+  const toPx = (/** @type {bigint} */ time) =>
+    snap(clamp(timeToPx(time, widthPx), -20, widthPx + 20));
+  return (state.selection.range ? [state.selection.range] : state.windows)
+    .map(({start, end}) => [toPx(start), toPx(end)])
+    .filter(([left, right]) => right >= 0 && left <= widthPx);
+}
+
+/** @param {CanvasRenderingContext2D} context @param {Placed[]} rows @param {number} widthPx */
+export function paintShading(context, rows, widthPx) {
+  const windows = windowsInPx(widthPx);
+  context.fillStyle = colours.tint;
+  for (const placed of windows.length ? rows : []) {
+    const isHeader = placed.row.children.length && !isFolded(placed.row);
+    if (state.selection.tracks.length && (isHeader || !isChosen(placed.row))) continue;
+    for (const [left, right] of windows) {
+      context.fillRect(left, topOf(placed), Math.max(right - left, 1), placed.height);
+    }
+  }
+}
+
+/** @param {CanvasRenderingContext2D} context @param {number} widthPx @param {number} heightPx */
+export function paintHandles(context, widthPx, heightPx) {
+  const windows = windowsInPx(widthPx);
+  const {range} = state.selection;
+  context.fillStyle = colours.accent;
+  for (const [left, right] of windows) {
+    context.fillRect(left, RULER_PX - 3, Math.max(right - left, 1), 3);
+  }
+  if (!range || !windows.length) return;
+  const [left, right] = windows[0];
+  const text = duration(range.end - range.start);
+  const textPx = context.measureText(text).width + 12;
+  const middle = (Math.max(left, 0) + Math.min(right, widthPx)) / 2;
+  const textLeft = right - left > textPx + 12 ? middle - textPx / 2 :
+    right + textPx + 8 < widthPx ? right + 8 : left - textPx - 8;
+  context.fillRect(left, RULER_PX, 1, heightPx);
+  context.fillRect(right - 1, RULER_PX, 1, heightPx);
+  context.beginPath();
+  context.roundRect(left - 3, 5, 7, RULER_PX - 5, 2);
+  context.roundRect(right - 4, 5, 7, RULER_PX - 5, 2);
+  context.roundRect(textLeft, 4, textPx, 17, 4);
+  context.fill();
+  context.fillStyle = colours.ground;
+  context.fillText(text, textLeft + 6, RULER_PX / 2);
+}
+
+/** @param {Span} span @param {number} widthPx */
+function boxOf(span, widthPx) {
+  const row = rowOfSpan(span) ?? null;
+  const placed = placeOf(row);
+  if (!placed) return null;
+  const toPx = (/** @type {string} */ time) => clamp(timeToPx(BigInt(time), widthPx), -1e4, 1e4);
+  const lane = placed.row === row ? Math.min(span.lane, placed.lanes - 1) : 0;
+  const top = topOf(placed) + ROW_PADDING_PX + lane * LANE_PX;
+  // A row that has scrolled away must not seem to be among the pinned ones.
+  const isCovered = !placed.isPinned && top < placement.pinnedBottom - LANE_PX / 2;
+  return {
+    left: toPx(span.start), right: toPx(span.end), top, isCovered,
+    middle: isCovered ? placement.pinnedBottom : top + LANE_PX / 2,
+  };
+}
+
+/** @param {CanvasRenderingContext2D} context @param {number[]} from @param {number[]} to */
+function paintArrow(context, [fromX, fromY], [toX, toY]) {
+  const bend = clamp(Math.abs(toX - fromX) / 2, 28, 160);
+  context.beginPath();
+  context.moveTo(fromX, fromY);
+  context.bezierCurveTo(fromX + bend, fromY, toX - bend, toY, toX - 5, toY);
+  context.stroke();
+  context.beginPath();
+  context.moveTo(toX, toY);
+  context.lineTo(toX - 8, toY - 4);
+  context.lineTo(toX - 8, toY + 4);
+  context.fill();
+}
+
+/** @param {CanvasRenderingContext2D} context @param {number} widthPx */
+export function paintPickedSpan(context, widthPx) {
+  const {span, details} = state;
+  const own = span && boxOf(span, widthPx);
+  if (!span || !own) return;
+  const isCall = rowOfSpan(span)?.tracks[0].kind === 'api';
+  const linked = (details?.links ?? []).flatMap(link => boxOf(link, widthPx) ?? []);
+  context.strokeStyle = context.fillStyle = colours.text;
+  for (const box of [own, ...linked].filter(({isCovered}) => !isCovered)) {
+    context.lineWidth = box === own ? 2 : 1;
+    context.strokeRect(snap(box.left), box.top, Math.max(snap(box.right) - snap(box.left), 1),
+      LANE_PX - 1);
+  }
+  context.lineWidth = 1.25;
+  for (const other of linked) {
+    const [call, work] = isCall ? [own, other] : [other, own];
+    paintArrow(context, [clamp(work.left, call.left, call.right), call.middle],
+      [work.left, work.middle]);
+  }
+}

@@ -1,0 +1,151 @@
+// The selection panel: its toolbar, its tabs, and when they run.
+/** @import {Range} from './types.js' */
+import {checkpoint} from './address.js';
+import {oneAtATime} from './api.js';
+import {button, byId, copy, followDrag, inputById, make, showError} from './dom.js';
+import {counted, cut, exactTime} from './format.js';
+import {loadReport} from './reports.js';
+import {select, selectionWords, setFlag} from './selection.js';
+import {state, update, watch} from './state.js';
+import {loadStatistics} from './statistics.js';
+
+/** @typedef {{nodes: Node[], command: string, windows?: Range[]}} Page */
+
+/** A report that took longer last time waits for the end of a drag, and leaves it the cores. */
+const FOLLOWS_DRAG_MS = 200;
+
+const content = byId('content');
+
+/** @type {Map<string, number>} */
+const lastCostMs = new Map();
+
+/** What the panel shows now. */
+let shown = {question: '', command: ''};
+
+function tabs() {
+  const statistics = {id: 'statistics', title: 'Statistics', query: ''};
+  if (state.files.some(file => file.isProfile)) {
+    return [statistics, {id: 'metrics', title: 'Metrics', query: 'pm_stats:absolute'}];
+  }
+  return [
+    statistics,
+    {id: 'summary', title: 'Where the time went', query: 'summary'},
+    {id: 'metrics', title: 'GPU metrics', query: 'gpu_metrics'},
+    {id: 'flame', title: 'Flame graph', query: 'functions:top-down'},
+    {id: 'functions', title: 'Functions', query: 'functions'},
+    {id: 'calls', title: 'Longest calls', query: 'longest_calls'},
+    {id: 'gaps', title: 'Idle gaps', query: 'gaps'},
+    {id: 'frames', title: 'Frames', query: 'frames'},
+    {id: 'findings', title: 'Findings', query: 'analyze'},
+  ];
+}
+
+function currentTab() {
+  return tabs().find(({id}) => id === state.tab) ?? tabs()[0];
+}
+
+function currentQuestion() {
+  return JSON.stringify([currentTab().id, state.by, selectionWords()]);
+}
+
+/** @param {boolean} isReport */
+async function load(isReport) {
+  const {id, query} = currentTab();
+  const question = currentQuestion();
+  const {selection} = state;
+  if (isReport !== Boolean(query) || question === shown.question) return;
+  if (isReport && state.isDragging && (lastCostMs.get(id) ?? 0) > FOLLOWS_DRAG_MS) return;
+  const startMs = performance.now();
+  /** @type {Page} */
+  const page = await (isReport ? loadReport(query, selectionWords()) :
+    loadStatistics(selectionWords(), reload)).catch(error =>
+    ({nodes: [make('p', {className: 'error'}, error.message)], command: ''}));
+  lastCostMs.set(id, performance.now() - startMs);
+  if (id !== currentTab().id) return;
+  shown = {question, command: page.command};
+  content.replaceChildren(...page.nodes);
+  showProgress();
+  if (page.windows && !selection.range && selection === state.selection) {
+    update({windows: page.windows});
+  }
+}
+
+// Two queues, so that the statistics never wait behind a slow report.
+const queues = [false, true].map(isReport => oneAtATime(() => load(isReport), showError));
+
+function showProgress() {
+  const isStale = shown.question !== currentQuestion();
+  const followsDrag = state.isDragging && (lastCostMs.get(currentTab().id) ?? 0) <= FOLLOWS_DRAG_MS;
+  content.ariaBusy = String(isStale && !followsDrag);
+  inputById('copy-command').disabled = isStale || !shown.command;
+  byId('copy-command').title = shown.command;
+}
+
+function refresh() {
+  showProgress();
+  queues.forEach(run => run());
+}
+
+function reload() {
+  shown.question = '';
+  refresh();
+}
+
+/** @param {string} text @param {string} title @param {() => void} remove */
+function chip(text, title, remove) {
+  const removeUndoably = () => {
+    checkpoint();
+    state.windows = [];
+    remove();
+  };
+  return make('span', {className: 'chip', title}, text,
+    button('×', removeUndoably, {className: 'plain', ariaLabel: 'Remove'}));
+}
+
+function drawToolbar() {
+  const {range, tracks, name, flags} = state.selection;
+  const chips = flags.filter(([flag]) => !['--fold-names', '--edges'].includes(flag)).map(words =>
+    chip(cut(words.join(' '), 60), words.join(' '),
+      () => select({flags: flags.filter(other => other !== words)})));
+  if (tracks.length) {
+    chips.unshift(chip(counted(tracks.length, 'track'), tracks.join('\n'),
+      () => select({tracks: []})));
+  }
+  if (range) {
+    chips.unshift(chip(`${exactTime(range.start)} – ${exactTime(range.end)}`,
+      exactTime(range.end - range.start), () => select({range: null})));
+  }
+  byId('chips').replaceChildren(...chips.length ? chips :
+    [make('span', {className: 'muted'}, 'The whole capture. Drag across the timeline to select.')]);
+  if (inputById('name').value !== name) inputById('name').value = name;
+  inputById('fold-names').checked = flags.some(([flag]) => flag === '--fold-names');
+  inputById('edges').value =
+    flags.findLast(([flag]) => flag === '--edges')?.[1].toLowerCase() ?? 'clip';
+}
+
+function drawTabs() {
+  byId('tabs').replaceChildren(...tabs().map(({id, title}) => button(title, () => update({tab: id}),
+    {role: 'tab', ariaSelected: String(id === currentTab().id)})));
+  content.scrollTo(0, 0);
+}
+
+export function startPanel() {
+  const [name, foldNames, edges] = ['name', 'fold-names', 'edges'].map(inputById);
+  name.oninput = () => select({name: name.value});
+  foldNames.onchange = () => setFlag('--fold-names', foldNames.checked ? [] : null);
+  edges.onchange = () => {
+    setFlag('--edges', edges.value === 'clip' ? null : [edges.value]);
+    edges.blur();
+  };
+  byId('copy-command').onclick = () => copy(shown.command, `Copied: ${cut(shown.command, 300)}`);
+  byId('divider').onpointerdown = down => {
+    byId('panel').hidden = false;
+    followDrag(down, event => byId('panel').style.height = `${innerHeight - event.clientY}px`);
+  };
+  watch(['selection'], drawToolbar);
+  watch(['tab'], drawTabs);
+  watch(['selection', 'tab', 'by', 'isDragging'], refresh);
+  drawToolbar();
+  drawTabs();
+  refresh();
+}

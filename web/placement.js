@@ -1,0 +1,111 @@
+// Where each row is on the canvas: the ruler, then the pinned rows, then the ones that scroll.
+/** @import {Placed, Row, SpanId} from './types.js' */
+import {allRows} from './rows.js';
+import {state} from './state.js';
+
+export const RULER_PX = 26;
+export const LANE_PX = 17;
+export const ROW_PADDING_PX = 2;
+
+const HEADER_PX = LANE_PX + 2 * ROW_PADDING_PX + 1;
+const GRAPH_PX = 34;
+
+/** `y` of the scrolling rows is as if they were not scrolled. */
+export const placement = {
+  /** @type {Placed[]} */
+  pinned: [],
+  /** @type {Placed[]} */
+  scrolling: [],
+  pinnedBottom: RULER_PX,
+  bottom: RULER_PX,
+  scrollPx: 0,
+};
+
+export function isFolded(/** @type {Row} */ row) {
+  return row.startsFolded !== state.toggled.includes(row.id);
+}
+
+export function laneCount(/** @type {Row} */ row) {
+  return Math.max(0, ...row.tracks.map(track => track.lanes));
+}
+
+/** @param {Row} row @returns {boolean} */
+function isOffered(row) {
+  return row.children.length ? row.children.some(isOffered) :
+    !row.series?.isExtra || state.added.includes(row.id);
+}
+
+/**
+ * @param {Row} row
+ * @param {number} depth
+ * @param {number} y
+ * @param {boolean} isPinned
+ * @returns {Placed}
+ */
+function place(row, depth, y, isPinned) {
+  if (row.children.length) {
+    const members = isFolded(row) ? allRows(row.children).filter(isOffered) : [];
+    const shown = members.find(member => !member.children.length) ?? null;
+    return {row, shown, lanes: 1, depth, y, height: HEADER_PX, isPinned};
+  }
+  const lanes = isFolded(row) ? 1 : laneCount(row);
+  const height = !row.series ? HEADER_PX + (lanes - 1) * LANE_PX :
+    row.series.role === 'busy' ? HEADER_PX : GRAPH_PX;
+  return {row, shown: row, lanes, depth, y, height, isPinned};
+}
+
+/** Call it when rows are folded, pinned or added. */
+export function placeRows() {
+  let y = RULER_PX;
+  /** @param {Placed[]} list @param {Row} row @param {number} depth */
+  const add = (list, row, depth) => {
+    list.push(place(row, depth, y, list === placement.pinned));
+    y += list[list.length - 1].height;
+  };
+  /** @param {Row[]} rows @param {number} depth */
+  const walk = (rows, depth) => rows.filter(isOffered).forEach(row => {
+    add(placement.scrolling, row, depth);
+    if (!isFolded(row)) walk(row.children, depth + 1);
+  });
+  placement.pinned = [];
+  placement.scrolling = [];
+  allRows(state.roots).filter(row => state.pinned.includes(row.id))
+    .forEach(row => add(placement.pinned, row, 0));
+  placement.pinnedBottom = y;
+  walk(state.roots, 0);
+  placement.bottom = y;
+}
+
+/** The top of a row on the canvas, as it is scrolled now. */
+export function topOf(/** @type {Placed} */ placed) {
+  return placed.y - (placed.isPinned ? 0 : placement.scrollPx);
+}
+
+/**
+ * The scrolling rows that touch a part of the canvas.
+ * @param {number} top
+ * @param {number} bottom
+ */
+export function rowsBetween(top, bottom) {
+  return placement.scrolling.filter(row => topOf(row) + row.height > top && topOf(row) <= bottom);
+}
+
+export function rowAt(/** @type {number} */ y) {
+  return y >= placement.pinnedBottom ? rowsBetween(y, y)[0] :
+    placement.pinned.find(row => y >= row.y && y < row.y + row.height);
+}
+
+export function rowOfSpan(/** @type {SpanId} */ span) {
+  return allRows(state.roots).find(row =>
+    row.file === span.file && row.tracks.some(({track}) => track === span.track));
+}
+
+/**
+ * The row's place, or that of the folded group that hides it.
+ * @param {Row?} row
+ * @returns {Placed?}
+ */
+export function placeOf(row) {
+  return row && ([...placement.pinned, ...placement.scrolling].find(own => own.row === row) ??
+    placeOf(row.parent));
+}

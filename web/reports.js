@@ -1,0 +1,90 @@
+// The tabs that run one of the command line's reports on the selection.
+/** @import {Cell, Report, Table} from './types.js' */
+/** @import {Page} from './panel.js' */
+import {goTo, zoomTo} from './actions.js';
+import {ask} from './api.js';
+import {make, showError} from './dom.js';
+import {makeFlameGraph} from './flame.js';
+import {count} from './format.js';
+import {state} from './state.js';
+import {ALL_ROWS, copyButton, makeNotes, makeTable, moreRows, sortedRows} from './table.js';
+
+const PAGE_ROWS = 100;
+const FETCHED_ROWS = 50000;
+
+/**
+ * The order that the user gave each table, which outlasts the selection.
+ * @type {Map<string, string>}
+ */
+const orders = new Map();
+
+/**
+ * @param {string} query
+ * @param {string[]} selection
+ * @param {number} limit
+ * @returns {Promise<Report>}
+ */
+function request(query, selection, limit) {
+  return ask('report', {query, selection, limit});
+}
+
+function goToCall(/** @type {Record<string, Cell>} */ row) {
+  const file = Math.max(0, state.files.findIndex(({rank}) => rank === String(row.rank)));
+  const track = state.files[file].tracks.find(({kind, pid, tid}) =>
+    kind === 'api' && pid === String(row.pid) && tid === String(row.tid));
+  ask('span', {file, track: track?.track, start: row.start_ns, end: row.end_ns})
+    .then(goTo, showError);
+}
+
+function goToTime(/** @type {Record<string, Cell>} */ row) {
+  if (row.start_ns === null) return;
+  const start = BigInt(row.start_ns);
+  zoomTo({start, end: BigInt(row.end_ns ?? start + BigInt(row.duration_ns ?? 0))});
+}
+
+/** @param {Table} table @param {number} index @param {string} query @param {string[]} selection */
+function makeHeading(table, index, query, selection) {
+  const wholeTable = async () => {
+    const whole = table.rows.length === table.rowCount ? table :
+      (await request(query, selection, ALL_ROWS)).tables[index];
+    return {...whole, rows: sortedRows(whole, orders.get(`${query} ${table.name}`) ?? '')};
+  };
+  const cutShort = table.rows.length < table.rowCount ?
+    `Only the first ${count(table.rows.length)} of ${count(table.rowCount)} rows. ` : '';
+  return make('div', {className: 'heading'}, make('h3', {}, table.title),
+    make('span', {className: 'caption', title: table.caption}, cutShort + table.caption),
+    copyButton(wholeTable));
+}
+
+/** @param {Table} table @param {string} query */
+function makeSortable(table, query) {
+  const key = `${query} ${table.name}`;
+  const holder = make('div');
+  const hasTime = table.columns.some(({name}) => name === 'start_ns');
+  const onClick = query === 'longest_calls' ? goToCall : hasTime ? goToTime : null;
+  const show = (/** @type {number} */ limit) => {
+    const order = orders.get(key) ?? '';
+    const rows = sortedRows(table, order).slice(0, limit);
+    const sort = (/** @type {string} */ next) => {
+      orders.set(key, next);
+      show(limit);
+    };
+    holder.replaceChildren(makeTable({...table, rows}, order, sort, onClick),
+      moreRows(rows.length, table.rows.length, () => show(4 * limit)) ?? '');
+  };
+  show(PAGE_ROWS);
+  return holder;
+}
+
+/** @param {string} query @param {string[]} selection @returns {Promise<Page>} */
+export async function loadReport(query, selection) {
+  const {tables, notes, command} = await request(query, selection, FETCHED_ROWS);
+  // The summary ends with commands to try next, which the tabs stand in for.
+  const isShown = (/** @type {Table} */ table) => table.rows.length && table.name !== 'next';
+  const nodes = tables.flatMap((table, index) => !isShown(table) ? [] : [
+    makeHeading(table, index, query, selection),
+    query === 'functions:top-down' ? makeFlameGraph(table) : makeSortable(table, query),
+  ]);
+  if (!nodes.length) nodes.push(make('p', {className: 'muted'}, 'Nothing to show.'));
+  return {nodes: [...nodes, ...makeNotes(notes)], command};
+}

@@ -1,0 +1,187 @@
+// Groups the server's tracks and series into the timeline's tree of rows.
+/** @import {CaptureFile, Row, Series, Track} from './types.js' */
+import {counted} from './format.js';
+import {GPU_KINDS, patternOf} from './selection.js';
+
+/** Kinds in the order of their rows, with titles where the server's description will not do. */
+const KIND_TITLES = new Map([
+  ['frame', 'Frames'], ['cpu', 'Run state'], ['nvtx', 'NVTX'], ['mpi', 'MPI'], ['cudnn', 'cuDNN'],
+  ['cublas', 'cuBLAS'], ['api', 'CUDA API'], ['osrt', 'OS calls'],
+  ['overhead', 'Profiler overhead'],
+]);
+const KIND_ORDER = [...KIND_TITLES.keys()];
+
+/** A thread that has only these is probably a helper that sleeps. */
+const QUIET_KINDS = ['cpu', 'osrt', 'overhead'];
+const MOST_OPEN_RANKS = 4;
+
+/** @param {Row} parent @param {string} key @param {string} label @param {Partial<Row>} more */
+function addRow(parent, key, label, more = {}) {
+  /** @type {Row} */
+  const row = {
+    id: `${parent.id}/${key}`, file: parent.file, label, hint: '', parent, children: [],
+    tracks: [], series: null, patterns: [], startsFolded: false, ...more,
+  };
+  parent.children.push(row);
+  return row;
+}
+
+/**
+ * @template Item, Key
+ * @param {Item[]} items @param {(item: Item) => Key} keyOf @returns {[Key, Item[]][]}
+ */
+function groupBy(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
+    groups.get(keyOf(item)).push(item);
+  }
+  return [...groups];
+}
+
+/** @param {string?} a @param {string?} b */
+function compareIds(a, b) {
+  return Number(a ?? -1) - Number(b ?? -1);
+}
+
+/** @param {Track} a @param {Track} b */
+function compareTracks(a, b) {
+  const place = (/** @type {Track} */ {kind}) =>
+    KIND_ORDER.includes(kind) ? KIND_ORDER.indexOf(kind) : KIND_ORDER.length - 1.5;
+  return place(a) - place(b) || a.kind.localeCompare(b.kind) || compareIds(a.pid, b.pid) ||
+    compareIds(a.context, b.context) || compareIds(a.stream, b.stream) ||
+    a.domain.localeCompare(b.domain) || a.style.localeCompare(b.style);
+}
+
+function spanCount(/** @type {Track[]} */ tracks) {
+  return tracks.reduce((sum, track) => sum + track.count, 0);
+}
+
+/**
+ * The numbers in which a track differs from its peers.
+ * @param {Track} track
+ * @param {Track[]} peers
+ */
+function distinction(track, peers) {
+  return /** @type {const} */ (['pid', 'tid', 'context'])
+    .filter(key => track[key] !== null &&
+      peers.some(peer => peer[key] !== null && peer[key] !== track[key]))
+    .map(key => `${key} ${track[key]}`);
+}
+
+/** @param {Row} parent @param {Track[]} tracks */
+function addTracks(parent, tracks) {
+  for (const track of [...tracks].sort(compareTracks)) {
+    const stream = track.stream === null ? '' : `Stream ${track.stream}`;
+    const title = track.kind === 'sync' ? stream || 'Whole context' :
+      KIND_TITLES.get(track.kind) ?? track.what[0].toUpperCase() + track.what.slice(1);
+    const hints = [track.domain, track.style, track.kind === 'sync' ? '' : stream,
+      ...distinction(track, tracks.filter(peer => peer.kind === track.kind)),
+      track.undrawn ? `${counted(track.undrawn, 'span')} too deep to draw` : ''];
+    const pattern = patternOf(track.kind === 'frame' ? track.domain : track.kind, track);
+    addRow(parent, `t${track.track}`, title,
+      {hint: hints.filter(Boolean).join(' · '), tracks: [track], patterns: [pattern]});
+  }
+}
+
+/** @param {Row} parent @param {Series} series @param {string[]} patterns */
+function addSeries(parent, series, patterns) {
+  const [, name, unit] = /^(.*?)(?: \[(.*)\])?$/s.exec(series.label || series.name) ?? [];
+  const label =
+    series.role === 'busy' ? 'Busy' : series.role === 'cores' ? 'CPU utilisation' : name;
+  addRow(parent, `s${series.series}`, label, {series, patterns, hint: series.unit || unit || ''});
+}
+
+/** @param {Row} card @param {Track[]} work */
+function addStreams(card, work) {
+  const streams = groupBy(work, track => patternOf('gpu', track)).sort(([, [a]], [, [b]]) =>
+    compareIds(a.pid, b.pid) || compareIds(a.context, b.context) || compareIds(a.stream, b.stream));
+  for (const [pattern, tracks] of streams) {
+    tracks.sort((a, b) => GPU_KINDS.indexOf(a.kind) - GPU_KINDS.indexOf(b.kind));
+    const kinds = tracks.map(track => track.kind).reverse().join(', ');
+    addRow(card, `t${tracks[0].track}`,
+      tracks[0].stream === null ? 'No stream' : `Stream ${tracks[0].stream}`,
+      {hint: [...distinction(tracks[0], work), kinds].join(' · '), tracks, patterns: [pattern]});
+  }
+}
+
+/** @param {Row} root @param {CaptureFile} file @param {string} gpu */
+function addCard(root, file, gpu) {
+  const card = addRow(root, `g${gpu}`, `GPU ${gpu}`, {hint: file.cards[gpu] ?? ''});
+  const tracks = file.tracks.filter(track => track.gpu === gpu);
+  const work = tracks.filter(track => GPU_KINDS.includes(track.kind));
+  const waits = tracks.filter(track => track.kind === 'sync');
+  const series = file.series.filter(own => own.gpu === gpu);
+  // Ranks on different machines have cards of the same number, but seldom the same process ids.
+  const patterns = file.rank === null || !work.length ? [patternOf('gpu', {gpu})] :
+    [...new Set(work.map(({pid}) => patternOf('gpu', {pid, gpu})))];
+  series.filter(own => own.role === 'busy').forEach(own => addSeries(card, own, patterns));
+  addStreams(card, work);
+  addTracks(card, tracks.filter(track => !work.includes(track) && !waits.includes(track)));
+  if (waits.length) addTracks(addRow(card, 'sync', 'Synchronisation', {startsFolded: true}), waits);
+  const metrics = series.filter(own => own.role === 'metric');
+  const parent = metrics.length > 4 ? addRow(card, 'metrics', 'Metrics') : card;
+  metrics.forEach(own => addSeries(parent, own, patterns));
+}
+
+/** @param {Row} root @param {CaptureFile} file @param {string} pid @param {Track[]} tracks */
+function addProcess(root, file, pid, tracks) {
+  const isQuiet = (/** @type {Track[]} */ own) => own.every(({kind}) => QUIET_KINDS.includes(kind));
+  const canFold = !isQuiet(file.tracks);
+  const process = addRow(root, `p${pid}`, tracks[0].process || 'Process',
+    {hint: `pid ${pid}`, startsFolded: canFold && isQuiet(tracks)});
+  file.series.filter(own => own.role === 'cores' && own.pid === pid)
+    .forEach(own => addSeries(process, own, [patternOf('cpu', {pid})]));
+  addTracks(process, tracks.filter(track => track.tid === null));
+  const threads = groupBy(tracks.filter(track => track.tid !== null), track => track.tid)
+    .sort(([a, first], [b, second]) =>
+      Number(isQuiet(first)) - Number(isQuiet(second)) || compareIds(a, b));
+  for (const [tid, own] of threads) {
+    addTracks(addRow(process, `h${tid}`, own[0].thread || 'Thread',
+      {hint: `tid ${tid}`, startsFolded: canFold && isQuiet(own)}), own);
+  }
+}
+
+/** @param {Row} root @param {CaptureFile} file */
+function addFile(root, file) {
+  const gpus = new Set([...file.tracks, ...file.series].flatMap(({gpu}) => gpu ?? []));
+  [...gpus].sort(compareIds).forEach(gpu => addCard(root, file, gpu));
+  const loose = file.series.filter(own => own.gpu === null && own.role !== 'cores');
+  for (const [group, members] of groupBy(loose, own => own.group)) {
+    const title = group || (file.isProfile ? 'Other metrics' : 'SoC metrics');
+    const parent = addRow(root, `m${members[0].series}`, title);
+    members.forEach(own => addSeries(parent, own, []));
+  }
+  const cores = file.series.filter(own => own.role === 'cores');
+  if (cores.length > 2) addSeries(root, cores.find(own => own.pid === null) ?? cores[0], ['cpu']);
+  const onHost = file.tracks.filter(track => track.gpu === null);
+  const weight = (/** @type {Track[]} */ tracks) =>
+    Math.sign(spanCount(tracks.filter(({kind}) => !QUIET_KINDS.includes(kind))));
+  groupBy(onHost.filter(track => track.pid !== null), track => String(track.pid))
+    .sort(([a, first], [b, second]) => weight(second) - weight(first) || compareIds(a, b))
+    .forEach(([pid, tracks]) => addProcess(root, file, pid, tracks));
+  const rest = onHost.filter(track => track.pid === null);
+  if (rest.length) addTracks(addRow(root, 'system', 'System'), rest);
+}
+
+/** The top rows: one for each rank, or those of the only file. @param {CaptureFile[]} files */
+export function buildRows(files) {
+  const ranks = files.map((file, number) => {
+    /** @type {Row} */
+    const root = {
+      id: String(number), file: number, label: `Rank ${file.rank}`, hint: file.name, parent: null,
+      children: [], tracks: [], series: null, patterns: [],
+      startsFolded: files.length > MOST_OPEN_RANKS,
+    };
+    addFile(root, file);
+    return root;
+  });
+  if (files[0].rank !== null) return ranks;
+  ranks[0].children.forEach(row => row.parent = null);
+  return ranks[0].children;
+}
+
+/** @param {Row[]} rows @returns {Row[]} */
+export function allRows(rows) {
+  return rows.flatMap(row => [row, ...allRows(row.children)]);
+}

@@ -1,0 +1,58 @@
+// All that the page shows follows from this state. Values are replaced, never changed in place.
+/** @import {CaptureFile, Details, Range, Row, Selection, Span, View} from './types.js' */
+
+export const state = {
+  /** @type {CaptureFile[]} */
+  files: [],
+  /** @type {Range} */
+  capture: {start: 0n, end: 1n},
+  /** @type {Row[]} */
+  roots: [],
+  /** @type {View} */
+  view: {start: 0n, fraction: 0, length: 1},
+  /** @type {Selection} */
+  selection: {range: null, tracks: [], name: '', flags: []},
+  /** The window of flags such as --nvtx, which only the server can work out. @type {Range[]} */
+  windows: [],
+  isDragging: false,
+  /** @type {Span?} */
+  span: null,
+  /** @type {Details?} */
+  details: null,
+  search: '',
+  tab: 'statistics',
+  by: 'name',
+  /** Rows that are not folded the way they start. @type {string[]} */
+  toggled: [],
+  /** @type {string[]} */
+  pinned: [],
+  /** Extra metrics that the user has added. @type {string[]} */
+  added: [],
+  theme: '',
+};
+
+/** @typedef {typeof state} State */
+
+/** @type {{keys: (keyof State)[], listener: () => void}[]} */
+const watchers = [];
+
+/** @param {(keyof State)[]} keys @param {() => void} listener */
+export function watch(keys, listener) {
+  watchers.push({keys, listener});
+}
+
+export function update(/** @type {Partial<State>} */ changes) {
+  Object.assign(state, changes);
+  for (const {keys, listener} of watchers) {
+    if (keys.some(key => key in changes)) listener();
+  }
+}
+
+/**
+ * `list` with `item` added, or removed if it was there.
+ * @param {string[]} list
+ * @param {string} item
+ */
+export function flipped(list, item) {
+  return list.includes(item) ? list.filter(other => other !== item) : [...list, item];
+}

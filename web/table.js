@@ -1,0 +1,115 @@
+// A report's table: shown, sorted and copied.
+/** @import {Cell, Column, Table} from './types.js' */
+import {button, copy, make, showError} from './dom.js';
+import * as format from './format.js';
+
+const STRIP_BLOCKS = ' ▁▂▃▄▅▆▇█';
+
+/** @param {Cell} cell @param {Column} column */
+function cellText(cell, column) {
+  if (cell === null) return '';
+  switch (column.type) {
+    case 'count': return format.count(Number(cell));
+    case 'duration': return format.duration(Number(cell));
+    case 'time': return format.exactTime(BigInt(cell));
+    case 'bytes': return `${format.count(Number(cell))} B`;
+    case 'percent': return format.percent(Number(cell));
+    case 'real': return format.real(Number(cell));
+    case 'strip': return [...String(cell)].map(digit => STRIP_BLOCKS[Number(digit)]).join('');
+    default: return String(cell);
+  }
+}
+
+/** @param {Cell} cell @param {Column} column */
+function makeCell(cell, column) {
+  const element = make('td', {className: column.type}, cellText(cell, column));
+  element.classList.toggle('prose', column.isProse);
+  if (cell !== null && column.type !== 'strip') {
+    element.title = column.type === 'duration' ? `${cell} ns` : String(cell);
+  }
+  if (column.hasBar && cell !== null) {
+    element.classList.add('bar');
+    element.style.setProperty('--share', `${cell}%`);
+  }
+  return element;
+}
+
+/** @param {Table} table @param {string} order a column's name, after '-' for downwards */
+export function sortedRows(table, order) {
+  const index = table.columns.findIndex(({name}) => name === order.replace(/^-/, ''));
+  if (index < 0) return table.rows;
+  const isText = ['text', 'strip'].includes(table.columns[index].type);
+  const value = (/** @type {Cell[]} */ row) =>
+    isText || typeof row[index] !== 'string' ? row[index] : BigInt(row[index]);
+  const direction = order.startsWith('-') ? -1 : 1;
+  return [...table.rows].sort((first, second) => {
+    const [a, b] = [value(first), value(second)];
+    if (a === null || b === null) return Number(a === null) - Number(b === null);
+    return a < b ? -direction : a > b ? direction : 0;
+  });
+}
+
+/** A spreadsheet would run text that starts like a formula, so that gets a leading quote. */
+function csvField(/** @type {Cell} */ cell, isText = true) {
+  const text = isText && /^ *[=+\-@\t\r]/.test(String(cell)) ? `'${cell}` : String(cell ?? '');
+  return /[",\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}
+
+/** @param {Column[]} columns @param {Cell[][]} rows */
+function toCsv(columns, rows) {
+  const lines = [columns.map(({name}) => csvField(name)),
+    ...rows.map(row => row.map((cell, i) => csvField(cell, columns[i].type === 'text')))];
+  return lines.map(fields => `${fields.join(',')}\n`).join('');
+}
+
+/** @param {() => Promise<Table>} wholeTable with the rows that are not shown too */
+export function copyButton(wholeTable) {
+  return button('Copy as CSV', () => wholeTable().then(({columns, rows}) =>
+    copy(toCsv(columns, rows), `Copied ${format.counted(rows.length, 'row')}.`), showError));
+}
+
+/** A row's cells by the names of their columns. @param {Table} table @param {Cell[]} row */
+export function record(table, row) {
+  return Object.fromEntries(table.columns.map(({name}, i) => [name, row[i]]));
+}
+
+/** @param {Column} column @param {string} order @param {(order: string) => void} onSort */
+function makeTitle({name, type, help}, order, onSort) {
+  const [first, second] = type === 'text' ? [name, `-${name}`] : [`-${name}`, name];
+  const title = make('th', {
+    className: type, title: help ?? '', onclick: () => onSort(order === first ? second : first),
+  }, name.replace(/_ns$/, '').replace(/_pct$/, ' %').replaceAll('_', ' '));
+  title.dataset.column = name;
+  title.ariaSort = order === name ? 'ascending' : order === `-${name}` ? 'descending' : null;
+  return title;
+}
+
+/**
+ * @param {Table} table whose rows are in the order to show
+ * @param {string} order
+ * @param {(order: string) => void} onSort
+ * @param {((row: Record<string, Cell>) => void)?} onClick
+ */
+export function makeTable(table, order, onSort, onClick = null) {
+  const shown = [...table.columns.entries()].filter(([i, column]) =>
+    !column.isHidden && (!column.isOptional || table.rows.some(row => row[i] !== null)));
+  const makeRow = (/** @type {Cell[]} */ row) =>
+    make('tr', onClick ? {className: 'link', onclick: () => onClick(record(table, row))} : {},
+      ...shown.map(([i, column]) => makeCell(row[i], column)));
+  return make('table', {},
+    make('thead', {}, make('tr', {}, ...shown.map(([, own]) => makeTitle(own, order, onSort)))),
+    make('tbody', {}, ...table.rows.map(makeRow)));
+}
+
+/** @param {number} shown @param {number} all @param {() => void} showMore */
+export function moreRows(shown, all, showMore) {
+  return shown >= all ? null : make('p', {className: 'muted'},
+    `${format.count(shown)} of ${format.count(all)} rows `, button('Show more', showMore));
+}
+
+export function makeNotes(/** @type {string[]} */ notes) {
+  return notes.map(note => make('p', {className: 'muted note'}, `Note: ${note}`));
+}
+
+/** The most rows that the server gives. */
+export const ALL_ROWS = 1000000;

@@ -1,0 +1,53 @@
+// Light and dark, for the canvases too.
+import {update} from './state.js';
+
+const SPAN_COLOURS = {
+  light: ['#7fb0f5', '#f4ad6b', '#79cfa2', '#ee9094', '#b5a0ee', '#6fcbd6', '#e3c75f', '#ec9fcd',
+    '#a8cf6c', '#95a5f0', '#d6ab8b', '#5fc4b4', '#f29d7f', '#cf9be3', '#8fc0dd', '#c2c47a'],
+  dark: ['#6a9fe8', '#e39a55', '#5fb98b', '#de7b80', '#a38ce0', '#55b6c2', '#cdb14a', '#d988ba',
+    '#92ba55', '#8192e3', '#c29675', '#48ae9e', '#e1886a', '#bd86d3', '#79accb', '#acae63'],
+};
+
+/** The style sheet's colours of the current theme. */
+export const colours = {
+  ground: '', raised: '', line: '', grid: '', text: '', muted: '', accent: '', tint: '', veil: '',
+  busy: '', graph: '',
+};
+
+/** Text on a span's colour. */
+export const INK = '#10141b';
+
+let spanColours = SPAN_COLOURS.light;
+
+/** @param {number} number the server's, which depends only on the name */
+export function spanColour(number) {
+  return spanColours[number % spanColours.length];
+}
+
+function apply(/** @type {boolean} */ isDark) {
+  const theme = isDark ? 'dark' : 'light';
+  document.documentElement.dataset.theme = theme;
+  const style = getComputedStyle(document.documentElement);
+  for (const name of Object.keys(colours)) {
+    Object.assign(colours, {[name]: style.getPropertyValue(`--${name}`).trim()});
+  }
+  spanColours = SPAN_COLOURS[theme];
+  update({theme});
+}
+
+export function toggleTheme() {
+  const isDark = document.documentElement.dataset.theme !== 'dark';
+  localStorage.setItem('theme', isDark ? 'dark' : 'light');
+  apply(isDark);
+}
+
+/** Follows the system until the user chooses. */
+export function startTheme() {
+  const system = matchMedia('(prefers-color-scheme: dark)');
+  const follow = () => {
+    const chosen = localStorage.getItem('theme');
+    apply(chosen ? chosen === 'dark' : system.matches);
+  };
+  system.addEventListener('change', follow);
+  follow();
+}

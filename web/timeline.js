@@ -1,0 +1,118 @@
+// Keeps the canvas, the labels and the picture in step with the state.
+/** @import {Span} from './types.js' */
+import {oneAtATime} from './api.js';
+import {byId, oncePerFrame, sharpContext, showError} from './dom.js';
+import {exactTime} from './format.js';
+import {makeLabel} from './labels.js';
+import {
+  paintGround, paintHandles, paintPickedSpan, paintRuler, paintShading, rulerTicks,
+} from './paint_marks.js';
+import {paintRow} from './paint_rows.js';
+import {fetchPicture, isCurrent} from './picture.js';
+import {
+  LANE_PX, isFolded, placeOf, placeRows, placement, rowOfSpan, rowsBetween, topOf,
+} from './placement.js';
+import {flipped, state, update, watch} from './state.js';
+
+const PREFETCH_PX = 150;
+
+export const canvas = /** @type {HTMLCanvasElement} */ (byId('canvas'));
+const scroller = byId('timeline');
+
+let areLabelsStale = true;
+
+function rowsInView(marginPx = 0) {
+  return rowsBetween(placement.pinnedBottom - marginPx, canvas.clientHeight + marginPx);
+}
+
+function hasPicture() {
+  return isCurrent([...placement.pinned, ...rowsInView()], canvas.clientWidth);
+}
+
+const refreshPicture = oneAtATime(async () => {
+  if (hasPicture()) return;
+  await fetchPicture([...placement.pinned, ...rowsInView(PREFETCH_PX)], canvas.clientWidth);
+  drawSoon();
+}, showError);
+
+function drawLabels() {
+  byId('labels').replaceChildren(...rowsInView().map(makeLabel));
+  byId('pinned-labels').replaceChildren(...placement.pinned.map(makeLabel));
+  byId('pinned-labels').style.height = `${placement.pinnedBottom}px`;
+  areLabelsStale = false;
+}
+
+function draw() {
+  const {clientWidth: widthPx, clientHeight: heightPx} = canvas;
+  if (!widthPx) return;
+  refreshPicture();
+  const context = sharpContext(canvas);
+  for (const [rows, bottom] of /** @type {const} */ (
+    [[rowsInView(), heightPx], [placement.pinned, placement.pinnedBottom]])) {
+    paintGround(context, widthPx, bottom);
+    rows.forEach(row => paintRow(context, row, widthPx));
+    paintShading(context, rows, widthPx);
+  }
+  paintPickedSpan(context, widthPx);
+  paintRuler(context, widthPx);
+  paintHandles(context, widthPx, heightPx);
+  const {origin} = rulerTicks(widthPx);
+  byId('origin').textContent = origin ? exactTime(origin) : '';
+  if (areLabelsStale) drawLabels();
+  scroller.ariaBusy = String(!hasPicture());
+}
+
+const drawNextFrame = oncePerFrame(draw);
+
+function drawSoon() {
+  scroller.ariaBusy = 'true';
+  drawNextFrame();
+}
+
+function drawAllSoon() {
+  placement.scrollPx = Math.round(scroller.scrollTop);
+  areLabelsStale = true;
+  drawSoon();
+}
+
+function layOut() {
+  placeRows();
+  byId('spacer').style.height = `${Math.max(0, placement.bottom + 8 - scroller.clientHeight)}px`;
+  drawAllSoon();
+}
+
+/** Unfolds and scrolls until the span's lane is in view. */
+export function revealLane(/** @type {Span} */ span) {
+  const row = rowOfSpan(span) ?? null;
+  let {toggled} = state;
+  for (let outer = span.lane ? row : row?.parent; outer; outer = outer.parent) {
+    if (isFolded(outer)) toggled = flipped(toggled, outer.id);
+  }
+  if (toggled !== state.toggled) update({toggled});
+  const placed = placeOf(row);
+  if (!placed || placed.isPinned) return;
+  const top = topOf(placed) + Math.min(span.lane, placed.lanes) * LANE_PX;
+  if (top < placement.pinnedBottom || top + 2 * LANE_PX > canvas.clientHeight) {
+    scroller.scrollTop += top - (placement.pinnedBottom + canvas.clientHeight) / 2;
+    drawAllSoon();
+  }
+}
+
+/** Moving the window to another screen changes the pixel ratio, but not the size. */
+function followPixelRatio() {
+  matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener('change', () => {
+    update({theme: state.theme});
+    followPixelRatio();
+  }, {once: true});
+}
+
+export function startTimeline() {
+  watch(['toggled', 'pinned', 'added'], layOut);
+  watch(['selection'], drawAllSoon);
+  watch(['view', 'windows', 'span', 'details', 'search', 'theme'], drawSoon);
+  scroller.addEventListener('scroll', drawAllSoon);
+  new ResizeObserver(layOut).observe(scroller);
+  followPixelRatio();
+  layOut();
+  refreshPicture();
+}

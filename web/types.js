@@ -1,0 +1,97 @@
+// What the server sends (src/server/), and the page's own records. The server writes times and ids
+// as decimal strings, because they can exceed the 53 bits of a number.
+
+/**
+ * @typedef {object} Track
+ * @property {number} track
+ * @property {string} kind
+ * @property {string} what
+ * @property {string?} pid
+ * @property {string?} tid
+ * @property {string?} gpu
+ * @property {string?} context
+ * @property {string?} stream
+ * @property {string} domain
+ * @property {string} style
+ * @property {string} process
+ * @property {string} thread
+ * @property {number} lanes
+ * @property {number} count
+ * @property {number} undrawn
+ */
+
+/**
+ * @typedef {object} Series
+ * @property {number} series
+ * @property {'busy' | 'cores' | 'metric' | 'pm'} role
+ * @property {string?} gpu
+ * @property {string?} pid
+ * @property {string} name
+ * @property {string} label
+ * @property {string} unit
+ * @property {string} group
+ * @property {boolean} isExtra
+ * @property {number} least
+ * @property {number} most
+ */
+
+/**
+ * @typedef {{name: string, rank: string?, isProfile: boolean, cards: Record<string, string>,
+ *   tracks: Track[], series: Series[]}} CaptureFile
+ * @typedef {{start: string, end: string, files: CaptureFile[], notes: string[],
+ *   selection: string[], window: [string, string]?}} Layout
+ * @typedef {{file: number, track: number, row: number}} SpanId
+ * @typedef {SpanId & {lane: number, name: string, colour: number, start: string, end: string}} Span
+ * @typedef {{facts: [string, string][], links: Span[], linkCount: number, path: Span[],
+ *   stack: [string, string][]}} Details
+ * @typedef {string | number | null} Cell
+ * @typedef {{name: string, type: string, help: string?, isHidden: boolean, isOptional: boolean,
+ *   hasBar: boolean, isProse: boolean}} Column
+ * @typedef {{name: string, title: string, caption: string, columns: Column[], rows: Cell[][],
+ *   rowCount: number}} Table
+ * @typedef {{tables: Table[], notes: string[], command: string}} Report
+ * @typedef {Report & {whole: Report, leftOut: number, windows: [string, string][]}} Statistics
+ */
+
+/**
+ * @typedef {{start: bigint, end: bigint}} Range Half-open, in nanoseconds.
+ * @typedef {{start: bigint, fraction: number, length: number}} View Begins at start + fraction.
+ */
+
+/**
+ * The selection flags, of which the page understands three.
+ * @typedef {object} Selection
+ * @property {Range?} range
+ * @property {string[]} tracks patterns for --track; none stands for all
+ * @property {string} name
+ * @property {string[][]} flags any others, each with its value if it has one
+ */
+
+/**
+ * A line of the timeline: a group, a graph, or tracks that are drawn over one another.
+ * @typedef {object} Row
+ * @property {string} id
+ * @property {number} file
+ * @property {string} label
+ * @property {string} hint
+ * @property {Row?} parent
+ * @property {Row[]} children
+ * @property {Track[]} tracks
+ * @property {Series?} series
+ * @property {string[]} patterns what dragging over it selects
+ * @property {boolean} startsFolded
+ */
+
+/**
+ * A row where it is on the canvas.
+ * @typedef {object} Placed
+ * @property {Row} row
+ * @property {Row?} shown whose data it draws; a folded group borrows a member's
+ * @property {number} lanes
+ * @property {number} depth
+ * @property {number} y
+ * @property {number} height
+ * @property {boolean} isPinned
+ */
+
+export {};
