@@ -28,7 +28,7 @@ static void place_rows(struct nesting *nesting, struct trace *trace, uint64_t st
                                 ? keys_add(&nesting->threads, KEY(track->pid, track->tid))
                                 : NO_KEY;
     }
-    struct thread_positions *threads = keys_value(&nesting->threads, 0);
+    struct thread_positions *threads = (struct thread_positions *)nesting->threads.values;
     struct interval hull = near ? intervals_hull(near) : (struct interval){INT64_MIN, INT64_MAX};
     g_autofree uint32_t *chosen = array_new(uint32_t, spans->count);
     for (size_t row = 0; row < spans->count; row++) {

@@ -275,7 +275,7 @@ static bool total_share(void *context, unsigned worker G_GNUC_UNUSED, size_t sha
     size_t strings = strings_count(totals->trace->strings),
            end = filter.count * (share + 1) / totals->shares;
     g_autofree struct name_total *plain = g_new0(struct name_total, strings);
-    const struct track *tracks = totals->trace->tracks.count ? trace_track(totals->trace, 0) : NULL;
+    const struct track *tracks = (const struct track *)totals->trace->tracks.tuples;
     for (size_t row = filter.count * share / totals->shares; row < end; row++) {
         const struct track *track = &tracks[filter.spans->track[row]];
         int64_t duration;

@@ -25,7 +25,7 @@ static struct twin random_twin(GRand *random)
     for (int count = g_rand_int_range(random, 0, 50); count > 0; count--) {
         struct interval next = random_interval(random);
         intervals_add(&twin.set, next);
-        memset(twin.has + next.start - FIRST, true, next.end - next.start);
+        memset(twin.has + (next.start - FIRST), true, next.end - next.start);
     }
     intervals_finish(&twin.set);
     if (g_rand_boolean(random))

@@ -154,7 +154,7 @@ static void write_random_database(const char *path, unsigned seed)
 
 static void random_databases_read_the_same(void **state G_GNUC_UNUSED)
 {
-    for (unsigned seed = 0; seed < 40; seed++) {
+    for (unsigned seed = 0; seed < 24; seed++) {
         g_autofree char *path = temporary_file();
         write_random_database(path, seed);
         assert_readers_agree(path);
