@@ -187,7 +187,8 @@ const struct command export_command = {
     "folded:gpu GPU time by NVTX path. sqlite has the schema of `nsys export`. html is one page "
     "with the summary, charts and findings. The captured "
     "environment is never written.",
-    "nspan export run.nsys-rep --to perfetto -o run.json --time 1s/1.2s\nnspan export run.sqlite "
+    "nspan export run.nsys-rep --to perfetto -o run.json --time 100ms/150ms\nnspan export "
+    "run.sqlite "
     "--to folded:gpu -o gpu.folded\n"
     "nspan export run.nsys-rep --to sqlite -o copy.sqlite\nnspan export run.sqlite --to html -o "
     "run.html",

@@ -51,7 +51,7 @@ static void print_program_help(void)
             print_entry((*command)->name, (*command)->summary, 12);
     puts(
         "\nExamples:\n  nspan run.nsys-rep\n  nspan active run.sqlite --kind kernel --by gpu "
-        "--time 1s/1.2s\n\n"
+        "--time 100ms/150ms\n\n"
         "`nspan COMMAND --help` has its flags and examples; `nspan --version` prints the version.");
 }
 

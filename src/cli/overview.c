@@ -28,7 +28,8 @@ const struct command summary_command = {
     "Splits the window, for each card, into kernels, copies, both and idle, and for each thread "
     "into its sorts of CUDA calls. Then come the calls that "
     "blocked, the top names, the longest gaps and the top findings. `nspan FILE` does the same.",
-    "nspan summary run.nsys-rep\nnspan summary run.sqlite --time 1s/1.2s\nnspan summary run.sqlite "
+    "nspan summary run.nsys-rep\nnspan summary run.sqlite --time 100ms/150ms\nnspan summary "
+    "run.sqlite "
     "--nvtx step/3",
     NULL,
     TAKES_SELECTION | TAKES_OUTPUT | TAKES_MANY_FILES,
@@ -54,7 +55,8 @@ const struct command active_command = {
     "How long the selected events were active in a window",
     "For each group: how many spans, the total of their durations, and the length of their union, "
     "which is also given as a share of the window.",
-    "nspan active run.sqlite --kind kernel --by gpu --time 1s/1.2s\nnspan active run.sqlite --name "
+    "nspan active run.sqlite --kind kernel --by gpu --time 100ms/150ms\nnspan active run.sqlite "
+    "--name "
     "'nccl' --by all\nnspan active run.sqlite --kind gpu --by gpu --every 100ms -f csv",
     (const struct flag[]){
         {"by", "LIST",

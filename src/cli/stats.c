@@ -205,7 +205,7 @@ const struct command stats_command = {
     "`nspan reports` lists the reports. With none named, it runs the default set of nsys and skips "
     "what was not captured. " PAIRING,
     "nspan stats run.nsys-rep\nnspan stats run.sqlite -r cuda_gpu_kern_sum:nvtx-name --time "
-    "1s/1.2s\nnspan stats run.sqlite -r gaps,longest_calls --limit 5\n"
+    "100ms/150ms\nnspan stats run.sqlite -r gaps,longest_calls --limit 5\n"
     "nspan stats run.sqlite -r cuda_gpu_trace -f csv -o .",
     (const struct flag[]){
         {"report", "REPORT[:ARG...]", "The reports to run", 'r'},

@@ -226,6 +226,27 @@ class Cuda(Case):
                          [("   8    1    1",)])
         self.assertEqual(pick(report(self.path, "nvtx_startend_sum"), "Range"), [("free",)])
 
+    def test_sums_of_copies_and_ranges(self):
+        with self.export() as export:
+            export.copy(0, 30)
+            export.gpu_work("MEMSET", 0, 10)
+            export.kernel(0, 60)
+            export.range(0, 5, "pushed")
+            export.range(0, 9, "started", style=START_END)
+        self.assertEqual(pick(report(self.path, "cuda_gpu_mem_time_sum"), "Time (%)", "Operation"),
+                         [(75, "[CUDA memcpy Host-to-Device]"), (25, "[CUDA memset]")])
+        self.assertEqual(pick(report(self.path, "cuda_gpu_sum"), "Time (%)", "Category"),
+                         [(60, "CUDA_KERNEL"), (30, "MEMORY_OPER"), (10, "MEMORY_OPER")])
+        self.assertEqual(pick(report(self.path, "nvtx_pushpop_sum"), "Range"), [("pushed",)])
+
+    def test_system_calls_with_stacks(self):
+        with self.export() as export:
+            export.event("SYSCALL", 0, 9, "read",
+                         callchainId=export.stack("SYSCALL_CALLCHAINS", ["read", "main"]))
+        self.assertEqual(pick(report(self.path, "backtraces:syscall")["stacks"], "stack"),
+                         [("read < main",)])
+        self.assertEqual(pick(report(self.path, "syscalls"), "pid", "count"), [(100, 1)])
+
     def test_launch_phases(self):
         with self.export() as export:
             export.kernel(30, 50, correlation=export.call(0, 10))

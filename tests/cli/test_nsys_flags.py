@@ -71,6 +71,10 @@ class Flags(Case):
         run("stats", *words, "--force-overwrite", self.path)
         self.assertIn("\tscale\n", target.read_text())
 
+    def test_the_sqlite_flag_only_names_the_output(self):
+        self.stats("-r", CALLS, "--sqlite", self.folder / "other.sqlite", "-o", ".", "--quiet")
+        self.assertEqual(self.files(), [f"other_{CALLS}.csv"])
+
     def test_a_name_with_an_extension_is_the_file(self):
         self.stats("-r", KERNELS, "-o", self.folder / "k.json")
         self.assertEqual(len(json.loads((self.folder / "k.json").read_text())), 2)
