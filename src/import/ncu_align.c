@@ -213,10 +213,29 @@ void shift_pass(const struct profile_result *result, size_t index, int64_t shift
     }
 }
 
+/** Samples that are all zero fit anywhere, so they start with the others to keep the axis short. */
+static void follow_aligned_passes(const struct profile_result *result)
+{
+    int64_t lead = 0;
+    for (size_t i = 0; i < result->sampled->len; i++)
+        lead = MAX(lead, -result_metric(result, i)->counter->time[0]);
+    for (size_t i = 0; i < result->sampled->len; i++) {
+        const struct sampled_metric *metric = result_metric(result, i);
+        struct pass_group *pass = result_pass(result, metric->pass);
+        struct interval run = pass->run;
+        int64_t shift = MIN(lead, metric->counter->end - run.end);
+        if (pass->alignment == NOT_ALIGNED && metric->counter->time[0] == 0 && shift > 0) {
+            shift_pass(result, metric->pass, -shift);
+            pass->run = run;
+        }
+    }
+}
+
 bool align_samples(struct result_import *import, GError **error)
 {
     for (size_t i = 0; i < import->result->passes->len; i++)
         if (!align_pass(import, i, error))
             return false;
+    follow_aligned_passes(import->result);
     return true;
 }

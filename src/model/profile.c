@@ -82,9 +82,8 @@ char *metric_unit(const char *name)
     if (g_str_has_prefix(name, "device__") || g_str_has_suffix(name, ".ratio"))
         return g_strdup("");
     const char *thing = counted_thing(name);
-    const char *per = strstr(name, ".per_second")  ? "/s"
-                      : strstr(name, ".per_cycle") ? "/cycle"
-                                                   : "";
+    bool is_per_cycle = strstr(name, ".per_cycle") || g_str_has_suffix(name, ".peak_sustained");
+    const char *per = strstr(name, ".per_second") ? "/s" : is_per_cycle ? "/cycle" : "";
     if (strcmp(thing, "cycle") == 0 && strcmp(per, "/s") == 0)
         return g_strdup("Hz");
     return g_strconcat(*per && !*thing ? "1" : thing, per, NULL);

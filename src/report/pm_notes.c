@@ -78,8 +78,9 @@ static const char *const caveat_texts[CAVEATS] = {
                       "switch, which comes a few microseconds before it",
     [ROUGH_ACTIVITY] = "the alignment is approximate: the report has no timestamp of the kernel's "
                        "start, so it is taken from where the samples show activity",
-    [FEW] = "the kernel fills only a few samples (%s), so idle time around it dilutes the values; "
-            "lower ncu's --pm-sampling-interval, or profile a longer kernel",
+    [FEW] =
+        "the kernel fills only a few samples (%s), so its edges distort the values; lower ncu's "
+        "--pm-sampling-interval, or profile a longer kernel",
     [CUT_SHORT] = "the samples do not cover the kernel's whole run, so sums are too low",
     [DROPPED] = "the profiler dropped samples (%s); raise ncu's --pm-sampling-buffer-size or "
                 "--pm-sampling-interval",

@@ -201,7 +201,9 @@ bool summarise_profile(struct run *run, GError **error)
             longest = pm_scope_number(&scope, i);
     }
     g_array_append_val(g_array_set_size(scope.results, 0), longest);
-    pm_add_statistics(run, &scope, result_add_table(run->result, &spec));
+    struct table *table = result_add_table(run->result, &spec);
+    table->columns[table_column(table, "metric")].flags |= MACHINES_ONLY;
+    pm_add_statistics(run, &scope, table);
     pm_note_caveats(run, &scope);
     add_next(run, has_samples, has_stalls);
     return true;

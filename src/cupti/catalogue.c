@@ -1,0 +1,202 @@
+/* The argument blocks here have the layout that CUPTI's API reference gives for each function. */
+#include "cupti/catalogue.h"
+
+#include "cupti/library.h"
+
+#include <string.h>
+
+enum { PROFILER_PM_SAMPLING = 1 };
+
+#define CALL(function, block, last) \
+    cupti_call(function, &(block).head, offsetof(__typeof__(block), last) + sizeof((block).last))
+
+const char *const metric_type_names[METRIC_TYPES] = {"counter", "ratio", "throughput"};
+
+static void *open_host(const char *chip)
+{
+    struct {
+        struct cupti_head head;
+        int profiler;
+        const char *chip;
+        const void *availability;
+        void *host;
+    } block = {.profiler = PROFILER_PM_SAMPLING, .chip = chip};
+    return CALL(CUPTI_OPEN_HOST, block, host) ? block.host : NULL;
+}
+
+static void close_host(void *host)
+{
+    struct {
+        struct cupti_head head;
+        void *host;
+    } block = {.host = host};
+    if (host)
+        CALL(CUPTI_CLOSE_HOST, block, host);
+}
+
+static bool refuse_chip(const char *chip, GError **error)
+{
+    struct {
+        struct cupti_head head;
+        size_t count;
+        const char *const *names;
+    } block = {0};
+    if (!CALL(CUPTI_LIST_CHIPS, block, names))
+        return fail(error, ERROR_INPUT,
+                    "CUPTI was found but does not answer; libnvperf_host.so must lie beside it");
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (size_t i = 0; i < block.count; i++) {
+        void *host = open_host(block.names[i]);
+        if (host)
+            g_string_append_printf(known, " %s", block.names[i]);
+        close_host(host);
+    }
+    return fail(error, ERROR_USAGE,
+                "--chip: CUPTI has no PM metrics for '%s'; give a product (T4, H100), a report, or "
+                "one of%s",
+                chip, known->str);
+}
+
+static void add_metrics_of_type(struct metric_catalogue *catalogue, enum metric_type type)
+{
+    struct {
+        struct cupti_head head;
+        void *host;
+        int type;
+        const char **names;
+        size_t count;
+    } block = {.host = catalogue->host, .type = type};
+    if (!CALL(CUPTI_LIST_METRICS, block, count))
+        return;
+    for (size_t i = 0; i < block.count; i++)
+        g_array_append_vals(catalogue->metrics,
+                            &(struct base_metric){g_strdup(block.names[i]), type}, 1);
+}
+
+static void base_metric_deinit(void *metric)
+{
+    g_free(((struct base_metric *)metric)->name);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const struct base_metric *)a)->name, ((const struct base_metric *)b)->name);
+}
+
+struct metric_catalogue *metric_catalogue_create(const char *chip, GError **error)
+{
+    if (!cupti_load(error))
+        return NULL;
+    void *host = open_host(chip);
+    if (!host) {
+        refuse_chip(chip, error);
+        return NULL;
+    }
+    struct metric_catalogue *catalogue = g_new(struct metric_catalogue, 1);
+    *catalogue = (struct metric_catalogue){
+        g_strdup(chip), g_array_new(FALSE, FALSE, sizeof(struct base_metric)), host};
+    g_array_set_clear_func(catalogue->metrics, base_metric_deinit);
+    for (enum metric_type type = 0; type < METRIC_TYPES; type++)
+        add_metrics_of_type(catalogue, type);
+    g_array_sort(catalogue->metrics, compare_names);
+    return catalogue;
+}
+
+void metric_catalogue_destroy(struct metric_catalogue *catalogue)
+{
+    if (!catalogue)
+        return;
+    close_host(catalogue->host);
+    g_array_unref(catalogue->metrics);
+    g_free(catalogue->chip);
+    g_free(catalogue);
+}
+
+const struct base_metric *find_base_metric(const struct metric_catalogue *catalogue,
+                                           const char *name)
+{
+    for (size_t i = 0; i < catalogue->metrics->len; i++) {
+        const struct base_metric *metric = base_metric_at(catalogue, i);
+        size_t length = strlen(metric->name);
+        if (strncmp(name, metric->name, length) == 0 && (!name[length] || name[length] == '.'))
+            return metric;
+    }
+    return NULL;
+}
+
+GStrv list_submetrics(const struct metric_catalogue *catalogue, const struct base_metric *metric)
+{
+    struct {
+        struct cupti_head head;
+        void *host;
+        int type;
+        const char *name;
+        size_t count;
+        const char **suffixes;
+    } block = {.host = catalogue->host, .type = metric->type, .name = metric->name};
+    size_t count = CALL(CUPTI_LIST_SUBMETRICS, block, suffixes) ? block.count : 0;
+    GStrv suffixes = g_new0(char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        suffixes[i] = g_strdup(block.suffixes[i]);
+    return suffixes;
+}
+
+char *usual_metric_name(const struct base_metric *metric)
+{
+    static const char *const suffixes[METRIC_TYPES] = {".avg", ".pct",
+                                                       ".avg.pct_of_peak_sustained_elapsed"};
+    return g_strconcat(metric->name, suffixes[metric->type], NULL);
+}
+
+char *describe_base_metric(const struct metric_catalogue *catalogue,
+                           const struct base_metric *metric)
+{
+    struct {
+        struct cupti_head head;
+        void *host;
+        const char *name, *description, *hardware_unit, *dimension;
+        int type;
+    } block = {.host = catalogue->host, .name = metric->name};
+    bool is_known = CALL(CUPTI_DESCRIBE_METRIC, block, type) && block.description;
+    return g_utf8_make_valid(is_known ? block.description : "", -1);
+}
+
+static int64_t count_configured_passes(void *host)
+{
+    struct {
+        struct cupti_head head;
+        void *host;
+        size_t size;
+        void *image;
+    } configuration = {.host = host};
+    if (!CALL(CUPTI_MEASURE_IMAGE, configuration, size))
+        return NO_VALUE;
+    g_autofree void *image = g_malloc0(configuration.size);
+    configuration.image = image;
+    struct {
+        struct cupti_head head;
+        size_t size;
+        void *image;
+        size_t passes;
+    } block = {.size = configuration.size, .image = image};
+    return CALL(CUPTI_FILL_IMAGE, configuration, image) && CALL(CUPTI_COUNT_PASSES, block, passes)
+               ? (int64_t)block.passes
+               : NO_VALUE;
+}
+
+int64_t count_passes(const struct metric_catalogue *catalogue, const char *const *names,
+                     size_t count)
+{
+    /* Metrics cannot be taken out of a host object again, so each question gets its own. */
+    struct {
+        struct cupti_head head;
+        void *host;
+        const char *const *names;
+        size_t count;
+    } block = {.host = open_host(catalogue->chip), .names = names, .count = count};
+    int64_t passes = block.host && CALL(CUPTI_ADD_METRICS, block, count)
+                         ? count_configured_passes(block.host)
+                         : NO_VALUE;
+    close_host(block.host);
+    return passes;
+}

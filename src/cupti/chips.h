@@ -1,0 +1,13 @@
+/* Which chip is in which product. */
+#pragma once
+
+#include "model/trace.h"
+
+/** "GA100" for "ga100", "A100" or "NVIDIA A100 80GB PCIe". An unknown name stays, in capitals. */
+char *chip_of_name(const char *name);
+
+/** That of a report's first result, or of a capture's first card. NULL on error. */
+char *chip_of_trace(struct trace *trace, GError **error);
+
+/** Fails for the chips before Turing. */
+bool check_chip_can_sample(const char *chip, GError **error);

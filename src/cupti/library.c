@@ -1,0 +1,88 @@
+#include "cupti/library.h"
+
+#include <dlfcn.h>
+
+#ifndef NSPAN_CUPTI_DIR
+#define NSPAN_CUPTI_DIR ""
+#endif
+
+#define ADVICE                                                                    \
+    "install the CUDA toolkit or `conda install -c conda-forge cuda-cupti-dev`, " \
+    "or set NSPAN_CUPTI to the path of libcupti.so; no GPU is needed"
+
+static const char *const function_names[CUPTI_FUNCTIONS] = {
+    [CUPTI_LIST_CHIPS] = "cuptiProfilerHostGetSupportedChips",
+    [CUPTI_OPEN_HOST] = "cuptiProfilerHostInitialize",
+    [CUPTI_CLOSE_HOST] = "cuptiProfilerHostDeinitialize",
+    [CUPTI_LIST_METRICS] = "cuptiProfilerHostGetBaseMetrics",
+    [CUPTI_LIST_SUBMETRICS] = "cuptiProfilerHostGetSubMetrics",
+    [CUPTI_DESCRIBE_METRIC] = "cuptiProfilerHostGetMetricProperties",
+    [CUPTI_ADD_METRICS] = "cuptiProfilerHostConfigAddMetrics",
+    [CUPTI_MEASURE_IMAGE] = "cuptiProfilerHostGetConfigImageSize",
+    [CUPTI_FILL_IMAGE] = "cuptiProfilerHostGetConfigImage",
+    [CUPTI_COUNT_PASSES] = "cuptiProfilerHostGetNumOfPasses",
+};
+
+static int (*functions[CUPTI_FUNCTIONS])(struct cupti_head *block);
+static bool is_loaded;
+
+/** False if it does not load, or is too old to have the host API. */
+static bool load_file(const char *path)
+{
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        return false;
+    for (size_t i = 0; i < CUPTI_FUNCTIONS; i++) {
+        functions[i] = (int (*)(struct cupti_head *))dlsym(library, function_names[i]);
+        if (!functions[i]) {
+            dlclose(library);
+            return false;
+        }
+    }
+    return is_loaded = true;
+}
+
+/** With a NULL `folder`, wherever the system looks for libraries. */
+static bool load_from(const char *folder)
+{
+    static const char *const names[] = {"libcupti.so", "libcupti.so.13", "libcupti.so.12"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = folder ? g_build_filename(folder, names[i], NULL) : NULL;
+        if (load_file(path ? path : names[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool load_under(const char *root)
+{
+    static const char *const folders[] = {"lib64", "lib", "extras/CUPTI/lib64"};
+    for (size_t i = 0; root && *root && i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *folder = g_build_filename(root, folders[i], NULL);
+        if (load_from(folder))
+            return true;
+    }
+    return false;
+}
+
+bool cupti_load(GError **error)
+{
+    const char *named = g_getenv("NSPAN_CUPTI");
+    if (is_loaded)
+        return true;
+    if (named && *named)
+        return (g_file_test(named, G_FILE_TEST_IS_DIR) ? load_from(named) : load_file(named)) ||
+               fail(error, ERROR_INPUT, "NSPAN_CUPTI: %s is no usable CUPTI library; " ADVICE,
+                    named);
+    return load_under(g_getenv("CONDA_PREFIX")) || load_under(g_getenv("CUDA_HOME")) ||
+           load_under(g_getenv("CUDA_PATH")) || (*NSPAN_CUPTI_DIR && load_from(NSPAN_CUPTI_DIR)) ||
+           load_from(NULL) || load_under("/usr/local/cuda") || load_under("/opt/cuda") ||
+           fail(error, ERROR_INPUT,
+                "this needs NVIDIA's CUPTI library, and none was found; " ADVICE);
+}
+
+bool cupti_call(enum cupti_function function, struct cupti_head *block, size_t size)
+{
+    *block = (struct cupti_head){size};
+    return functions[function](block) == 0;
+}

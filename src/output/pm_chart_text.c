@@ -1,0 +1,141 @@
+/* Charts of block characters. */
+#include "output/pm_chart.h"
+
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { ROWS = 3, LEVELS = 8, MARGIN = 9, NARROWEST = 40, WIDEST = 400, TICK_ROOM = 12 };
+
+#define BOLD "\x1b[1m"
+#define DIM "\x1b[2m"
+#define ACCENT "\x1b[36m"
+
+struct canvas {
+    GString *out;
+    size_t width, plot_width;
+    bool has_colour;
+};
+
+static void append_coloured(const struct canvas *canvas, const char *colour, const char *text)
+{
+    bool is_coloured = canvas->has_colour && *colour;
+    g_string_append_printf(canvas->out, "%s%s%s", is_coloured ? colour : "", text,
+                           is_coloured ? "\x1b[0m" : "");
+}
+
+/** Appends as much of a capture's text as `*room` columns hold, and takes that from them. */
+static void append_fitting(const struct canvas *canvas, const char *colour, const char *text,
+                           size_t *room)
+{
+    g_autoptr(GString) printable = g_string_new(NULL);
+    append_printable(printable, text, "");
+    if (display_width(printable->str) > *room) {
+        g_string_truncate(printable, *room ? fitting_length(printable->str, *room - 1) : 0);
+        g_string_append(printable, *room ? "…" : "");
+    }
+    *room -= display_width(printable->str);
+    append_coloured(canvas, colour, printable->str);
+}
+
+static void draw_line(const struct canvas *canvas, const char *colour, const char *text,
+                      const char *dim_text)
+{
+    size_t room = canvas->width;
+    append_fitting(canvas, colour, text, &room);
+    append_fitting(canvas, DIM, dim_text, &room);
+    g_string_append_c(canvas->out, '\n');
+}
+
+static void draw_row(const struct canvas *canvas, const struct chart *chart,
+                     const struct chart_column *columns, int row)
+{
+    static const char *const blocks[LEVELS + 1] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    g_autoptr(GString) cells = g_string_new(NULL);
+    for (size_t x = 0; x < canvas->plot_width; x++) {
+        /* Rounding up keeps the smallest value apart from 0; the margin absorbs a mean's error. */
+        double height = chart_height(chart, columns[x].mean);
+        int level = height > 0 ? MAX((int)ceil(height * ROWS * LEVELS - 1e-6), 1) : 0;
+        bool is_zero = !row && !level && !isnan(columns[x].mean);
+        g_string_append(cells, is_zero ? "·" : blocks[CLAMP(level - row * LEVELS, 0, LEVELS)]);
+    }
+    g_autofree char *scale = g_strdup_printf("%*s │", MARGIN - 2,
+                                             !row              ? "0"
+                                             : row == ROWS - 1 ? value_label(chart->most).text
+                                                               : "");
+    append_coloured(canvas, DIM, scale);
+    append_coloured(canvas, ACCENT, g_strchomp(cells->str));
+    g_string_append_c(canvas->out, '\n');
+}
+
+static void draw_chart(const struct canvas *canvas, const struct chart *chart, struct interval axis)
+{
+    g_autofree char *title =
+        g_strdup_printf("  %s: mean %s%s%s", chart->label, value_label(chart->mean).text,
+                        *chart->unit ? " " : "", chart->unit);
+    g_autofree char *name = g_strconcat("  ", chart->metric, NULL);
+    draw_line(canvas, "", title, name);
+    g_autofree struct chart_column *columns = chart_columns(chart, axis, canvas->plot_width);
+    for (int row = chart->most > 0 ? ROWS - 1 : 0; row >= 0; row--)
+        draw_row(canvas, chart, columns, row);
+}
+
+static size_t column_of(const struct canvas *canvas, struct interval axis, int64_t time)
+{
+    return MIN((size_t)(axis_position(axis, time) * (double)canvas->plot_width),
+               canvas->plot_width - 1);
+}
+
+/** The line is heavy while the kernel runs. */
+static void draw_axis(const struct canvas *canvas, const struct chart_stack *stack)
+{
+    g_autoptr(GArray) ticks = axis_ticks(stack->axis, canvas->plot_width / TICK_ROOM);
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) labels = g_string_new(NULL);
+    g_string_printf(line, "%*s└", MARGIN - 1, "");
+    double left = axis_position(stack->axis, stack->kernel.start) * (double)canvas->plot_width,
+           right = axis_position(stack->axis, stack->kernel.end) * (double)canvas->plot_width;
+    for (size_t x = 0, tick = 0; x < canvas->plot_width; x++) {
+        bool is_running = (double)x + 1 > left && (double)x < right;
+        bool has_tick = tick < ticks->len &&
+                        column_of(canvas, stack->axis, g_array_index(ticks, int64_t, tick)) <= x;
+        g_string_append(line, has_tick ? (is_running ? "┯" : "┬") : is_running ? "━" : "─");
+        if (!has_tick)
+            continue;
+        struct label label = tick_label(g_array_index(ticks, int64_t, tick++));
+        size_t start = MIN(MARGIN + x, canvas->width - strlen(label.text));
+        if (start > labels->len)
+            g_string_append_printf(labels, "%*s%s", (int)(start - labels->len), "", label.text);
+    }
+    draw_line(canvas, DIM, line->str, "");
+    draw_line(canvas, DIM, labels->str, "");
+}
+
+static void draw_stack(const struct canvas *canvas, const struct chart_stack *stack)
+{
+    g_autofree char *title = g_strdup_printf("Result %" PRId64 ": %s", stack->number, stack->name);
+    g_autofree char *about = g_strdup_printf(
+        "  %s%s%s", readable_duration((double)(stack->kernel.end - stack->kernel.start)).text,
+        *stack->device ? " on " : "", stack->device);
+    draw_line(canvas, BOLD, title, about);
+    const struct chart *charts = (struct chart *)stack->charts->data;
+    for (size_t i = 0; i < stack->charts->len; i++) {
+        if (!i || strcmp(charts[i].group, charts[i - 1].group) != 0)
+            draw_line(canvas, BOLD, charts[i].group, "");
+        draw_chart(canvas, &charts[i], stack->axis);
+        if (i + 1 == stack->charts->len || strcmp(charts[i].group, charts[i + 1].group) != 0)
+            draw_axis(canvas, stack);
+    }
+}
+
+void draw_pm_text(GString *out, const struct result *result, size_t width, bool has_colour)
+{
+    width = CLAMP(width, NARROWEST, WIDEST);
+    const struct canvas canvas = {out, width, width - MARGIN, has_colour};
+    g_autoptr(GArray) stacks = chart_stacks(result);
+    for (size_t i = 0; i < stacks->len; i++) {
+        g_string_append(out, i ? "\n" : "");
+        draw_stack(&canvas, &g_array_index(stacks, struct chart_stack, i));
+    }
+}
