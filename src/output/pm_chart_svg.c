@@ -15,7 +15,7 @@ enum {
     LINE_HEIGHT = 20,
     MARGIN = 16,
     TICKS = 10,
-    LONGEST_TEXT = 80,
+    LONGEST_TEXT = 130,
 };
 
 static const char style[] =

@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { ROWS = 3, LEVELS = 8, MARGIN = 9, NARROWEST = 40, WIDEST = 400, TICK_ROOM = 12 };
+enum { ROWS = 3, LEVELS = 8, MARGIN = 11, NARROWEST = 40, WIDEST = 400, TICK_ROOM = 12 };
 
 #define BOLD "\x1b[1m"
 #define DIM "\x1b[2m"

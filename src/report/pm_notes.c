@@ -64,6 +64,7 @@ enum caveat {
     ROUGH_CONTEXT,
     ROUGH_ACTIVITY,
     FEW,
+    OTHER_LENGTH,
     CUT_SHORT,
     DROPPED,
     MERGED,
@@ -81,6 +82,8 @@ static const char *const caveat_texts[CAVEATS] = {
     [FEW] =
         "the kernel fills only a few samples (%s), so its edges distort the values; lower ncu's "
         "--pm-sampling-interval, or profile a longer kernel",
+    [OTHER_LENGTH] = "by its timestamps, the sampled run differs by more than a quarter from the "
+                     "kernel's duration, which ncu measures in another replay",
     [CUT_SHORT] = "the samples do not cover the kernel's whole run, so sums are too low",
     [DROPPED] = "the profiler dropped samples (%s); raise ncu's --pm-sampling-buffer-size or "
                 "--pm-sampling-interval",
@@ -138,7 +141,11 @@ static void tally_result(struct tally *tallies, const struct pm_scope *scope, si
             !pm_scope_has_metric(scope, metric->counter->name, metric->counter->label))
             continue;
         is_tallied[metric->pass] = true;
-        tally_pass(tallies, number, result_pass(result, metric->pass), metric->counter);
+        const struct pass_group *pass = result_pass(result, metric->pass);
+        tally_pass(tallies, number, pass, metric->counter);
+        if (result->duration != NO_VALUE &&
+            llabs(interval_length(pass->run) - result->duration) > result->duration / 4)
+            tally_add(&tallies[OTHER_LENGTH], number, 0);
     }
     if (result->repaired_count)
         tally_add(&tallies[REPAIRED], number, result->repaired_count);

@@ -126,7 +126,8 @@ class Statistics(PmCase):
                 self.assertIn(phrase, self.notes("--result", number))
         self.write_series(steps(0, 10, 30), [1] * 30, 200, workload=(50, 250))
         self.assertEqual(self.notes(), "")
-        self.write_series(steps(0, 10, 30), [1] * 30, 900, workload=(50, 950))
+        self.write_series(steps(0, 10, 30), [1] * 30, 200, workload=(50, 950))
+        self.assertIn("differs by more than a quarter", self.notes())
         self.assertIn("do not cover", self.notes())
 
     def test_a_missing_first_timestamp_is_repaired(self):
@@ -164,8 +165,8 @@ class Timeline(PmCase):
         lines = run("pm", "timeline", self.path, "--result", 0, "--metric", "DRAM").stdout
         title, top, _, bottom, _, ticks = lines.splitlines()[2:]
         self.assertIn("DRAM Throughput: mean 40 %", title)
-        self.assertRegex(top, "^ +60 │ {55}.█{55}$")
-        self.assertRegex(bottom, "^ +0 │█{111}$")
+        self.assertRegex(top, "^ +60 │ {54}.█{54}$")
+        self.assertRegex(bottom, "^ +0 │█{109}$")
         self.assertEqual(ticks.split()[:4], ["0", "500ns", "1us", "1.5us"])
 
     def test_svg_keeps_a_spike_and_stays_small(self):

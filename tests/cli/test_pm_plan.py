@@ -4,7 +4,7 @@ import os
 import shlex
 import unittest
 
-from support import TRACES, Case, needs_traces, pick, rows, run
+from support import SANITIZE, TRACES, Case, needs_traces, pick, rows, run
 from synthetic_ncu import sample_report
 
 L2 = "lts__throughput.avg.pct_of_peak_sustained_elapsed"
@@ -36,7 +36,8 @@ class WithoutCupti(Case):
         self.assert_refused(("pm", "metrics", "--chip", "T4", "--gpu", 0), "--gpu", status=2)
 
 
-@unittest.skipUnless(has_cupti(), "CUPTI is absent")
+@unittest.skipIf(SANITIZE, "CUPTI loads its parts with RTLD_DEEPBIND, which sanitizers refuse")
+@unittest.skipUnless(SANITIZE or has_cupti(), "CUPTI is absent")
 class WithCupti(Case):
     def test_pass_counts(self):
         tables = plan("GA100", "pmsampling:" + L2, WAVEFRONTS)
