@@ -1,6 +1,7 @@
 #include "cupti/library.h"
 
 #include <dlfcn.h>
+#include <string.h>
 
 #ifndef NSPAN_CUPTI_DIR
 #define NSPAN_CUPTI_DIR ""
@@ -39,6 +40,11 @@ static bool load_file(const char *path)
             return false;
         }
     }
+    /* CUPTI asks for its other half by name, and would miss it outside the library path. */
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *other_half = g_build_filename(folder, "libnvperf_host.so", NULL);
+    if (strchr(path, '/'))
+        dlopen(other_half, RTLD_NOW | RTLD_LOCAL);
     return is_loaded = true;
 }
 

@@ -75,7 +75,7 @@ double axis_position(struct interval axis, int64_t time)
 
 struct chart_column *chart_columns(const struct chart *chart, struct interval axis, size_t count)
 {
-    struct chart_column *columns = g_new(struct chart_column, count);
+    struct chart_column *columns = g_new0(struct chart_column, count);
     g_autofree double *covered = g_new0(double, count);
     for (size_t x = 0; x < count; x++)
         columns[x] = (struct chart_column){NAN, NAN};
