@@ -33,8 +33,8 @@ function tabs() {
     {id: 'metrics', title: 'GPU metrics', query: 'gpu_metrics'},
     {id: 'flame', title: 'Flame graph', query: 'functions:top-down'},
     {id: 'functions', title: 'Functions', query: 'functions'},
-    {id: 'calls', title: 'Longest calls', query: 'longest_calls'},
-    {id: 'gaps', title: 'Idle gaps', query: 'gaps'},
+    {id: 'calls', title: 'Longest calls', query: 'longest_calls:rows=100'},
+    {id: 'gaps', title: 'Idle gaps', query: 'gaps:rows=100'},
     {id: 'frames', title: 'Frames', query: 'frames'},
     {id: 'findings', title: 'Findings', query: 'analyze'},
   ];

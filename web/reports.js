@@ -61,7 +61,7 @@ function makeSortable(table, query) {
   const key = `${query} ${table.name}`;
   const holder = make('div');
   const hasTime = table.columns.some(({name}) => name === 'start_ns');
-  const onClick = query === 'longest_calls' ? goToCall : hasTime ? goToTime : null;
+  const onClick = query.startsWith('longest_calls') ? goToCall : hasTime ? goToTime : null;
   const show = (/** @type {number} */ limit) => {
     const order = orders.get(key) ?? '';
     const rows = sortedRows(table, order).slice(0, limit);

@@ -175,12 +175,31 @@ static void tally_file(struct question *question, struct viewer_file *file, stru
     }
 }
 
+static bool knows_kinds(const struct lod *lod, const struct choice *choice)
+{
+    for (size_t i = 0; i < choice->kinds->len + choice->tracks->len; i++) {
+        const char *name =
+            i < choice->kinds->len
+                ? choice->kinds->pdata[i]
+                : g_array_index(choice->tracks, struct track_pattern, i - choice->kinds->len).kind;
+        bool is_known = strcmp(name, "gpu") == 0;
+        for (size_t kind = 0; kind < lod->kind_count; kind++)
+            is_known |= strcmp(name, lod->kinds[kind].spans.about.name) == 0;
+        if (!is_known)
+            return false;
+    }
+    return true;
+}
+
 /** False if the report has to answer, if only to explain why there is nothing. */
 static bool tally_files(struct question *question, struct reduction *reduction)
 {
     struct viewer *viewer = question->viewer;
     if (!lod_tally_suits(question->choice))
         return false;
+    for (size_t i = 0; i < viewer->file_count; i++)
+        if (!knows_kinds(viewer->files[i].lod, question->choice))
+            return false;
     reduction_prepare(reduction, QUERIES);
     pthread_mutex_lock(&viewer->tally_lock);
     const GPtrArray *tallies = find_tallies(question);

@@ -1,0 +1,326 @@
+"""The viewer's server: how it starts, whom it answers, its limits, and its numbers."""
+import http.client
+import json
+import os
+import shlex
+import socket
+import struct
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from support import NSPAN, TRACES, Case, needs_traces, pick, rows
+
+MAX_BODY, MAX_CONNECTIONS = 1 << 20, 64
+
+
+class Server:
+    """A running `nspan view`, which must end cleanly."""
+
+    def __init__(self, *words, **options):
+        self.process = subprocess.Popen([NSPAN, "view", *map(str, words)], encoding="utf-8",
+                                        stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
+        self.address = self.process.stdout.readline().strip()
+        self.url = urlsplit(self.address)
+        self.layout = self.errors = None
+
+    def __enter__(self):
+        while not self.layout:
+            self.layout = self.ask("status")["layout"]
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.errors = self.process.communicate(timeout=60)[1]
+        assert self.process.returncode == 0, self.errors
+
+    def connect(self):
+        return closing(http.client.HTTPConnection(self.url.netloc, timeout=60))
+
+    def send(self, path, body=None, headers=None, method=None):
+        with self.connect() as connection:
+            connection.request(method or ("GET" if body is None else "POST"),
+                               path if path.startswith("/") else self.url.path + path, body,
+                               headers or {})
+            response = connection.getresponse()
+            response.body = response.read()
+            return response
+
+    def post(self, name, /, **request):
+        return self.send("api/" + name, json.dumps(request))
+
+    def ask(self, name, /, **request):
+        response = self.post(name, **request)
+        assert response.status == 200, response.body
+        return json.loads(response.body)
+
+    def statistics(self, *selection, by="name", order="-active_ns", limit=100000):
+        return self.ask("statistics", selection=selection, by=by, order=order, limit=limit)
+
+    def track(self, kind):
+        return next(own["track"] for own in self.layout["files"][0]["tracks"]
+                    if own["kind"] == kind)
+
+
+def serve(*words):
+    return Server(*words, "--no-open")
+
+
+def records(table):
+    names = [column["name"] for column in table["columns"]]
+    return [dict(zip(names, row)) for row in table["rows"]]
+
+
+def comparable(table):
+    return sorted(json.dumps({key: float(f"{value:.9g}") if isinstance(value, float) or
+                              key.endswith("pct") and value is not None else value
+                              for key, value in row.items()}, sort_keys=True) for row in table)
+
+
+class Starting(Case):
+    def test_the_address_comes_first_and_its_token_is_new_each_time(self):
+        with serve(self.sample()) as first, serve(self.path) as second:
+            self.assertRegex(first.address, r"^http://127\.0\.0\.1:\d+/[0-9a-f]{32}/$")
+            self.assertNotEqual(first.url.path, second.url.path)
+            self.assertIn(b"<title>nspan</title>", first.send("").body)
+
+    def test_it_listens_on_the_given_port_of_the_loopback_address_only(self):
+        with serve(self.sample()) as first:
+            port = first.url.port
+            self.assert_refused(["view", self.path, "--port", port], port, "--port")
+        with serve(self.path, "--port", port) as second:
+            self.assertEqual(second.url.port, port)
+            table = Path("/proc/net/tcp")
+            if not table.exists():
+                self.skipTest("there is no /proc/net/tcp to read the bound address from")
+            bound = {line.split()[1] for line in table.read_text().splitlines()}
+            self.assertEqual({own for own in bound if own.endswith(f":{port:04X}")},
+                             {f"0100007F:{port:04X}"})
+
+    def test_it_opens_a_browser_or_says_how_to_forward_the_port(self):
+        bare = {name: value for name, value in os.environ.items()
+                if name not in ("DISPLAY", "WAYLAND_DISPLAY", "BROWSER")}
+        with Server(self.sample(), env=bare) as server:
+            pass
+        self.assertIn(f"ssh -N -L {server.url.port}:127.0.0.1:{server.url.port}", server.errors)
+        browser, opened = self.folder / "browser", self.folder / "opened"
+        browser.write_text('#!/bin/sh\necho "$1" > part && mv part opened\n')
+        browser.chmod(0o755)
+        with Server(self.path, env={**bare, "BROWSER": str(browser)}, cwd=self.folder) as server:
+            deadline = time.monotonic() + 30
+            while not opened.exists() and time.monotonic() < deadline:
+                time.sleep(0.01)
+            self.assertEqual(opened.read_text().strip(), server.address)
+
+    def test_bad_input_ends_it(self):
+        self.assert_refused(["view", self.path], self.path)
+        self.assert_refused(["view", self.sample(), "--port", "70000"], "--port", status=2)
+        server = serve(self.path, "--nvtx", "stpe")
+        self.assertIn("step", server.process.communicate(timeout=60)[1])
+        self.assertEqual(server.process.returncode, 1)
+
+
+class Guards(Case):
+    def test_only_its_own_page_with_the_token_is_answered(self):
+        with serve(self.sample()) as server:
+            wrong = server.url.path[:-2] + "x/"
+            for path in ("/", "/main.js", wrong, wrong + "main.js", server.url.path[:-1]):
+                self.assertEqual(server.send(path).status, 403, path)
+            self.assertEqual(server.send(wrong + "api/status", "{}").status, 403)
+            for headers, status in (
+                    ({"Host": "localhost:9000", "Origin": "http://localhost:9000"}, 200),
+                    ({"Origin": "http://" + server.url.netloc}, 200),
+                    ({"Host": "other.test"}, 403), ({"Host": "127.0.0.1.other.test"}, 403),
+                    ({"Origin": "http://other.test"}, 403), ({"Origin": "null"}, 403),
+                    ({"Origin": "http://127.0.0.1:1"}, 403)):
+                self.assertEqual(server.send("api/status", "{}", headers).status, status, headers)
+            policy = server.send("").getheader("Content-Security-Policy")
+            self.assertIn("default-src 'none'", policy)
+            self.assertNotIn("unsafe", policy)
+
+    def test_no_other_file_and_no_other_report_is_served(self):
+        with serve(self.sample()) as server:
+            for path in ("capture.sqlite", "../capture.sqlite", str(self.path)[1:]):
+                self.assertEqual(server.send(path).status, 404, path)
+            self.assertEqual(server.post("sql", query="SELECT 1").status, 404)
+            self.assertEqual(server.post("report", query="info:environment", limit=9).status, 400)
+            self.assertEqual(server.send("api/status").status, 405)
+
+    def test_requests_are_limited_in_size(self):
+        with serve(self.sample()) as server:
+            self.assertEqual(server.send("api/status", "{}".ljust(MAX_BODY)).status, 200)
+            for headers, status in (({"Content-Length": str(MAX_BODY + 1)}, 413),
+                                    ({"Transfer-Encoding": "chunked"}, 411)):
+                self.assertEqual(server.send("api/status", None, headers, "POST").status, status)
+            self.assertEqual(server.send("", headers={"X-Filler": "x" * 16000}).status, 200)
+            try:
+                status = server.send("", headers={"X-Filler": "x" * 33000}).status
+            except ConnectionError:  # closed with the rest unread
+                status = 431
+            self.assertEqual(status, 431)
+
+    def test_connections_are_limited(self):
+        def is_served(connection):
+            try:
+                connection.request("GET", server.url.path + "icon.svg")
+                return bool(connection.getresponse().read())
+            except (ConnectionError, socket.timeout):
+                return False
+
+        with serve(self.sample()) as server:
+            with ExitStack() as held:
+                served = [is_served(held.enter_context(server.connect()))
+                          for _ in range(MAX_CONNECTIONS + 4)]
+            # The connections that waited for the layout may not have been cleared away yet.
+            self.assertIn(sum(served), range(MAX_CONNECTIONS - 4, MAX_CONNECTIONS + 1))
+            for _ in range(1000):
+                with server.connect() as connection:
+                    if is_served(connection):
+                        return
+                time.sleep(0.01)
+            self.fail("no connection was served after the others had closed")
+
+    def test_bad_requests_are_refused_with_a_reason(self):
+        grid = {"start": "0", "shift": 10, "buckets": 100}
+        lane = {"file": 0, "track": 0, "lanes": 1}
+        table = {"order": "count", "limit": 5}
+        with serve(self.sample()) as server:
+            self.assertEqual(server.send("api/span", "[1").status, 400)
+            for name, request, phrase in (
+                    ("viewport", {**grid, "buckets": 16385}, "buckets"),
+                    ("viewport", {**grid, "shift": 60}, "last possible time"),
+                    ("viewport", {**grid, "sources": [{**lane, "lanes": 99}]}, "lanes"),
+                    ("viewport", {**grid, "sources": [{"file": 0, "series": 99}]}, "series"),
+                    ("viewport", {**grid, "buckets": 16384, "sources": [lane] * 257}, "limit"),
+                    ("overview", {**grid, "start": "soon"}, "start"),
+                    ("span", {"file": 1, "track": 0, "row": 0}, "file"),
+                    ("details", {"file": 0, "track": 0, "row": 1 << 31}, "row"),
+                    ("span", {"file": 0, "track": 0, "start": 1, "end": 2}, "no such span"),
+                    ("search", {"text": "a"}, "from"),
+                    ("statistics", {**table, "order": "name"}, "order"),
+                    ("statistics", {**table, "limit": 1000001}, "limit"),
+                    ("statistics", {**table, "selection": [1]}, "selection"),
+                    ("statistics", {**table, "selection": ["--name", "("]}, "--name"),
+                    ("statistics", {**table, "selection": ["--kind", "kernel,kernle"]}, "kernle"),
+                    ("statistics", {**table, "selection": ["--time", "9s/10s"]}, "empty")):
+                response = server.post(name, **request)
+                self.assertEqual(response.status, 400, request)
+                self.assertIn(phrase, response.body.decode())
+
+
+class Numbers(Case):
+    def assert_command_agrees(self, answer):
+        printed = rows(*shlex.split(answer["command"])[1:], "--limit", 0)
+        for table in answer["tables"]:
+            own = printed if isinstance(printed, list) else printed[table["name"]]
+            shown = [column["name"] for column in table["columns"] if column["type"] != "strip"]
+            if table["name"] != "next":
+                self.assertEqual(
+                    *(comparable([{name: row[name] for name in shown} for row in side])
+                      for side in (records(table), own)), answer["command"])
+
+    def test_statistics_of_a_known_case(self):
+        with self.export() as export:
+            export.kernel(0, 60, "a")
+            export.kernel(40, 100, "a", stream=8)
+            export.call(0, 200)
+        with serve(self.path) as server:
+            for selection, expected in ((["--track", "gpu"], (2, 120, 100, 50)),
+                                        (["--track", "gpu:stream=8", "--time", "50/150"],
+                                         (1, 50, 50, 50)), ([], (3, 320, 200, 100))):
+                whole = records(server.statistics(*selection)["whole"]["tables"][0])
+                self.assertEqual(pick(whole, "count", "total_ns", "active_ns", "active_pct"),
+                                 [expected])
+
+    def test_every_tab_equals_its_command(self):
+        window = ["--time", "50ms/200ms"]
+        with serve(self.sample()) as server:
+            for selection in ([], window, [*window, "--track", "gpu:gpu=1", "--name", "gemm|'"],
+                              ["--fold-names", "--kind", "nvtx"], [*window, "--edges", "inside"],
+                              ["--nvtx", "forward"], ["--launched-in", "backward/2"]):
+                for by in ("name", "kind"):
+                    answer = server.statistics(*selection, by=by)
+                    self.assertTrue(answer["tables"][0]["rows"])
+                    self.assert_command_agrees(answer)
+            for query in ("summary", "gpu_metrics", "functions", "functions:top-down"):
+                answer = server.ask("report", query=query, selection=window, limit=100000)
+                self.assertTrue(answer["tables"][0]["rows"])
+                self.assert_command_agrees(answer)
+
+    def test_a_cut_table_has_the_first_rows_of_the_whole(self):
+        with serve(self.sample()) as server:
+            every = records(server.statistics()["tables"][0])
+            for order in ("-total_ns", "count", "name"):
+                answer, column = server.statistics(order=order, limit=4), order.lstrip("-")
+                self.assertEqual(pick(records(answer["tables"][0]), column),
+                                 sorted(pick(every, column), reverse=order[0] == "-")[:4])
+                self.assertEqual(answer["tables"][0]["rowCount"] + answer["leftOut"], len(every))
+
+    def test_ranks_merge_as_on_the_command_line(self):
+        for rank, start in enumerate((1000, 5000)):
+            with self.export(f"rank{rank}.sqlite") as export:
+                export.kernel(start, start + 100 + 400 * rank, "work", pid=10 + rank)
+        for flags, selection, expected in (
+                ([], [], [(2, 600, 600)]), ([], ["--time", "0/2000"], [(1, 100, 100)]),
+                (["--per-rank"], [], [(1, 500, 500), (1, 100, 100)]),
+                (["--align", "start"], ["--time", "+0/+200"], [(2, 300, 300)])):
+            with serve(self.folder, *flags) as server:
+                self.assertEqual([file["rank"] for file in server.layout["files"]], ["0", "1"])
+                answer = server.statistics(*selection)
+                self.assertEqual(pick(records(answer["tables"][0]), "count", "total_ns",
+                                      "window_ns"), expected)
+                self.assert_command_agrees(answer)
+
+    def test_pictures_are_exact_on_any_clock(self):
+        for origin in (1_700_000_000_000_000_001, -5_000_000_001):
+            with self.export() as export:
+                for start, end in ((0, 3), (4, 9), (100, 900)):
+                    export.kernel(origin + start, origin + end)
+            with serve(self.path) as server:
+                self.assertEqual(server.layout["start"], str(origin))
+                body = server.post("viewport", start=str(origin), shift=4, buckets=64, sources=[
+                    {"file": 0, "track": server.track("kernel"), "lanes": 1}]).body
+            items = [(start - origin, end - origin, count) for start, end, count
+                     in struct.iter_unpack("=qq4xI8x", body[-64:])]
+            self.assertEqual(items, [(4, 9, 2), (100, 900, 1)])
+
+    def test_search_visits_every_match_in_both_directions(self):
+        with self.export() as export:
+            export.kernel(10, 20, "Step(1)")
+            export.range(10, 30, "step(2)")
+            export.range(5, 40, "a STEP(3)")
+            export.call(0, 50, "step")
+        with serve(self.path) as server:
+            place, visited = "0", []
+            for back in (False, False, False, False, True, True):
+                found = server.ask("search", text="step(", back=back, **{"from": place})
+                place = found["span"]
+                visited.append((place["name"], found["position"], found["count"]))
+        order = [("a STEP(3)", 1, 3), ("Step(1)", 2, 3), ("step(2)", 3, 3)]
+        self.assertEqual(visited, [order[i] for i in (0, 1, 2, 0, 2, 1)])
+
+    def test_requests_at_the_same_time_get_the_same_answers(self):
+        requests = [("report", {"query": query, "limit": 99})
+                    for query in ("summary", "gaps:rows=100")] + [
+            ("statistics", {"order": "count", "limit": 99, "selection": ["--fold-names"]}),
+            ("search", {"text": "gemm", "from": 0}), ("status", {}),
+            ("details", {"file": 0, "track": 0, "row": 3}),
+            ("viewport", {"start": 0, "shift": 20, "buckets": 300, "name": "gemm",
+                          "sources": [{"file": 0, "track": 0, "lanes": 1}]})]
+        with serve(self.sample()) as server, ThreadPoolExecutor(7) as pool:
+            answers = list(pool.map(lambda own: server.post(own[0], **own[1]), requests * 4))
+        self.assertEqual({answer.status for answer in answers}, {200})
+        self.assertEqual([answer.body for answer in answers[-7:]][:4],
+                         [answer.body for answer in answers[:4]])
+
+    @needs_traces
+    def test_a_real_capture(self):
+        with serve(TRACES / "training-2gpu" / "h100_2gpu_1s.sqlite") as server:
+            answer = server.statistics("--track", "kernel:gpu=0", "--time", "155.7s/155.8s",
+                                       by="kind")
+            self.assertEqual(pick(records(answer["tables"][0]), "count", "total_ns"),
+                             [(193, 2307772)])
+            self.assert_command_agrees(server.statistics("--time", "155.7s/156.2s"))

@@ -1,0 +1,270 @@
+// Drives the viewer in Chromium. tests/cli/test_view_browser.py writes the fixtures and runs this.
+import assert from 'node:assert/strict';
+import {execFileSync} from 'node:child_process';
+import {existsSync} from 'node:fs';
+import path from 'node:path';
+import test from 'node:test';
+import {BUILD, Viewer, launchBrowser, startServer} from './browser.js';
+
+const FIXTURES = process.env.NSPAN_FIXTURES;
+const TRACES = process.env.NSPAN_TRACES;
+
+const browser = await launchBrowser();
+
+/** Runs `steps` on a fresh page and server, neither of which may report an error. */
+async function scenario(title, words, steps, {skip, ...options} = {}) {
+  await test(title, {skip}, async () => {
+    const server = await startServer(words, FIXTURES);
+    const viewer = await Viewer.create(browser, options);
+    try {
+      await viewer.open(server.address);
+      await steps(viewer, viewer.page);
+      assert.deepEqual(viewer.errors, []);
+    } finally {
+      await viewer.page.context().close();
+      assert.deepEqual(await server.stop(), {status: 0, errors: ''});
+    }
+  });
+}
+
+/** What a copied command prints when it is pasted into a shell. */
+function printedBy(command) {
+  const env = {...process.env, PATH: `${BUILD}${path.delimiter}${process.env.PATH}`};
+  return JSON.parse(execFileSync('sh', ['-c', `${command} -q -f json`], {cwd: FIXTURES, env}));
+}
+
+/** The exact values of the first table's cells, which their titles hold. */
+function shownRows(page, ...columns) {
+  return page.locator('#content table').first().evaluate((table, wanted) => {
+    const names = [...table.tHead.rows[0].cells].map(cell => cell.dataset.column);
+    return [...table.tBodies[0].rows].map(row =>
+      wanted.map(name => row.cells[names.indexOf(name)].title.replace(/ ns$/, '')));
+  }, columns);
+}
+
+async function assertCommandAgrees(viewer, ...columns) {
+  const shown = await shownRows(viewer.page, ...columns);
+  const printed = printedBy(await viewer.copied('Copy as command'));
+  assert.ok(shown.length);
+  assert.deepEqual(shown.sort(), printed.map(row => columns.map(name => `${row[name]}`)).sort());
+}
+
+const STATISTICS = ['kind', 'name', 'count', 'total_ns', 'active_ns'];
+
+/** Count, total, active and window of all that is selected. */
+function figures(page) {
+  return page.locator('.figures span').evaluateAll(all => all.map(own => parseInt(own.title)));
+}
+
+function text(page, selector) {
+  return page.locator(selector).innerText().then(found => found.replaceAll('\u202f', ''));
+}
+
+function viewOf(page) {
+  return page.evaluate(async () => {
+    const {view} = (await import('./state.js')).state;
+    return {start: Number(view.start), length: view.length};
+  });
+}
+
+function colourAt(page, [x, y]) {
+  return page.locator('#canvas').evaluate((canvas, point) => {
+    const box = canvas.getBoundingClientRect();
+    const [left, top] = [point.x - box.x, point.y - box.y].map(px => px * devicePixelRatio);
+    return String(canvas.getContext('2d').getImageData(left, top, 1, 1).data);
+  }, {x, y});
+}
+
+async function expectSpan(viewer, name) {
+  await viewer.page.locator('#details h2', {hasText: name}).waitFor();
+  await viewer.settle();
+}
+
+await scenario('zoom and pan by wheel, keys and overview', ['sample.sqlite'], async (ui, page) => {
+  const whole = await viewOf(page);
+  const timeAt = (view, share) => view.start + share * view.length;
+  await page.mouse.move(...await ui.point(0.25, 'Stream 7'));
+  await page.keyboard.down('Control');
+  await page.mouse.wheel(0, -500);
+  await page.keyboard.up('Control');
+  await page.waitForURL(url => !url.hash.includes(`_${whole.length}`) && url.hash !== '');
+  const zoomed = await viewOf(page);
+  assert.ok(zoomed.length < whole.length / 2);
+  assert.ok(Math.abs(timeAt(zoomed, 0.25) - timeAt(whole, 0.25)) < whole.length / 500);
+  await page.keyboard.press('d');
+  assert.ok((await viewOf(page)).start > zoomed.start);
+  await page.keyboard.press('w');
+  assert.ok((await viewOf(page)).length < zoomed.length);
+  await page.keyboard.press('0');
+  assert.deepEqual(await viewOf(page), whole);
+  const [[from, y], [to]] = [await ui.point(0.5), await ui.point(0.6)];
+  await ui.drag([from, y - 30], [to, y - 30]);
+  assert.equal(Math.round(100 * (await viewOf(page)).length / whole.length), 10);
+  await page.keyboard.press('?');
+  assert.match(await text(page, '#help'), /Zoom in and out/);
+});
+
+await scenario('the numbers follow a drag', ['known.sqlite'], async (ui, page) => {
+  assert.deepEqual(await figures(page), [7, 2052, 1000, 1000]);
+  await ui.drag(await ui.point(0.45, 'Stream 7'), await ui.point(0.85, 'Stream 8'), async () => {
+    await page.locator('.figures [title="400 ns"]').waitFor();
+    assert.deepEqual(await figures(page), [3, 153 + 200 + 50, 300, 400]);
+  });
+  await ui.drag(await ui.point(0.85), await ui.point(0.65));
+  assert.deepEqual(await figures(page), [2, 153 + 150, 200, 200]);
+  await page.goBack();
+  await page.locator('.figures [title="400 ns"]').waitFor();
+  await ui.label('CUDA API').click();
+  await ui.settle();
+  assert.match(await text(page, '#content'), /No span is selected/);
+});
+
+await scenario('filter, sort, copy and reload', ['sample.sqlite'], async (ui, page) => {
+  await ui.drag(await ui.point(0.2, 'Stream 7'), await ui.point(0.7, 'Stream 20'));
+  await assertCommandAgrees(ui, ...STATISTICS);
+  await page.getByLabel('Filter names').fill('gemm|nccl');
+  await ui.settle();
+  await page.locator('th[data-column=name]').click();
+  await ui.settle();
+  const shown = await shownRows(page, ...STATISTICS);
+  assert.deepEqual(shown.map(row => row[1].slice(0, 4)), ['gemm', 'nccl']);
+  await assertCommandAgrees(ui, ...STATISTICS);
+  const csv = (await ui.copied('Copy as CSV')).trim().split('\n');
+  assert.deepEqual(csv.map(line => line.split(',').slice(0, 5)), [STATISTICS, ...shown]);
+
+  await page.keyboard.press('w');
+  await ui.label('Stream 13').hover();
+  await ui.label('Stream 13').getByRole('button', {name: 'pin'}).click();
+  await ui.label('GPU 1').click();
+  await page.waitForURL(/fold=/);
+  const [view, labels] = [await viewOf(page), await text(page, '#labels')];
+  await page.reload();
+  await ui.settle();
+  assert.deepEqual((await shownRows(page, ...STATISTICS)).sort(), shown);
+  assert.deepEqual(await viewOf(page), view);
+  assert.equal(await text(page, '#labels'), labels);
+  assert.match(await text(page, '#pinned-labels'), /Stream 13/);
+  assert.equal(await page.locator('#labels .label', {hasText: 'Stream 7'}).count(), 1);
+});
+
+await scenario('click, jump and search', ['known.sqlite'], async (ui, page) => {
+  await page.mouse.move(...await ui.point(0.45, 'Stream 7'));
+  await page.locator('#tooltip', {hasText: '202 ns'}).waitFor();
+  await page.mouse.click(...await ui.point(0.45, 'Stream 7'));
+  await expectSpan(ui, 'first');
+  assert.match(await text(page, '[aria-label="NVTX path"]'), /outer[^]*inner/);
+  await page.keyboard.press('j');
+  await expectSpan(ui, 'cudaLaunchKernel');
+  await page.keyboard.press('j');
+  await expectSpan(ui, 'first');
+  await page.mouse.dblclick(...await ui.point(0.2, 'NVTX', 0, 1));
+  await page.locator('.figures [title="250 ns"]').waitFor();
+  assert.deepEqual(await figures(page), [3, 600, 250, 250]);
+  await page.mouse.click(...await ui.point(0.7, 'OS calls'));
+  await expectSpan(ui, 'poll');
+  assert.match(await text(page, '[aria-label="Call stack"]'), /poll[^]*wait_for_data/);
+
+  await page.keyboard.press('Escape');
+  await page.keyboard.press('/');
+  await page.keyboard.type('SECO');
+  await page.getByText('2 found').waitFor();
+  for (const [key, position, start] of [['Enter', 1, 500], ['Enter', 2, 800],
+    ['Shift+Enter', 1, 500]]) {
+    await page.keyboard.press(key);
+    await page.getByText(`${position} of 2`).waitFor();
+    assert.match(await text(page, '#details'), new RegExp(`Start\\s+${start} ns`));
+  }
+});
+
+await scenario('the tabs run reports', ['sample.sqlite', '--nvtx', 'step/2'], async (ui, page) => {
+  assert.match(await text(page, '#chips'), /--nvtx step\/2/);
+  await assertCommandAgrees(ui, ...STATISTICS);
+  for (const [tab, ...columns] of [['GPU metrics', 'gpu', 'metric', 'samples', 'max'],
+    ['Functions', 'symbol', 'self_samples'], ['Idle gaps', 'start_ns', 'duration_ns'],
+    ['Longest calls', 'start_ns', 'duration_ns', 'name']]) {
+    await ui.tab(tab);
+    await assertCommandAgrees(ui, ...columns);
+  }
+  await page.locator('#content tbody tr').first().click();
+  await expectSpan(ui, 'cudaMemcpy');
+  await ui.tab('Flame graph');
+  await page.locator('.flame div', {hasText: 'log_loss'}).click();
+  assert.equal(await page.locator('.flame div', {hasText: 'worker_loop'}).count(), 0);
+  await ui.tab('Where the time went');
+  assert.match(await text(page, '#content'), /gemm_f16/);
+  await ui.tab('Frames');
+  assert.match(await text(page, '#content'), /not captured/);
+});
+
+await scenario('a report that hangs stalls nothing else', ['known.sqlite'], async (ui, page) => {
+  let reports = 0;
+  await page.route('**/api/report', () => reports++);
+  await page.getByRole('tab', {name: 'Idle gaps'}).click();
+  await page.mouse.move(...await ui.point(0.1));
+  await page.mouse.down();
+  await page.mouse.move(...await ui.point(0.6), {steps: 10});
+  await page.mouse.up();
+  await ui.tab('Statistics');
+  assert.equal((await figures(page))[3], 500);
+  assert.equal(reports, 1);
+});
+
+for (const [file, start, end] of [['wall.sqlite', '1700000000.000000401', '1700000000.000000603'],
+  ['negative.sqlite', '-4.999999599', '-4.999999397']]) {
+  await scenario(`exact to the nanosecond in ${file}`, [file], async (ui, page) => {
+    await page.mouse.click(...await ui.point(0.45, 'Stream 7'));
+    await expectSpan(ui, 'first');
+    assert.ok((await text(page, '#details')).includes(`${start} s`));
+    const [before, inside, after] = await Promise.all([0.3995, 0.4025, 0.75].map(async share =>
+      colourAt(page, await ui.point(share, 'Stream 8'))));
+    assert.deepEqual([before, inside], [after, after]);
+    assert.equal(await colourAt(page, await ui.point(0.4985, 'Stream 8')), after);
+    assert.notEqual(await colourAt(page, await ui.point(0.5015, 'Stream 8')), after);
+    await page.keyboard.press('m');
+    await ui.settle();
+    assert.ok((await ui.copied('Copy as command')).endsWith(`--time ${start}s/${end}s`));
+    await assertCommandAgrees(ui, ...STATISTICS);
+    assert.ok(await page.locator('#canvas').evaluate(own => own.width === 2 * own.clientWidth));
+  }, {deviceScaleFactor: 2});
+}
+
+await scenario('names stay text', ['odd.sqlite'], async (ui, page) => {
+  await page.mouse.click(...await ui.point(0.1, 'Stream 7'));
+  await expectSpan(ui, '<img src=x');
+  assert.match(await text(page, '#labels'), /<img src=x/);
+  assert.equal(await page.locator('img').count(), 1);
+  const csv = await ui.copied('Copy as CSV');
+  assert.ok(csv.includes(',\'=SUM(A1),') && csv.includes(',"a,""b""\n$(touch made)",'));
+  await page.locator('#content td', {hasText: 'touch'}).click();
+  await ui.settle();
+  await assertCommandAgrees(ui, ...STATISTICS);
+  assert.equal((await figures(page))[1], 88);
+  assert.ok(!existsSync(path.join(FIXTURES, 'made')));
+  await page.getByLabel('Filter names').fill('(');
+  await page.locator('#content .error', {hasText: '--name'}).waitFor();
+});
+
+await scenario('frames, unknown kinds and themes', ['frames.sqlite'], async (ui, page) => {
+  assert.match(await text(page, '#labels'), /new.engine.tasks/i);
+  await page.mouse.click(...await ui.point(0.6, 'Frames'));
+  await expectSpan(ui, 'frame 3 (stutter)');
+  await ui.tab('Frames');
+  assert.deepEqual(await shownRows(page, 'frames', 'stutters', 'max_ns'), [['5', '1', '50000']]);
+  const empty = await ui.point(0.9, 'tasks');
+  assert.equal(await colourAt(page, empty), '21,24,30,255');
+  await page.getByLabel('Light or dark').click();
+  await ui.settle();
+  assert.equal(await colourAt(page, empty), '255,255,255,255');
+}, {colorScheme: 'dark'});
+
+await scenario('ranks on one axis', ['ranks', '--align', 'start', '--time', '+0/+650'],
+  async (ui, page) => {
+    assert.match(await text(page, '#labels'), /Rank 0[^]*GPU 0[^]*Rank 1[^]*GPU 0/);
+    assert.equal((await figures(page))[3], 1300);
+    await ui.drag(await ui.point(0.3, 'Busy', 1), await ui.point(0.75, 'Stream 8', 1));
+    assert.deepEqual((await figures(page)).slice(0, 3), [2, 402, 299]);
+    await assertCommandAgrees(ui, ...STATISTICS);
+  });
+
+await browser.close();
+void TRACES;
