@@ -26,10 +26,11 @@ class Client:
     def __init__(self, address: str) -> None:
         self.address = urlsplit(address)
         self.connection = http.client.HTTPConnection(self.address.netloc)
-        layout = None
+        layout: Any = None
         while not layout:
             layout = json.loads(self.ask("status", {}))["layout"]
-        self.start, self.end = int(layout["start"]), int(layout["end"])
+        self.start: int = int(layout["start"])
+        self.end: int = int(layout["end"])
         self.tracks = layout["files"][0]["tracks"]
         self.series = layout["files"][0]["series"]
 

@@ -48,6 +48,11 @@ function makeActions(/** @type {Span} */ span) {
     button('Zoom to', focus, {title: 'F'}));
 }
 
+function factList(/** @type {string[][]} */ facts) {
+  return make('dl', {}, ...facts.flatMap(([name, value]) =>
+    [make('dt', {}, name), make('dd', {}, value)]));
+}
+
 /** @param {Span} span @param {Details?} details */
 function makeFacts(span, details) {
   const {start, end} = rangeOf(span);
@@ -58,10 +63,8 @@ function makeFacts(span, details) {
     ['Duration', exactTime(end - start)], ['Start', exactTime(start)], ['End', exactTime(end)],
     ['Kind', kind], ['Track', row ? fullLabel(row) : ''],
     ...launch ? [['After its launch began', duration(start - BigInt(launch.start))]] : [],
-    ...details?.facts ?? [],
   ];
-  return make('dl', {}, ...facts.flatMap(([name, value]) =>
-    [make('dt', {}, name), make('dd', {}, value)]));
+  return factList(facts);
 }
 
 function draw() {
@@ -79,6 +82,7 @@ function draw() {
     ...!details ? [make('p', {className: 'muted'}, 'Reading more…')] : [
       ...section(linkTitle, details.links.map(spanLink)),
       ...section('NVTX path', details.path.map(spanLink)),
+      ...details.facts.length ? [make('h3', {}, 'Properties'), factList(details.facts)] : [],
       ...section('Call stack', details.stack.map(([symbol, module]) =>
         make('li', {title: `${symbol}\n${module}`}, make('span', {className: 'name'}, symbol),
           make('span', {className: 'muted'}, module.replace(/.*\//, ''))))),

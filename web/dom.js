@@ -88,7 +88,7 @@ export function toast(/** @type {string} */ text) {
   box.textContent = text;
   box.hidden = false;
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => box.hidden = true, 4000);
+  toastTimer = setTimeout(() => box.hidden = true, 3000 + 30 * text.length);
 }
 
 export function showError(/** @type {Error} */ error) {

@@ -7,6 +7,7 @@ import {spanColour} from './theme.js';
 
 const LEVEL_PX = 18;
 const LEAST_WIDTH_PERCENT = 0.15;
+const LEAST_LABELLED_PERCENT = 2;
 
 /**
  * @typedef {{name: string, module: string, share: number, samples: number, parent: Frame?,
@@ -55,7 +56,7 @@ export function makeFlameGraph(/** @type {Table} */ table) {
       onclick: () => zoomTo(frame),
       title: `${frame.name}\n${frame.module}\n${percent(100 * frame.share / root.share)}, ${
         counted(frame.samples, 'sample')}`,
-    }, frame.name);
+    }, width < LEAST_LABELLED_PERCENT ? '' : frame.name);
     Object.assign(box.style, {
       top: `${level * LEVEL_PX}px`, left: `${left}%`, width: `${width}%`,
       background: colourOf(frame),

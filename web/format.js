@@ -22,6 +22,13 @@ export function real(/** @type {number} */ value) {
   return Math.abs(value) >= 1000 ? WHOLE.format(Math.round(value)) : FOUR_DIGITS.format(value);
 }
 
+/** As short as it can be: "1.155G". */
+export function compact(/** @type {number} */ value) {
+  const power = Math.floor(Math.log10(Math.abs(value)) / 3);
+  return Math.abs(value) < 1e4 || power > 4 ? real(value) :
+    real(value / 1000 ** power) + ' kMGT'[power];
+}
+
 export function percent(/** @type {number} */ value) {
   return value > 0 && value < 0.05 ? '<0.1%' : `${value.toFixed(1)}%`;
 }
@@ -47,6 +54,12 @@ export function exactTime(/** @type {bigint} */ ns, scale = ns) {
   const fraction =
     text.slice(whole.length).replace(/0+$/, '').replace(/(\d{3})(?=\d)/g, '$1\u202f');
   return `${ns < 0n ? '-' : ''}${whole}${fraction && '.'}${fraction} ${unit}`;
+}
+
+/** In seconds with all nine digits, so that a column lines up. */
+export function alignedTime(/** @type {bigint} */ ns) {
+  const digits = String(ns < 0n ? -ns : ns).padStart(10, '0');
+  return `${ns < 0n ? '-' : ''}${digits.replace(/(...)(...)(...)$/, '.$1\u202f$2\u202f$3')} s`;
 }
 
 /** The shortest exact form for --time: "155.7s". */

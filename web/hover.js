@@ -24,18 +24,19 @@ export function spanAt(x, y) {
   const placed = rowAt(y);
   const row = placed?.shown;
   if (!placed || !row) return null;
-  const {scale, offsetPx} = pictureTransform(canvas.clientWidth);
+  const {scale, offsetPx, bucketNs} = pictureTransform(canvas.clientWidth);
   const depth = Math.floor((y - topOf(placed) - ROW_PADDING_PX) / LANE_PX);
-  let nearest = REACH_PX;
+  let [nearest, heaviest] = [REACH_PX, 0];
   /** @type {Hit?} */
   let hit = null;
   for (const track of row.tracks) {
     const lane = lanesOf(row, track)[clamp(depth, 0, placed.lanes - 1)];
     for (let i = 0; lane && i < lane.length; i++) {
-      const distance = Math.max(0, lane.start(i) * scale + offsetPx - x,
-        x - lane.end(i) * scale - offsetPx);
+      const distance = Math.floor(Math.max(0, lane.start(i) * scale + offsetPx - x,
+        x - lane.end(i) * scale - offsetPx));
       if (distance > nearest) continue;
-      nearest = distance;
+      if (distance === nearest && lane.weight(i, bucketNs) < heaviest) continue;
+      [nearest, heaviest] = [distance, lane.weight(i, bucketNs)];
       hit = {
         id: {file: row.file, track: track.track, row: lane.row(i)},
         kind: track.kind, range: lane.range(i), count: lane.count(i),

@@ -51,6 +51,16 @@ function drawMetricPicker() {
   };
 }
 
+/** Skipped files, repaired rows and the like. */
+function offerNotes(/** @type {string[]} */ notes) {
+  Object.assign(byId('notes'), {
+    hidden: !notes.length,
+    textContent: counted(notes.length, 'note'),
+    title: notes.join('\n'),
+    onclick: () => toast(notes.join('\n')),
+  });
+}
+
 async function start() {
   startTheme();
   const layout = await waitForLayout();
@@ -58,6 +68,7 @@ async function start() {
   update({files: layout.files, capture: rangeOf(layout), roots: buildRows(layout.files)});
   update({view: makeView(state.capture.start), selection: firstSelection(layout)});
   if (window) update({view: viewAround(window, 0.7)});
+  if (layout.files.some(file => file.isProfile && file.series.length > 1)) update({tab: 'metrics'});
   await startAddress();
   for (const startPart of [startTimeline, startOverview, startPointer, startKeys, startSearch,
     startDetails, startPanel, drawTitle, drawMetricPicker]) startPart();
@@ -67,7 +78,7 @@ async function start() {
   byId('theme').onclick = toggleTheme;
   byId('help-button').onclick = showHelp;
   byId('loading').hidden = true;
-  if (layout.notes.length) toast(layout.notes.join(' · '));
+  offerNotes(layout.notes);
 }
 
 start().catch(error => {

@@ -49,7 +49,7 @@ export function paintRuler(context, widthPx) {
     context.fillStyle = colours.line;
     context.fillRect(px, 6, 1, RULER_PX - 6);
     context.fillStyle = colours.muted;
-    context.fillText(label, px + 5, RULER_PX / 2);
+    if (px >= 0) context.fillText(label, px + 5, RULER_PX / 2);
   }
 }
 

@@ -2,14 +2,19 @@
 /** @import {Placed, Row, Series} from './types.js' */
 /** @import {Lane} from './picture.js' */
 import {snap} from './dom.js';
-import {real} from './format.js';
+import {compact} from './format.js';
 import {lanesOf, levelsOf, picture, pictureTransform} from './picture.js';
 import {LANE_PX, ROW_PADDING_PX, topOf} from './placement.js';
-import {INK, colours, spanColour} from './theme.js';
+import {INK, colours, pixelOf, spanColour} from './theme.js';
 
 const MIN_LABEL_PX = 22;
 const LABEL_PADDING_PX = 4;
 const NARROWEST_LETTER_PX = 3;
+const PERCENT_SCALES = [1, 10, 100];
+const RUN_STATE_INSET_PX = 4;
+
+/** One line of pixels for each lane of a row, which is then stretched to the lane's height. */
+const lines = document.createElement('canvas');
 
 /** @param {CanvasRenderingContext2D} context @param {string} name @param {number} roomPx */
 function fitted(context, name, roomPx) {
@@ -22,13 +27,13 @@ function fitted(context, name, roomPx) {
 }
 
 /**
- * @param {CanvasRenderingContext2D} context @param {Lane} lane @param {number} y
- * @param {number} widthPx @param {boolean} isRunState
+ * Fills a line of screen pixels, which is faster than a rectangle for each span.
+ * @param {Uint32Array} pixels @param {Uint8Array} weights of what each pixel has so far
+ * @param {Lane} lane @param {boolean} isRunState
  */
-function paintLane(context, lane, y, widthPx, isRunState) {
-  const {scale, offsetPx, bucketNs} = pictureTransform(widthPx);
-  const hairline = 1 / devicePixelRatio;
-  const [top, height] = isRunState ? [y + 4, LANE_PX - 9] : [y, LANE_PX - 1];
+function rasterise(pixels, weights, lane, isRunState) {
+  const {scale, offsetPx, bucketNs} = pictureTransform(pixels.length);
+  const thinnest = Math.round(devicePixelRatio);
   for (let i = 0; i < lane.length; i++) {
     let start = lane.start(i);
     let end = lane.end(i);
@@ -36,30 +41,75 @@ function paintLane(context, lane, y, widthPx, isRunState) {
     const isTiny = end - start < bucketNs;
     if (isCrowd) {
       start = Math.floor(start / bucketNs) * bucketNs;
-      end = isTiny && scale < 1 ? start + bucketNs : end;
+      end = isTiny && picture.shift ? start + bucketNs : end;
     }
-    const left = snap(Math.max(start * scale + offsetPx, -1));
-    const right = snap(Math.min(end * scale + offsetPx, widthPx + 1));
-    if (right < 0 || left > widthPx) continue;
+    const left = Math.round(start * scale + offsetPx);
+    const width = Math.round(end * scale + offsetPx) - left;
+    const right = left + (width > 4 * thinnest ? width - 1 : Math.max(width, thinnest));
     // Sparse work is paler than work that fills its pixels.
-    context.globalAlpha = lane.isDimmed(i) ? 0.13 : isTiny ? 0.65 + 0.35 * lane.fill(i) : 1;
-    context.fillStyle = isRunState ? colours.busy : spanColour(lane.colour(i));
-    const width = right - left;
-    context.fillRect(left, top, width > 4 ? width - hairline : Math.max(width, isCrowd ? 0 : 1) ||
-      hairline, height);
-    if (width < MIN_LABEL_PX || lane.label(i) < 0 || isRunState) continue;
-    context.globalAlpha = lane.isDimmed(i) ? 0.6 : 1;
+    const alpha = lane.isDimmed(i) ? 0.16 : isTiny ? 0.6 + 0.4 * lane.fill(i) : 1;
+    const pixel = pixelOf(isRunState ? colours.busy : spanColour(lane.colour(i)), alpha);
+    const weight = lane.weight(i, bucketNs);
+    for (let x = Math.max(left, 0), stop = Math.min(right, pixels.length); x < stop; x++) {
+      if (weight < weights[x]) continue;
+      weights[x] = weight;
+      pixels[x] = pixel;
+    }
+  }
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context @param {Lane} lane @param {number} y
+ * @param {number} widthPx
+ */
+function paintLabels(context, lane, y, widthPx) {
+  const {scale, offsetPx} = pictureTransform(widthPx);
+  for (let i = 0; i < lane.length; i++) {
+    if (lane.label(i) < 0) continue;
+    const left = Math.max(lane.start(i) * scale + offsetPx, 0);
+    const width = Math.min(lane.end(i) * scale + offsetPx, widthPx) - left;
+    if (width < MIN_LABEL_PX) continue;
     context.fillStyle = lane.isDimmed(i) ? colours.muted : INK;
     context.fillText(fitted(context, picture.labels[lane.label(i)], width - 2 * LABEL_PADDING_PX),
-      left + LABEL_PADDING_PX, y + LANE_PX / 2);
+      snap(left) + LABEL_PADDING_PX, y + LANE_PX / 2);
   }
-  context.globalAlpha = 1;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context @param {Placed} placed @param {Row} row
+ * @param {number} widthPx
+ */
+function paintSpans(context, placed, row, widthPx) {
+  const {width} = context.canvas;
+  const isRunState = row.tracks[0].kind === 'cpu';
+  const lanesAt = (/** @type {number} */ depth) =>
+    row.tracks.flatMap(track => lanesOf(row, track)[depth] ?? []);
+  const image = new ImageData(width, placed.lanes);
+  for (let depth = 0; depth < placed.lanes; depth++) {
+    const pixels = new Uint32Array(image.data.buffer, 4 * width * depth, width);
+    const weights = new Uint8Array(width);
+    lanesAt(depth).forEach(lane => rasterise(pixels, weights, lane, isRunState));
+  }
+  if (lines.width !== width || lines.height < placed.lanes) {
+    Object.assign(lines, {width, height: placed.lanes});
+  }
+  lines.getContext('2d')?.putImageData(image, 0, 0);
+  context.imageSmoothingEnabled = false;
+  const inset = isRunState ? RUN_STATE_INSET_PX : 0;
+  for (let depth = 0; depth < placed.lanes; depth++) {
+    const y = topOf(placed) + ROW_PADDING_PX + depth * LANE_PX;
+    context.drawImage(lines, 0, depth, width, 1,
+      0, snap(y + inset), width / devicePixelRatio, snap(LANE_PX - 1 - 2 * inset));
+    if (!isRunState) lanesAt(depth).forEach(lane => paintLabels(context, lane, y, widthPx));
+  }
 }
 
 /** A graph's scale, which does not change with the view. */
 function scaleOf(/** @type {Series} */ series) {
-  const isPercentage = /%|\bpct/.test(series.name + series.unit) && series.most <= 100;
-  return {least: Math.min(0, series.least), most: isPercentage ? 100 : Math.max(series.most, 0)};
+  const isPercentage = series.role === 'busy' || /%/.test(series.name + series.unit);
+  const most = isPercentage && series.most > 0 ?
+    PERCENT_SCALES.find(top => top >= series.most) ?? series.most : Math.max(series.most, 0);
+  return {least: Math.min(0, series.least), most};
 }
 
 /**
@@ -74,8 +124,8 @@ function paintSeries(context, placed, row, series, widthPx) {
   const bottom = topOf(placed) + placed.height - 1;
   const pxPerUnit = (placed.height - 4) / (most - least || 1);
   const zero = bottom + least * pxPerUnit;
-  context.fillStyle = series.role === 'busy' || series.role === 'cores' ? colours.busy :
-    colours.graph;
+  const isMetric = series.role === 'metric' || series.role === 'pm';
+  context.fillStyle = isMetric ? colours.graph : colours.busy;
   for (const [field, alpha] of [[0, least < 0 ? 0.2 : 0], [1, 0.2], [2, 0.8]]) {
     context.globalAlpha = alpha;
     for (let i = 0, next = 1; alpha && 3 * i < levels.length; i = next++) {
@@ -83,12 +133,15 @@ function paintSeries(context, placed, row, series, widthPx) {
       while (levels[3 * next + field] === value) next++;
       const left = snap(Math.max(i * bucketNs * scale + offsetPx, 0));
       const right = snap(Math.min(next * bucketNs * scale + offsetPx, widthPx));
-      if (value && right > left) context.fillRect(left, zero, right - left, -value * pxPerUnit);
+      // A metric of 0 leaves a line, which tells it from a time without samples.
+      const height = -value * pxPerUnit;
+      const showsZero = isMetric && field === 2 && Math.abs(height) < 1;
+      if (right > left) context.fillRect(left, zero, right - left, showsZero ? -1 : height);
     }
   }
   context.globalAlpha = 1;
   if (series.role === 'busy' || placed.row !== row) return;
-  const text = real(most) + (series.role !== 'cores' ? '' : most === 1 ? ' core' : ' cores');
+  const text = compact(most) + (series.role !== 'cores' ? '' : most === 1 ? ' core' : ' cores');
   context.globalAlpha = 0.75;
   context.fillStyle = colours.ground;
   context.fillRect(0, topOf(placed), context.measureText(text).width + 8, 14);
@@ -109,7 +162,5 @@ export function paintRow(context, placed, widthPx) {
   context.fillRect(0, top + placed.height - 1, widthPx, 1);
   const row = placed.shown;
   if (row?.series) paintSeries(context, placed, row, row.series, widthPx);
-  row?.tracks.forEach(track => lanesOf(row, track).slice(0, placed.lanes).forEach((lane, number) =>
-    paintLane(context, lane, top + ROW_PADDING_PX + number * LANE_PX, widthPx,
-      track.kind === 'cpu')));
+  else if (row) paintSpans(context, placed, row, widthPx);
 }

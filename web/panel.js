@@ -1,15 +1,15 @@
 // The selection panel: its toolbar, its tabs, and when they run.
-/** @import {Range} from './types.js' */
 import {checkpoint} from './address.js';
 import {oneAtATime} from './api.js';
 import {button, byId, copy, followDrag, inputById, make, showError} from './dom.js';
-import {counted, cut, exactTime} from './format.js';
+import {cut, exactTime} from './format.js';
 import {loadReport} from './reports.js';
 import {select, selectionWords, setFlag} from './selection.js';
 import {state, update, watch} from './state.js';
 import {loadStatistics} from './statistics.js';
+import {rangeOf} from './view.js';
 
-/** @typedef {{nodes: Node[], command: string, windows?: Range[]}} Page */
+/** @typedef {{nodes: Node[], command: string, windows: [string, string][]}} Page */
 
 /** A report that took longer last time waits for the end of a drag, and leaves it the cores. */
 const FOLLOWS_DRAG_MS = 200;
@@ -59,14 +59,14 @@ async function load(isReport) {
   /** @type {Page} */
   const page = await (isReport ? loadReport(query, selectionWords()) :
     loadStatistics(selectionWords(), reload)).catch(error =>
-    ({nodes: [make('p', {className: 'error'}, error.message)], command: ''}));
+    ({nodes: [make('p', {className: 'error'}, error.message)], command: '', windows: []}));
   lastCostMs.set(id, performance.now() - startMs);
   if (id !== currentTab().id) return;
   shown = {question, command: page.command};
   content.replaceChildren(...page.nodes);
   showProgress();
-  if (page.windows && !selection.range && selection === state.selection) {
-    update({windows: page.windows});
+  if (!selection.range && selection === state.selection) {
+    update({windows: page.windows.map(([start, end]) => rangeOf({start, end}))});
   }
 }
 
@@ -108,8 +108,8 @@ function drawToolbar() {
     chip(cut(words.join(' '), 60), words.join(' '),
       () => select({flags: flags.filter(other => other !== words)})));
   if (tracks.length) {
-    chips.unshift(chip(counted(tracks.length, 'track'), tracks.join('\n'),
-      () => select({tracks: []})));
+    const text = tracks.length === 1 ? `--track ${tracks[0]}` : `${tracks.length} tracks`;
+    chips.unshift(chip(text, tracks.join('\n'), () => select({tracks: []})));
   }
   if (range) {
     chips.unshift(chip(`${exactTime(range.start)} – ${exactTime(range.end)}`,

@@ -42,6 +42,16 @@ export class Lane {
   fill(/** @type {number} */ i) { return this.bytes[ITEM_BYTES * i + 28] / 255; }
   colour(/** @type {number} */ i) { return this.bytes[ITEM_BYTES * i + 29]; }
   isDimmed(/** @type {number} */ i) { return this.bytes[ITEM_BYTES * i + 30] !== 0; }
+
+  /**
+   * Which of the spans that share a pixel gets it, from 0 to 255: a match, then one that has no
+   * other pixel, then the busier.
+   * @param {number} i @param {number} bucketNs
+   */
+  weight(i, bucketNs) {
+    if (this.isDimmed(i)) return 0;
+    return this.end(i) - this.start(i) >= 2 * bucketNs ? 1 : 2 + Math.round(253 * this.fill(i));
+  }
 }
 
 /** @typedef {{file: number, track?: number, lanes?: number, series?: number}} Source */

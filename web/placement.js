@@ -21,6 +21,9 @@ export const placement = {
   scrollPx: 0,
 };
 
+/** @type {Map<string, Row>?} */
+let rowsByTrack = null;
+
 export function isFolded(/** @type {Row} */ row) {
   return row.startsFolded !== state.toggled.includes(row.id);
 }
@@ -35,6 +38,11 @@ function isOffered(row) {
     !row.series?.isExtra || state.added.includes(row.id);
 }
 
+/** One metric says nothing about the others. */
+function standsForGroup(/** @type {Row} */ {tracks, series}) {
+  return tracks.length > 0 || series?.role === 'busy' || series?.role === 'cores';
+}
+
 /**
  * @param {Row} row
  * @param {number} depth
@@ -45,12 +53,12 @@ function isOffered(row) {
 function place(row, depth, y, isPinned) {
   if (row.children.length) {
     const members = isFolded(row) ? allRows(row.children).filter(isOffered) : [];
-    const shown = members.find(member => !member.children.length) ?? null;
+    const shown = members.find(standsForGroup) ?? null;
     return {row, shown, lanes: 1, depth, y, height: HEADER_PX, isPinned};
   }
   const lanes = isFolded(row) ? 1 : laneCount(row);
   const height = !row.series ? HEADER_PX + (lanes - 1) * LANE_PX :
-    row.series.role === 'busy' ? HEADER_PX : GRAPH_PX;
+    row.series.role === 'busy' || row.series.least === row.series.most ? HEADER_PX : GRAPH_PX;
   return {row, shown: row, lanes, depth, y, height, isPinned};
 }
 
@@ -96,8 +104,9 @@ export function rowAt(/** @type {number} */ y) {
 }
 
 export function rowOfSpan(/** @type {SpanId} */ span) {
-  return allRows(state.roots).find(row =>
-    row.file === span.file && row.tracks.some(({track}) => track === span.track));
+  rowsByTrack ??= new Map(allRows(state.roots).flatMap(row =>
+    row.tracks.map(({track}) => [`${row.file}/${track}`, row])));
+  return rowsByTrack.get(`${span.file}/${span.track}`);
 }
 
 /**
@@ -106,6 +115,6 @@ export function rowOfSpan(/** @type {SpanId} */ span) {
  * @returns {Placed?}
  */
 export function placeOf(row) {
-  return row && ([...placement.pinned, ...placement.scrolling].find(own => own.row === row) ??
-    placeOf(row.parent));
+  return row && (placement.pinned.find(own => own.row === row) ??
+    placement.scrolling.find(own => own.row === row) ?? placeOf(row.parent));
 }

@@ -53,7 +53,7 @@ function makeHeading(table, index, query, selection) {
     `Only the first ${count(table.rows.length)} of ${count(table.rowCount)} rows. ` : '';
   return make('div', {className: 'heading'}, make('h3', {}, table.title),
     make('span', {className: 'caption', title: table.caption}, cutShort + table.caption),
-    copyButton(wholeTable));
+    table.columns.every(({isHidden}) => isHidden) ? null : copyButton(wholeTable));
 }
 
 /** @param {Table} table @param {string} query */
@@ -78,7 +78,7 @@ function makeSortable(table, query) {
 
 /** @param {string} query @param {string[]} selection @returns {Promise<Page>} */
 export async function loadReport(query, selection) {
-  const {tables, notes, command} = await request(query, selection, FETCHED_ROWS);
+  const {tables, notes, command, windows} = await request(query, selection, FETCHED_ROWS);
   // The summary ends with commands to try next, which the tabs stand in for.
   const isShown = (/** @type {Table} */ table) => table.rows.length && table.name !== 'next';
   const nodes = tables.flatMap((table, index) => !isShown(table) ? [] : [
@@ -86,5 +86,5 @@ export async function loadReport(query, selection) {
     query === 'functions:top-down' ? makeFlameGraph(table) : makeSortable(table, query),
   ]);
   if (!nodes.length) nodes.push(make('p', {className: 'muted'}, 'Nothing to show.'));
-  return {nodes: [...nodes, ...makeNotes(notes)], command};
+  return {nodes: [...nodes, ...makeNotes(notes)], command, windows};
 }

@@ -15,6 +15,10 @@ const KIND_ORDER = [...KIND_TITLES.keys()];
 const QUIET_KINDS = ['cpu', 'osrt', 'overhead'];
 const MOST_OPEN_RANKS = 4;
 
+/** A card's full set of metrics would push the threads off the screen. */
+const MOST_OPEN_METRICS = 6;
+const MAIN_METRICS = /^(SMs? Active|SM Issue|Tensor Active|DRAM (Read|Write))/;
+
 /** @param {Row} parent @param {string} key @param {string} label @param {Partial<Row>} more */
 function addRow(parent, key, label, more = {}) {
   /** @type {Row} */
@@ -53,8 +57,13 @@ function compareTracks(a, b) {
     a.domain.localeCompare(b.domain) || a.style.localeCompare(b.style);
 }
 
-function spanCount(/** @type {Track[]} */ tracks) {
-  return tracks.reduce((sum, track) => sum + track.count, 0);
+function isQuiet(/** @type {Track[]} */ tracks) {
+  return tracks.every(({kind}) => QUIET_KINDS.includes(kind));
+}
+
+/** @param {[string | null, Track[]]} first @param {[string | null, Track[]]} second */
+function quietLast([a, first], [b, second]) {
+  return Number(isQuiet(first)) - Number(isQuiet(second)) || compareIds(a, b);
 }
 
 /**
@@ -120,13 +129,17 @@ function addCard(root, file, gpu) {
   addTracks(card, tracks.filter(track => !work.includes(track) && !waits.includes(track)));
   if (waits.length) addTracks(addRow(card, 'sync', 'Synchronisation', {startsFolded: true}), waits);
   const metrics = series.filter(own => own.role === 'metric');
-  const parent = metrics.length > 4 ? addRow(card, 'metrics', 'Metrics') : card;
-  metrics.forEach(own => addSeries(parent, own, patterns));
+  const others = metrics.length > MOST_OPEN_METRICS ?
+    metrics.filter(own => !MAIN_METRICS.test(own.name)) : [];
+  metrics.filter(own => !others.includes(own)).forEach(own => addSeries(card, own, patterns));
+  if (!others.length) return;
+  const more = addRow(card, 'metrics', others.length < metrics.length ? 'More metrics' : 'Metrics',
+    {hint: String(others.length), startsFolded: true});
+  others.forEach(own => addSeries(more, own, patterns));
 }
 
 /** @param {Row} root @param {CaptureFile} file @param {string} pid @param {Track[]} tracks */
 function addProcess(root, file, pid, tracks) {
-  const isQuiet = (/** @type {Track[]} */ own) => own.every(({kind}) => QUIET_KINDS.includes(kind));
   const canFold = !isQuiet(file.tracks);
   const process = addRow(root, `p${pid}`, tracks[0].process || 'Process',
     {hint: `pid ${pid}`, startsFolded: canFold && isQuiet(tracks)});
@@ -134,8 +147,7 @@ function addProcess(root, file, pid, tracks) {
     .forEach(own => addSeries(process, own, [patternOf('cpu', {pid})]));
   addTracks(process, tracks.filter(track => track.tid === null));
   const threads = groupBy(tracks.filter(track => track.tid !== null), track => track.tid)
-    .sort(([a, first], [b, second]) =>
-      Number(isQuiet(first)) - Number(isQuiet(second)) || compareIds(a, b));
+    .sort(quietLast);
   for (const [tid, own] of threads) {
     addTracks(addRow(process, `h${tid}`, own[0].thread || 'Thread',
       {hint: `tid ${tid}`, startsFolded: canFold && isQuiet(own)}), own);
@@ -155,10 +167,8 @@ function addFile(root, file) {
   const cores = file.series.filter(own => own.role === 'cores');
   if (cores.length > 2) addSeries(root, cores.find(own => own.pid === null) ?? cores[0], ['cpu']);
   const onHost = file.tracks.filter(track => track.gpu === null);
-  const weight = (/** @type {Track[]} */ tracks) =>
-    Math.sign(spanCount(tracks.filter(({kind}) => !QUIET_KINDS.includes(kind))));
   groupBy(onHost.filter(track => track.pid !== null), track => String(track.pid))
-    .sort(([a, first], [b, second]) => weight(second) - weight(first) || compareIds(a, b))
+    .sort(quietLast)
     .forEach(([pid, tracks]) => addProcess(root, file, pid, tracks));
   const rest = onHost.filter(track => track.pid === null);
   if (rest.length) addTracks(addRow(root, 'system', 'System'), rest);

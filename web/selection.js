@@ -32,7 +32,9 @@ function covers(wide, narrow) {
 /** The fewest of the patterns that match the same tracks. */
 export function simplified(/** @type {string[]} */ patterns) {
   const distinct = [...new Set(patterns)];
-  return distinct.filter(own => !distinct.some(other => other !== own && covers(other, own)));
+  // Only a pattern without a thread or a stream can stand for others, and those are few.
+  const wide = distinct.filter(pattern => !/:(tid|stream)=/.test(pattern));
+  return distinct.filter(own => !wide.some(other => other !== own && covers(other, own)));
 }
 
 /** The patterns of a row and all its members. @param {Row} row @returns {string[]} */

@@ -8,7 +8,6 @@ import {count, duration, percent} from './format.js';
 import {select} from './selection.js';
 import {state, update} from './state.js';
 import {ALL_ROWS, copyButton, makeNotes, makeTable, moreRows, record} from './table.js';
-import {rangeOf} from './view.js';
 
 const PAGE_ROWS = 60;
 
@@ -69,9 +68,5 @@ export async function loadStatistics(selection, reload) {
       make('p', {className: 'muted'}, 'No span is selected.'),
     moreRows(table.rows.length, table.rowCount + answer.leftOut, showMore),
     ...makeNotes(answer.notes));
-  return {
-    nodes: [body],
-    command: answer.command,
-    windows: answer.windows.map(([start, end]) => rangeOf({start, end})),
-  };
+  return {nodes: [body], command: answer.command, windows: answer.windows};
 }

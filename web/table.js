@@ -11,7 +11,7 @@ function cellText(cell, column) {
   switch (column.type) {
     case 'count': return format.count(Number(cell));
     case 'duration': return format.duration(Number(cell));
-    case 'time': return format.exactTime(BigInt(cell));
+    case 'time': return format.alignedTime(BigInt(cell));
     case 'bytes': return `${format.count(Number(cell))} B`;
     case 'percent': return format.percent(Number(cell));
     case 'real': return format.real(Number(cell));

@@ -24,6 +24,22 @@ export function spanColour(number) {
   return spanColours[number % spanColours.length];
 }
 
+/** @type {Map<string, number>} */
+const opaquePixels = new Map();
+
+/**
+ * A colour as ImageData holds it on a little-endian machine.
+ * @param {string} colour "#rrggbb" @param {number} alpha from 0 to 1
+ */
+export function pixelOf(colour, alpha) {
+  let pixel = opaquePixels.get(colour);
+  if (pixel === undefined) {
+    pixel = parseInt(colour.replace(/#(..)(..)(..)/, '$3$2$1'), 16);
+    opaquePixels.set(colour, pixel);
+  }
+  return pixel | 255 * alpha << 24;
+}
+
 function apply(/** @type {boolean} */ isDark) {
   const theme = isDark ? 'dark' : 'light';
   document.documentElement.dataset.theme = theme;

@@ -49,8 +49,9 @@
  *   hasBar: boolean, isProse: boolean}} Column
  * @typedef {{name: string, title: string, caption: string, columns: Column[], rows: Cell[][],
  *   rowCount: number}} Table
- * @typedef {{tables: Table[], notes: string[], command: string}} Report
- * @typedef {Report & {whole: Report, leftOut: number, windows: [string, string][]}} Statistics
+ * @typedef {{tables: Table[], notes: string[], command: string,
+ *   windows: [string, string][]}} Report
+ * @typedef {Report & {whole: Report, leftOut: number}} Statistics
  */
 
 /**

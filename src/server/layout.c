@@ -70,8 +70,7 @@ static struct interval find_extent(const struct viewer *viewer)
     for (const struct viewer_file *file = viewer->files; file < viewer->files + viewer->file_count;
          file++) {
         intervals_add(&parts, file->lod->capture);
-        bool has_own_axis = !interval_length(file->lod->capture) || trace_profile(file->trace);
-        for (size_t i = 0; has_own_axis && i < file->series->len; i++) {
+        for (size_t i = 0; !interval_length(file->lod->capture) && i < file->series->len; i++) {
             const struct lod_series *series = file->series->pdata[i];
             intervals_add(&parts, (struct interval){series->time[0], series->time[series->count]});
         }
@@ -81,19 +80,34 @@ static struct interval find_extent(const struct viewer *viewer)
     return parts.count ? intervals_hull(&parts) : (struct interval){start, start + 1};
 }
 
+/** About the job, and about rows that were skipped or repaired. */
+static json_t *describe_notes(const struct viewer *viewer)
+{
+    owned(result) result = result_create();
+    for (size_t i = 0; i < viewer->job->notes->len; i++)
+        result_note(result, "%s", (const char *)viewer->job->notes->pdata[i]);
+    owned(choice) everything = choice_create();
+    for (size_t i = 0; i < viewer->file_count; i++) {
+        owned(selection) selection =
+            selection_create(viewer->files[i].trace, everything, REACH_ALL, NULL);
+        if (selection)
+            add_reader_notes(selection, result);
+    }
+    json_auto_t *answer = result_json(result, 0);
+    return json_incref(json_object_get(answer, "notes"));
+}
+
 json_t *describe_layout(struct viewer *viewer, GError **error)
 {
     const struct choice *choice = viewer->job->choice;
     local(reduction) chosen = {0};
     if (!reduce_files(viewer, choice, NULL, 0, &chosen, error))
         return NULL;
-    json_t *files = json_array(), *words = json_array(), *notes = json_array();
+    json_t *files = json_array(), *words = json_array(), *notes = describe_notes(viewer);
     for (size_t i = 0; i < viewer->file_count; i++)
         json_array_append_new(files, describe_file(&viewer->files[i]));
     for (size_t i = 0; i < choice->words->len; i++)
         json_array_append_new(words, text_json(choice->words->pdata[i]));
-    for (size_t i = 0; i < viewer->job->notes->len; i++)
-        json_array_append_new(notes, text_json(viewer->job->notes->pdata[i]));
     struct interval extent = find_extent(viewer), hull = intervals_hull(&chosen.windows);
     return json_pack(
         "{s:o, s:o, s:o, s:o, s:o, s:o?}", "start", exact_json(extent.start), "end",

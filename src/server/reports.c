@@ -12,8 +12,8 @@ static const char *const served_queries[] = {"summary",
                                              "pm_stats:absolute",
                                              "functions",
                                              "functions:top-down",
-                                             "longest_calls",
-                                             "gaps",
+                                             "longest_calls:rows=100",
+                                             "gaps:rows=100",
                                              "frames",
                                              "analyze",
                                              NULL};
@@ -143,6 +143,16 @@ json_t *result_json(const struct result *result, size_t limit)
     return json_pack("{s:o, s:o}", "tables", tables, "notes", notes);
 }
 
+json_t *windows_json(const struct intervals *windows)
+{
+    enum { MAX_DRAWN_WINDOWS = 2000 };
+    json_t *list = json_array();
+    for (size_t i = 0; i < MIN(windows->count, MAX_DRAWN_WINDOWS); i++)
+        json_array_append_new(list, json_pack("[o, o]", exact_json(windows->items[i].start),
+                                              exact_json(windows->items[i].end)));
+    return list;
+}
+
 static void append_words(GString *line, const GPtrArray *words)
 {
     for (size_t i = 0; i < words->len; i++) {
@@ -180,6 +190,7 @@ bool answer_report(struct viewer *viewer, json_t *request, struct reply *reply, 
     bool is_command = strcmp(text, "summary") == 0 || strcmp(text, "analyze") == 0;
     g_autofree char *arguments = is_command ? g_strdup("") : g_strconcat(" -r ", text, NULL);
     reply->json = result_json(reduction.results->pdata[0], limit);
+    json_object_set_new(reply->json, "windows", windows_json(&reduction.windows));
     json_object_set_new(
         reply->json, "command",
         command_json(viewer, is_command ? text : "stats", arguments, choice, &reduction));

@@ -61,6 +61,9 @@ bool reduce_files(struct viewer *viewer, const struct choice *choice, struct que
 /** A finished result with at most `limit` rows of each table. */
 json_t *result_json(const struct result *result, size_t limit);
 
+/** The first few thousand, for the page to shade. */
+json_t *windows_json(const struct intervals *windows);
+
 /** "nspan COMMAND FILES ARGUMENTS SELECTION", which prints the reduction's numbers. */
 json_t *command_json(const struct viewer *viewer, const char *command, const char *arguments,
                      const struct choice *choice, const struct reduction *reduction);

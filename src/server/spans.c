@@ -164,8 +164,8 @@ static json_t *fact_json(const struct span_fact *fact, const struct spans *spans
 {
     int64_t *const *columns = &spans->attribute[fact->attribute], value = columns[0][row];
     if (fact->form == AS_TRIPLE)
-        return json_sprintf("%" PRId64 " × %" PRId64 " × %" PRId64, value, columns[1][row],
-                            columns[2][row]);
+        return json_sprintf("%" PRId64 " × %" PRId64 " × %" PRId64, value, MAX(columns[1][row], 1),
+                            MAX(columns[2][row], 1));
     if (fact->form == AS_SIZE)
         return json_sprintf("%s B", readable_count(value).text);
     return fact->form == AS_MEMORY ? json_string(memory_kind_name(value)) : exact_json(value);

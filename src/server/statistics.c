@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { KEPT_CHOICES = 6, MAX_DRAWN_WINDOWS = 2000 };
+enum { KEPT_CHOICES = 6 };
 
 enum { GROUPS, WHOLE, QUERIES };
 
@@ -216,15 +216,6 @@ static bool tally_files(struct question *question, struct reduction *reduction)
     reduction_deinit(reduction);
     *reduction = (struct reduction){0};
     return false;
-}
-
-static json_t *windows_json(const struct intervals *windows)
-{
-    json_t *list = json_array();
-    for (size_t i = 0; i < MIN(windows->count, MAX_DRAWN_WINDOWS); i++)
-        json_array_append_new(list, json_pack("[o, o]", exact_json(windows->items[i].start),
-                                              exact_json(windows->items[i].end)));
-    return list;
 }
 
 static bool read_question(const json_t *request, struct question *question, GError **error)

@@ -75,9 +75,12 @@ def records(table):
 
 
 def comparable(table):
-    return sorted(json.dumps({key: float(f"{value:.9g}") if isinstance(value, float) or
-                              key.endswith("pct") and value is not None else value
-                              for key, value in row.items()}, sort_keys=True) for row in table)
+    """The command line prints fewer digits of a real number, and 2.0 as 2."""
+    def text(value):
+        return f"{value:.9g}" if isinstance(value, float) and value % 1 else str(
+            int(value) if isinstance(value, float) else value)
+
+    return sorted([(key, text(value)) for key, value in row.items()] for row in table)
 
 
 class Starting(Case):
@@ -213,7 +216,7 @@ class Guards(Case):
 
 class Numbers(Case):
     def assert_command_agrees(self, answer):
-        printed = rows(*shlex.split(answer["command"])[1:], "--limit", 0)
+        printed = rows(*shlex.split(answer["command"])[1:])
         for table in answer["tables"]:
             own = printed if isinstance(printed, list) else printed[table["name"]]
             shown = [column["name"] for column in table["columns"] if column["type"] != "strip"]
@@ -265,7 +268,7 @@ class Numbers(Case):
                 export.kernel(start, start + 100 + 400 * rank, "work", pid=10 + rank)
         for flags, selection, expected in (
                 ([], [], [(2, 600, 600)]), ([], ["--time", "0/2000"], [(1, 100, 100)]),
-                (["--per-rank"], [], [(1, 500, 500), (1, 100, 100)]),
+                (["--per-rank"], [], [(1, 100, 100), (1, 500, 500)]),
                 (["--align", "start"], ["--time", "+0/+200"], [(2, 300, 300)])):
             with serve(self.folder, *flags) as server:
                 self.assertEqual([file["rank"] for file in server.layout["files"]], ["0", "1"])
@@ -273,6 +276,13 @@ class Numbers(Case):
                 self.assertEqual(pick(records(answer["tables"][0]), "count", "total_ns",
                                       "window_ns"), expected)
                 self.assert_command_agrees(answer)
+
+    def test_repaired_rows_are_told(self):
+        with self.export() as export:
+            export.range(0, None, "open")
+            export.kernel(0, 100)
+        with serve(self.path) as server:
+            self.assertRegex(" ".join(server.layout["notes"]), "1 nvtx row unclosed")
 
     def test_pictures_are_exact_on_any_clock(self):
         for origin in (1_700_000_000_000_000_001, -5_000_000_001):
@@ -313,8 +323,10 @@ class Numbers(Case):
         with serve(self.sample()) as server, ThreadPoolExecutor(7) as pool:
             answers = list(pool.map(lambda own: server.post(own[0], **own[1]), requests * 4))
         self.assertEqual({answer.status for answer in answers}, {200})
-        self.assertEqual([answer.body for answer in answers[-7:]][:4],
-                         [answer.body for answer in answers[:4]])
+        for (name, _), first, last in zip(requests, answers, answers[-len(requests):]):
+            # Notes depend on which parts of the file have been read so far.
+            self.assertEqual(*(json.loads(own.body)["tables"] if name == "report" else own.body
+                               for own in (first, last)))
 
     @needs_traces
     def test_a_real_capture(self):

@@ -3,6 +3,7 @@ import os
 import subprocess
 
 from support import BUILD, ROOT, TRACES, Case, sample
+from synthetic_ncu import sample_report
 
 WALL_CLOCK = 1_700_000_000_000_000_000
 ODD_NAMES = ("<img src=x onerror=alert(1)>", "=SUM(A1)", 'a,"b"\n$(touch made)', b"bad \xff")
@@ -23,6 +24,7 @@ class Browser(Case):
 
     def test_in_chromium(self):
         sample.write_sample(self.folder / "sample.sqlite")
+        sample_report().write(self.folder / "profile.ncu-rep")
         self.write_known("known.sqlite", 0)
         self.write_known("wall.sqlite", WALL_CLOCK)
         self.write_known("negative.sqlite", -5_000_000_000)

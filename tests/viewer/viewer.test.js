@@ -257,14 +257,37 @@ await scenario('frames, unknown kinds and themes', ['frames.sqlite'], async (ui,
   assert.equal(await colourAt(page, empty), '255,255,255,255');
 }, {colorScheme: 'dark'});
 
-await scenario('ranks on one axis', ['ranks', '--align', 'start', '--time', '+0/+650'],
+await scenario('ranks on one axis', ['ranks', '-q', '--align', 'start', '--time', '+0/+650'],
   async (ui, page) => {
     assert.match(await text(page, '#labels'), /Rank 0[^]*GPU 0[^]*Rank 1[^]*GPU 0/);
     assert.equal((await figures(page))[3], 1300);
+    await page.keyboard.press('0');
     await ui.drag(await ui.point(0.3, 'Busy', 1), await ui.point(0.75, 'Stream 8', 1));
     assert.deepEqual((await figures(page)).slice(0, 3), [2, 402, 299]);
     await assertCommandAgrees(ui, ...STATISTICS);
   });
 
+await scenario('sampled metrics follow a drag', ['profile.ncu-rep', '-q'], async (ui, page) => {
+  const labels = await text(page, '#labels');
+  assert.match(labels, /Overview[^]*SM Active Cycles[^]*DRAM Throughput/);
+  assert.equal(labels.split('SM Active Cycles').length, 2);
+  assert.doesNotMatch(labels, /L2 Sectors/);
+  await page.getByLabel('Add a metric').selectOption({index: 1});
+  await ui.label('L2 Sectors').waitFor();
+  // The third result's samples are 40, 50 and 60 from 59 to 89 us, of 100.5 us in all.
+  await ui.drag(await ui.point(0.70, 'DRAM Throughput'), await ui.point(0.75, 'DRAM Throughput'),
+    () => page.locator('#content tbody:not(:has(tr:nth-child(3)))').waitFor());
+  assert.deepEqual((await shownRows(page, 'label', 'mean'))[1], ['DRAM Throughput', '50']);
+  await assertCommandAgrees(ui, 'metric', 'samples', 'max');
+});
+
+await scenario('a real capture', [path.join(TRACES, 'training-2gpu', 'h100_2gpu_1s.sqlite'), '-q',
+  '--kind', 'kernel', '--gpu', '0', '--time', '155.7s/155.8s'], async (ui, page) => {
+  assert.deepEqual((await figures(page)).slice(0, 2), [193, 2307772]);
+  await page.getByLabel('edges').selectOption('inside');
+  await ui.settle();
+  assert.deepEqual((await figures(page)).slice(0, 2), [192, 2289905]);
+  await assertCommandAgrees(ui, ...STATISTICS);
+}, {skip: !existsSync(TRACES) && 'skipped: the real captures (../shared/traces) are absent'});
+
 await browser.close();
-void TRACES;
