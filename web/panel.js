@@ -48,13 +48,19 @@ function currentQuestion() {
   return JSON.stringify([currentTab().id, state.by, selectionWords()]);
 }
 
+/** Metrics are what a drag over graphs is for, so they follow it however long they take. */
+function waitsForDrag() {
+  const {id, query} = currentTab();
+  return state.isDragging && query !== '' && id !== 'metrics' &&
+    (lastCostMs.get(id) ?? 0) > FOLLOWS_DRAG_MS;
+}
+
 /** @param {boolean} isReport */
 async function load(isReport) {
   const {id, query} = currentTab();
   const question = currentQuestion();
   const {selection} = state;
-  if (isReport !== Boolean(query) || question === shown.question) return;
-  if (isReport && state.isDragging && (lastCostMs.get(id) ?? 0) > FOLLOWS_DRAG_MS) return;
+  if (isReport !== Boolean(query) || question === shown.question || waitsForDrag()) return;
   const startMs = performance.now();
   /** @type {Page} */
   const page = await (isReport ? loadReport(query, selectionWords()) :
@@ -75,7 +81,7 @@ const queues = [false, true].map(isReport => oneAtATime(() => load(isReport), sh
 
 function showProgress() {
   const isStale = shown.question !== currentQuestion();
-  const followsDrag = state.isDragging && (lastCostMs.get(currentTab().id) ?? 0) <= FOLLOWS_DRAG_MS;
+  const followsDrag = state.isDragging && !waitsForDrag();
   content.ariaBusy = String(isStale && !followsDrag);
   inputById('copy-command').disabled = isStale || !shown.command;
   byId('copy-command').title = shown.command;

@@ -169,7 +169,7 @@ static void tally_file(struct question *question, struct viewer_file *file, stru
         if (query == GROUPS)
             add_groups(question, file, sums, length, part);
         else
-            add_sum(add_active_table(part, 0), file->lod, NULL,
+            add_sum(add_active_table(part, 0), file->lod, file->lod->names,
                     &g_array_index(sums, struct lod_sum, sums->len - 1), length);
         result_merge(reduction->results->pdata[query], part);
     }

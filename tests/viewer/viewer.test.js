@@ -11,17 +11,22 @@ const TRACES = process.env.NSPAN_TRACES;
 
 const browser = await launchBrowser();
 
-/** Runs `steps` on a fresh page and server, neither of which may report an error. */
+/** Opening a tab takes longer than most scenarios, so those with the same options share one. */
+const viewers = new Map();
+
+/** Runs `steps` on a new server and its page, neither of which may report an error. */
 async function scenario(title, words, steps, {skip, ...options} = {}) {
   await test(title, {skip}, async () => {
+    const key = JSON.stringify(options);
+    if (!viewers.has(key)) viewers.set(key, await Viewer.create(browser, options));
+    const viewer = viewers.get(key);
     const server = await startServer(words, FIXTURES);
-    const viewer = await Viewer.create(browser, options);
+    viewer.errors.length = 0;
     try {
       await viewer.open(server.address);
       await steps(viewer, viewer.page);
       assert.deepEqual(viewer.errors, []);
     } finally {
-      await viewer.page.context().close();
       assert.deepEqual(await server.stop(), {status: 0, errors: ''});
     }
   });
@@ -207,6 +212,7 @@ await scenario('a report that hangs stalls nothing else', ['known.sqlite'], asyn
   await ui.tab('Statistics');
   assert.equal((await figures(page))[3], 500);
   assert.equal(reports, 1);
+  await page.unroute('**/api/report');
 });
 
 for (const [file, start, end] of [['wall.sqlite', '1700000000.000000401', '1700000000.000000603'],
