@@ -48,7 +48,8 @@ export class Viewer {
     const viewer = Object.assign(new Viewer(), {page: await context.newPage(), errors: []});
     viewer.page.on('pageerror', error => viewer.errors.push(error.stack));
     viewer.page.on('console', message => {
-      if (message.type() === 'error' && !message.text().includes('status of 400')) {
+      // Refused requests are shown on the page, and the last page may outlive its server.
+      if (message.type() === 'error' && !/status of 400|net::ERR_/.test(message.text())) {
         viewer.errors.push(message.text());
       }
     });

@@ -201,6 +201,20 @@ await scenario('the tabs run reports', ['sample.sqlite', '--nvtx', 'step/2'], as
   assert.match(await text(page, '#content'), /not captured/);
 });
 
+await scenario('progress, and every instance of a range', ['sample.sqlite'], async (ui, page) => {
+  await page.route('**/api/status', route => route.fulfill({json: {layout: null, progress: 0.4}}));
+  await page.reload();
+  await page.locator('#loading progress[value="0.4"]').waitFor();
+  await page.unrouteAll({behavior: 'ignoreErrors'});
+  await ui.settle();
+  await page.getByLabel('Search names').fill('optimizer');
+  await page.getByLabel('Next').click();
+  await page.getByRole('button', {name: 'Take all instances'}).click();
+  await ui.settle();
+  const rows = await shownRows(page, 'name', 'count');
+  assert.deepEqual(rows.find(([name]) => name === 'optimizer'), ['optimizer', '16']);
+});
+
 await scenario('a report that hangs stalls nothing else', ['known.sqlite'], async (ui, page) => {
   let reports = 0;
   await page.route('**/api/report', () => reports++);
