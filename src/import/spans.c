@@ -61,7 +61,7 @@ static void append_column(void *target, size_t count, struct gather *gather, siz
     size_t size = gather->item_size[index];
     if (!count) {
         g_free(column);
-        column = g_steal_pointer(&gather->column[index]);
+        column = array_resize(g_steal_pointer(&gather->column[index]), gather->count, size);
     } else if (gather->count) {
         column = array_resize(column, count + gather->count, size);
         memcpy(column + count * size, gather->column[index], gather->count * size);

@@ -99,7 +99,7 @@ struct pass {
 static struct decoder *decoder_create(const struct pass *pass)
 {
     struct decoder *decoder = g_new0(struct decoder, 1);
-    decoder->rows = g_new(struct rows, pass->scan_count);
+    decoder->rows = g_new(struct rows, MAX(pass->scan_count, 1));
     size_t count = 0;
     for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
         for (size_t i = 0; i < pass->scan_count; i++) {
