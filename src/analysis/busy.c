@@ -88,8 +88,8 @@ static bool finish_use(void *uses, unsigned worker G_GNUC_UNUSED, size_t index,
     intervals_finish(&use->compute);
     intervals_finish(&use->communication);
     intervals_finish(&use->copies);
-    use->any = intervals_union(&use->compute, &use->copies);
-    intervals_include(&use->any, &use->communication);
+    local(intervals) transfers = intervals_union(&use->communication, &use->copies);
+    use->any = intervals_union(&use->compute, &transfers);
     intervals_index(&use->any);
     return true;
 }

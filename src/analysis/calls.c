@@ -55,34 +55,48 @@ const struct call_nature *call_natures(struct trace *trace)
     return trace_set_derived(trace, "call natures", natures, g_free);
 }
 
-GArray *thread_times(struct selection *selection)
+/** False if `order` is not each thread's order in time, with outer calls first. */
+static bool time_threads(struct selection *selection, const struct filter *filter,
+                         const uint32_t *order, GArray *threads)
 {
     struct trace *trace = selection->trace;
-    GArray *threads = g_array_new(FALSE, TRUE, sizeof(struct thread_time));
-    const struct filter *filter = selection_filter(selection, KIND_API, 0, SCOPE_LENIENT);
-    if (!filter->count)
-        return threads;
     const struct spans *calls = filter->spans;
     const struct intervals *window = selection_window(selection);
     const struct call_nature *natures = call_natures(trace);
-    const uint32_t *order = order_by_start(trace, KIND_API);
     g_autofree uint32_t *entry_of_track = g_new0(uint32_t, trace->tracks.count);
+    g_array_set_size(threads, 0);
     for (size_t i = 0; i < filter->count; i++) {
         uint32_t row = row_at(order, i), *entry = &entry_of_track[calls->track[row]];
         if (!filter_passes(filter, row))
             continue;
         if (!*entry) {
             const struct track *track = span_track(trace, calls, row);
-            struct thread_time first = {track->pid, track->tid, .reached = INT64_MIN};
+            struct thread_time first = {track->pid, track->tid, .last = {INT64_MIN, INT64_MIN},
+                                        .reached = INT64_MIN};
             *entry = g_array_append_val(threads, first)->len;
         }
         struct thread_time *thread = &g_array_index(threads, struct thread_time, *entry - 1);
-        struct interval own = {MAX(calls->start[row], thread->reached), calls->end[row]};
+        struct interval call = span_interval(calls, row);
+        if (call.start < thread->last.start ||
+            (call.start == thread->last.start && call.end > thread->last.end))
+            return false;
+        struct interval own = {MAX(call.start, thread->reached), call.end};
         thread->in_category[natures[calls->name[row]].category] +=
             window->count == 1 ? interval_length(interval_clip(own, window->items[0]))
                                : intervals_covered(window, own);
+        thread->last = call;
         thread->reached = MAX(thread->reached, own.end);
     }
+    return true;
+}
+
+GArray *thread_times(struct selection *selection)
+{
+    GArray *threads = g_array_new(FALSE, TRUE, sizeof(struct thread_time));
+    const struct filter *filter = selection_filter(selection, KIND_API, 0, SCOPE_LENIENT);
+    /* Each thread's calls are usually in order already, even when the table as a whole is not. */
+    if (filter->count && !time_threads(selection, filter, NULL, threads))
+        time_threads(selection, filter, order_by_start(selection->trace, KIND_API), threads);
     return threads;
 }
 

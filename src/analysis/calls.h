@@ -27,7 +27,8 @@ const struct call_nature *call_natures(struct trace *trace);
 struct thread_time {
     int64_t pid, tid;
     int64_t in_category[CALL_CATEGORIES];
-    int64_t reached; /* the end of the last call seen */
+    struct interval last; /* the last call seen */
+    int64_t reached;      /* the latest end seen */
 };
 
 /** A struct thread_time for each thread with selected calls, in no order. */

@@ -1,8 +1,10 @@
 /* The rules, and how each puts its findings into words. */
 #include "analysis/findings.h"
 
+#include "analysis/busy.h"
 #include "analysis/calls.h"
 #include "analysis/launches.h"
+#include "analysis/order.h"
 #include "base/units.h"
 
 #include <inttypes.h>
@@ -116,4 +118,18 @@ void rules_want(struct trace *trace)
     launches_want(trace, GPU_KIND_BITS);
     blocking_calls_want(trace);
     trace_want(trace, KIND_OVERHEAD, 0);
+}
+
+void rules_prepare(struct selection *selection)
+{
+    rules_want(selection->trace);
+    selection_window(selection);
+    trace_spans(selection->trace, KIND_OVERHEAD, 0);
+    card_uses(selection, SCOPE_LENIENT, false);
+    blocking_calls(selection);
+    for (size_t kind = 0; kind < GPU_KINDS; kind++) {
+        selection_filter(selection, kind, 0, SCOPE_LENIENT);
+        launches_of(selection->trace, kind);
+        order_by_start(selection->trace, kind);
+    }
 }

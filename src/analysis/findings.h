@@ -43,6 +43,9 @@ extern const struct rule rules[];
 /** Announces what the rules load. */
 void rules_want(struct trace *trace);
 
+/** Computes what the searches share. Those of rules on CUDA can then run at the same time. */
+void rules_prepare(struct selection *selection);
+
 /* The searches, for the list of rules. */
 void search_pageable_async_copies(struct search *search);
 void search_synchronous_copies(struct search *search);

@@ -9,7 +9,9 @@ void trace_want(struct trace *trace, size_t kind, uint64_t attributes)
     for (int i = 0; i < ATTRIBUTES; i++)
         if (attributes & BIT(i) && !spans->attribute[i])
             spans->wanted_attributes |= BIT(i);
-    spans->is_wanted |= !spans->is_loaded || spans->wanted_attributes;
+    /* No write for what is loaded, so that threads can share it. */
+    if (!spans->is_loaded || spans->wanted_attributes)
+        spans->is_wanted = true;
 }
 
 /** Gives the attributes that nothing filled their default, so that reports need no checks. */

@@ -2,6 +2,7 @@
 #include "report/families.h"
 
 #include "analysis/findings.h"
+#include "base/parallel.h"
 #include "base/suggest.h"
 #include "base/units.h"
 
@@ -28,6 +29,7 @@ struct subject {
 
 struct collector {
     struct search search;
+    const struct rule *rule;
     struct keys subjects;
     GArray *occurrences; /* if they are listed one by one */
     size_t most;
@@ -79,25 +81,52 @@ static void add_finding(struct run *run, struct table *table, const struct rule 
               text_cell(evidence), text_cell(rule->advice));
 }
 
+/** The DirectX rule loads a table and adds names, so it cannot run beside others. */
+static bool runs_alone(const struct rule *rule)
+{
+    return rule->needs & BIT(KIND_DX12);
+}
+
+static bool search_rule(void *collectors, unsigned worker G_GNUC_UNUSED, size_t index,
+                        GError **error G_GNUC_UNUSED)
+{
+    struct collector *collector = (struct collector *)collectors + index;
+    if (!runs_alone(collector->rule))
+        collector->rule->search(&collector->search);
+    return true;
+}
+
 struct table *add_findings(struct run *run, const struct table_spec *spec, const struct rule *only,
                            const struct rule_limits *limits, size_t top)
 {
     struct table *table = result_add_table(run->result, spec);
     table->spec.top = top;
-    for (const struct rule *rule = only ? only : rules; only ? rule == only : rule->name != NULL;
-         rule++) {
-        g_autoptr(GArray) occurrences = g_array_new(FALSE, FALSE, sizeof(struct finding));
-        struct collector collector = {{run->selection, *limits, only ? list : sum_up},
-                                      {3, sizeof(struct subject)},
-                                      occurrences,
-                                      top};
-        rule->search(&collector.search);
-        for (size_t i = 0; i < occurrences->len; i++)
-            add_finding(run, table, rule, &g_array_index(occurrences, struct finding, i));
-        for (uint32_t i = 0; i < collector.subjects.count; i++)
+    size_t count = 1;
+    while (!only && rules[count].name)
+        count++;
+    g_autofree struct collector *collectors = g_new(struct collector, count);
+    for (size_t i = 0; i < count; i++)
+        collectors[i] = (struct collector){{run->selection, *limits, only ? list : sum_up},
+                                           only ?: &rules[i],
+                                           {3, sizeof(struct subject)},
+                                           g_array_new(FALSE, FALSE, sizeof(struct finding)),
+                                           top};
+    if (!only)
+        rules_prepare(run->selection);
+    parallel_for(count, search_rule, collectors, NULL);
+
+    for (struct collector *collector = collectors; collector < collectors + count; collector++) {
+        const struct rule *rule = collector->rule;
+        if (runs_alone(rule))
+            rule->search(&collector->search);
+        for (size_t i = 0; i < collector->occurrences->len; i++)
             add_finding(run, table, rule,
-                        &((struct subject *)keys_value(&collector.subjects, i))->sum);
-        keys_deinit(&collector.subjects);
+                        &g_array_index(collector->occurrences, struct finding, i));
+        for (uint32_t i = 0; i < collector->subjects.count; i++)
+            add_finding(run, table, rule,
+                        &((struct subject *)keys_value(&collector->subjects, i))->sum);
+        keys_deinit(&collector->subjects);
+        g_array_unref(collector->occurrences);
     }
     return table;
 }
@@ -149,6 +178,7 @@ static bool run_analyze(struct run *run, GError **error)
     struct table_spec spec = *run->query->report->table;
     spec.name = rule ? rule->name : spec.name;
     spec.title = rule ? rule->summary : spec.title;
+    note_profiled_apart(run);
     add_findings(run, &spec, rule, &limits, rows);
     return true;
 }

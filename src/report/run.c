@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include "base/units.h"
+#include "model/profile.h"
 
 static struct table *add_own_table(struct result *result, const struct report *report,
                                    const struct table_spec *spec)
@@ -61,6 +62,13 @@ bool run_lacks(struct run *run, enum trace_part part, const char *what, const ch
     return loader && loader->cannot_decode_part(loader, part)
                ? refuse_undecoded(run, what, error)
                : refuse_uncaptured(what, flag, error);
+}
+
+void note_profiled_apart(struct run *run)
+{
+    if (trace_profile(run->trace))
+        result_note(run->result, "each result was profiled on its own, so the window and the idle "
+                                 "time between results are not the program's");
 }
 
 void describe_flaws(const struct trace *trace,

@@ -175,13 +175,13 @@ static void add_gpus(struct run *run)
     struct table *table = add_table(run, GPUS, 0);
     for (size_t i = 0; i < uses->len; i++) {
         const struct card_use *use = &g_array_index(uses, struct card_use, i);
-        local(intervals) merged = use->communication.count
-                                      ? intervals_union(&use->compute, &use->communication)
-                                      : (struct intervals){0};
-        int64_t length = intervals_length(window), busy = intervals_shared(&use->any, window),
-                copies = intervals_shared(&use->copies, window);
-        int64_t kernels = intervals_shared(merged.count ? &merged : &use->compute, window),
-                both = kernels - (busy - copies);
+        local(intervals) copying = intervals_intersection(&use->copies, window);
+        local(intervals) unhidden = intervals_difference(&copying, &use->compute);
+        int64_t length = intervals_length(window), copies = intervals_length(&copying),
+                busy = intervals_covered_by_both(window, &use->any, intervals_hull(window));
+        int64_t both = copies - intervals_length(&unhidden) +
+                       intervals_shared(&unhidden, &use->communication),
+                kernels = busy - copies + both;
         char strip[STRIP_CELLS + 1];
         make_strip(strip, window, (const struct intervals *[]){&use->any}, 1, 1);
         TABLE_ADD(table, integer_cell(use->gpu), name_cell(trace_card_name(run->trace, use->gpu)),

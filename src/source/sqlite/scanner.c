@@ -121,6 +121,9 @@ WITH_WIDE_VECTORS static size_t read_sketched(const struct scanner *scanner,
     size_t unusual_count = 0;
     for (size_t i = 0; i < count; i++) {
         struct cell cell = find_cell(page, first + i, content, usable);
+        /* Rows fill a page backwards, which defeats the processor's own prefetching. */
+        __builtin_prefetch((const void *)((uintptr_t)cell.key + usable));
+        __builtin_prefetch((const void *)((uintptr_t)cell.key + usable + 48));
         if (G_UNLIKELY((ptrdiff_t)cell.size > cell.room || cell.size > usable - 35 ||
                        !sketch_record(&sketcher, cell.record, cell.size, &sketches[i]))) {
             sketches[i] = (struct sketch){{0}, blank_record, blank_record};
