@@ -77,6 +77,7 @@ async function start() {
   byId('fit').onclick = fit;
   byId('theme').onclick = toggleTheme;
   byId('help-button').onclick = showHelp;
+  byId('empty').hidden = state.roots.length > 0;
   byId('loading').hidden = true;
   offerNotes(layout.notes);
 }

@@ -33,7 +33,8 @@ function makeFigures(/** @type {Statistics} */ {whole: {tables: [table]}}) {
     figure(duration(total), 'total', `${total} ns: the sum of the durations`),
     figure(duration(active), 'active', `${active} ns: the length of their union`),
     window ? figure(percent(100 * Number(active) / Number(window)),
-      `of the ${duration(window)} window`, `${window} ns`) : null);
+      `of the ${duration(window)} window${state.files.length > 1 ? ', summed over ranks' : ''}`,
+      `${window} ns`) : null);
 }
 
 function makeSwitch() {

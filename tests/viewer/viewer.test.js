@@ -107,6 +107,8 @@ await scenario('zoom and pan by wheel, keys and overview', ['sample.sqlite'], as
   assert.equal(Math.round(100 * (await viewOf(page)).length / whole.length), 10);
   await page.keyboard.press('?');
   assert.match(await text(page, '#help'), /Zoom in and out/);
+  await page.getByRole('button', {name: 'Close'}).click();
+  await page.locator('#help').waitFor({state: 'hidden'});
 });
 
 await scenario('the numbers follow a drag', ['known.sqlite'], async (ui, page) => {
