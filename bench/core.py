@@ -63,7 +63,8 @@ def compare_with_duckdb(bench: Bench, trace: Path, ours: Command) -> None:
 def run(bench: Bench) -> None:
     trace = bench.trace()
     kernel_sum: Command = [bench.nspan, "stats", trace, "-r", "cuda_gpu_kern_sum", "-f", "json"]
-    active: Command = [bench.nspan, "active", trace, "--kind", "kernel", "--by", "gpu", "-f", "json"]
+    active: Command = [bench.nspan, "active", trace, "--kind", "kernel", "--by", "gpu",
+                       "-f", "json"]
     shell = ["sqlite3", "-json", "-readonly", str(trace)]
     sql_sum = [*shell, KERNEL_SUM.format(more="", kernels=KERNELS, strings="StringIds")]
     require_equal("kernel summary", values(kernel_sum, "Name", "Total Time (ns)", "Instances",

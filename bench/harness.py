@@ -54,6 +54,11 @@ class Bench:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.misses = 0
 
+    def on_each(self, words: list[str], *paths: Path, rounds: int = 3) -> list[Cost]:
+        """One nspan command, side by side on several inputs."""
+        commands: list[Command] = [[self.nspan, *words, path] for path in paths]
+        return side_by_side(*commands, rounds=rounds)
+
     def trace(self, scale: float = 1) -> Path:
         """The benchmark trace; without the real captures, a generated one of about that size."""
         tiler = TRACES.parent / "tools" / "tile-trace"

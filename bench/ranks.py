@@ -1,7 +1,7 @@
 """Sixty-four files cost no more time each than eight, and no more memory."""
 import os
 
-from harness import Bench, side_by_side
+from harness import Bench
 
 
 def run(bench: Bench) -> None:
@@ -13,7 +13,7 @@ def run(bench: Bench) -> None:
             if not (folder / f"rank{rank}.sqlite").exists():
                 os.link(trace, folder / f"rank{rank}.sqlite")
     for words in (["summary"], ["stats", "-r", "cuda_gpu_kern_sum,nvtx_sum"]):
-        few, many = side_by_side(*([bench.nspan, *words, folder] for folder in folders), rounds=3)
+        few, many = bench.on_each(words, *folders)
         bench.report(f"{words[0]}: time per file, 64 files / 8", many.seconds / few.seconds / 8,
                      "x", f"{many.seconds:.2f} s, {few.seconds:.2f} s", at_most=1.2)
         bench.report(f"{words[0]}: peak memory, 64 files / 8", many.peak_bytes / few.peak_bytes,

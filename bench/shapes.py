@@ -3,7 +3,7 @@ import os
 import sys
 from pathlib import Path
 
-from harness import ROOT, Bench, run_once, side_by_side
+from harness import ROOT, Bench, run_once
 
 sys.path.insert(0, str(ROOT / "tools"))
 from synthetic import Export  # noqa: E402
@@ -34,8 +34,7 @@ def run(bench: Bench) -> None:
     paths = [write_shape(bench.folder / f"shape-{names}-{threads}.sqlite", names, threads)
              for names, threads in ((100, 2), (400_000, 2), (100, 1000))]
     for words in (["summary"], ["stats", "-r", "nvtx_sum", "--fold-names"]):
-        plain, named, threaded = side_by_side(*([bench.nspan, *words, path] for path in paths),
-                                              rounds=3)
+        plain, named, threaded = bench.on_each(words, *paths)
         for what, cost in (("400,000 names / 100", named), ("1,000 threads / 2", threaded)):
             bench.report(f"{words[0]}: {what}", cost.seconds / plain.seconds, "x",
                          f"{cost.seconds:.3f} s / {plain.seconds:.3f} s")

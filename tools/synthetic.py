@@ -96,7 +96,7 @@ class Export:
     def kernel(self, start: int, end: int, name: str | bytes = "kernel", *, device: int = 0,
                stream: int = 7, correlation: int | None = None, pid: int = PID,
                **more: Value) -> None:
-        short = name.split("(")[0].split("<")[0] if isinstance(name, str) else name
+        short: str | bytes = name.split("(")[0].split("<")[0] if isinstance(name, str) else name
         columns: dict[str, Value] = dict(
             demangledName=self.string(name), shortName=self.string(short), launchType=1,
             cacheConfig=0, registersPerThread=32, gridX=1024, gridY=1, gridZ=1, blockX=256,
@@ -118,9 +118,10 @@ class Export:
              **more: Value) -> int:
         """A CUDA API call. Returns its correlation id."""
         correlation = correlation or self.next_id()
+        columns: dict[str, Value] = {"eventClass": 0, "returnValue": 0, **more}
         self.row("CUPTI_ACTIVITY_KIND_RUNTIME", start=start, end=end,
                  globalTid=global_id(pid, tid), correlationId=correlation,
-                 nameId=self.string(name), **{"eventClass": 0, "returnValue": 0, **more})
+                 nameId=self.string(name), **columns)
         return correlation
 
     def range(self, start: int, end: int | None, text: str | None, *, style: int = PUSH_POP,

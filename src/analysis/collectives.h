@@ -1,4 +1,5 @@
-/* Communication: NCCL kernels, and MPI calls from their own tables or from the NVTX domain "MPI". */
+/* Communication: NCCL kernels, and MPI calls from their own tables or from the NVTX domain "MPI".
+ */
 #pragma once
 
 #include "analysis/intervals.h"

@@ -262,9 +262,9 @@ const struct command pm_command = {
     "kernel's start. `raw` shows every scalar metric and `stalls` the PC samples. `metrics` lists "
     "what a chip can sample, and `plan` checks the metrics that you name and writes the ncu "
     "command; these two need the CUPTI library, but no GPU.",
-    "nspan pm list report.ncu-rep\n"
-    "nspan pm stats report.ncu-rep --result 0 --time 10us/20us\n"
-    "nspan pm timeline report.ncu-rep --metric dram -o dram.svg\n"
+    "nspan pm list kernel.ncu-rep\n"
+    "nspan pm stats kernel.ncu-rep --result 0 --time 10us/20us\n"
+    "nspan pm timeline kernel.ncu-rep --metric dram -o dram.svg\n"
     "nspan pm metrics --chip H100 --metric '^lts__'\n"
     "nspan pm plan --chip GA100 lts__throughput l1tex__data_pipe_lsu_wavefronts.avg",
     (const struct flag[]){

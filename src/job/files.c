@@ -39,7 +39,8 @@ static bool add_folder(struct job *job, const char *path, GError **error)
         const char *dot = strrchr(name, '.');
         g_autofree char *stem = g_strndup(name, dot - name);
         if (!g_hash_table_contains(by_stem, stem) || g_ascii_strcasecmp(dot, ".sqlite") == 0)
-            g_hash_table_insert(by_stem, g_steal_pointer(&stem), g_build_filename(path, name, NULL));
+            g_hash_table_insert(by_stem, g_steal_pointer(&stem),
+                                g_build_filename(path, name, NULL));
     }
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     g_autoptr(GList) found = g_hash_table_get_values(by_stem);
@@ -48,7 +49,10 @@ static bool add_folder(struct job *job, const char *path, GError **error)
     g_ptr_array_sort(paths, compare_names);
     for (size_t i = 0; i < paths->len; i++)
         add_file(job, paths->pdata[i]);
-    return paths->len || fail(error, ERROR_INPUT, "%s: is a folder (directory) with no .sqlite, .nsys-rep or .qdrep file in it; name a capture", path);
+    return paths->len || fail(error, ERROR_INPUT,
+                              "%s: is a folder (directory) with no .sqlite, .nsys-rep or .qdrep "
+                              "file in it; name a capture",
+                              path);
 }
 
 static void clear_file(void *file)
@@ -56,7 +60,8 @@ static void clear_file(void *file)
     g_free(((struct job_file *)file)->path);
 }
 
-struct job *job_create(char *const *paths, size_t count, const struct choice *choice, GError **error)
+struct job *job_create(char *const *paths, size_t count, const struct choice *choice,
+                       GError **error)
 {
     owned(job) job = g_new0(struct job, 1);
     job->choice = choice;

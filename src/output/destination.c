@@ -14,13 +14,15 @@ static struct destination *volatile unfinished;
 
 void destinations_abandon(void)
 {
-    for (const struct destination *destination = unfinished; destination; destination = destination->next)
+    for (const struct destination *destination = unfinished; destination;
+         destination = destination->next)
         unlink(destination->partial_path);
 }
 
 static bool refuse(const struct destination *destination, int cause, GError **error)
 {
-    return fail(error, ERROR_OUTPUT, "cannot write %s: %s", destination->file == stdout ? "the output" : destination->name, g_strerror(cause));
+    return fail(error, ERROR_OUTPUT, "cannot write %s: %s",
+                destination->file == stdout ? "the output" : destination->name, g_strerror(cause));
 }
 
 static void restore_signals(void *unused G_GNUC_UNUSED)
@@ -36,8 +38,9 @@ static bool open_command(struct destination *destination, GError **error)
     int input;
     if (!*line)
         return fail(error, ERROR_USAGE, "@ needs a command after it");
-    if (!g_spawn_async_with_pipes(NULL, words, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, restore_signals, NULL,
-                                  &destination->child, &input, NULL, NULL, &cause))
+    if (!g_spawn_async_with_pipes(NULL, words, NULL,
+                                  G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD, restore_signals,
+                                  NULL, &destination->child, &input, NULL, NULL, &cause))
         return fail(error, ERROR_OUTPUT, "cannot run %s: %s", words[0], cause->message);
     return (destination->file = fdopen(input, "w")) || refuse(destination, errno, error);
 }
@@ -47,13 +50,16 @@ static bool open_file(struct destination *destination, GError **error)
     struct stat status;
     bool exists = stat(destination->name, &status) == 0;
     if (exists && (!S_ISREG(status.st_mode) || g_str_has_prefix(destination->name, "/dev/std")))
-        return (destination->file = fopen(destination->name, "ae")) || refuse(destination, errno, error);
+        return (destination->file = fopen(destination->name, "ae")) ||
+               refuse(destination, errno, error);
 
     /* Replace what a symbolic link points to, not the link. */
     destination->path = exists ? realpath(destination->name, NULL) : g_strdup(destination->name);
-    g_autofree char *folder = g_path_get_dirname(destination->path ? destination->path : destination->name);
+    g_autofree char *folder =
+        g_path_get_dirname(destination->path ? destination->path : destination->name);
     g_autofree char *partial = g_build_filename(folder, ".nspan-XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(partial, O_WRONLY | O_CLOEXEC, exists ? status.st_mode & 0777 : 0666);
+    int descriptor =
+        g_mkstemp_full(partial, O_WRONLY | O_CLOEXEC, exists ? status.st_mode & 0777 : 0666);
     if (descriptor < 0)
         return refuse(destination, errno, error);
     destination->partial_path = g_steal_pointer(&partial);
@@ -75,11 +81,13 @@ struct destination *destination_open(const char *name, GError **error)
 
 bool destination_finish(struct destination *destination, int failure, GError **error)
 {
-    if (!failure && (fflush(destination->file) != 0 || ferror(destination->file) || (destination->partial_path && fsync(fileno(destination->file)) != 0)))
+    if (!failure && (fflush(destination->file) != 0 || ferror(destination->file) ||
+                     (destination->partial_path && fsync(fileno(destination->file)) != 0)))
         failure = errno ? errno : EIO;
     if (destination->file != stdout && fclose(g_steal_pointer(&destination->file)) != 0 && !failure)
         failure = errno;
-    if (!failure && destination->partial_path && g_rename(destination->partial_path, destination->path) != 0)
+    if (!failure && destination->partial_path &&
+        g_rename(destination->partial_path, destination->path) != 0)
         failure = errno;
     if (failure && failure != EPIPE)
         return refuse(destination, failure, error);

@@ -17,7 +17,8 @@ struct destination {
 /** "-" is stdout. "@words" is a command, split at spaces and run without a shell. */
 struct destination *destination_open(const char *name, GError **error);
 
-/** Puts the file in place. `failure` is the errno of an earlier write, or 0. A closed pipe is no error. */
+/** Puts the file in place. `failure` is the errno of an earlier write, or 0. A closed pipe is no
+ * error. */
 bool destination_finish(struct destination *destination, int failure, GError **error);
 
 /** Discards an unfinished file. */

@@ -5,7 +5,18 @@
 
 #include <stdint.h>
 
-enum format_type { FORMAT_COLUMN, FORMAT_TABLE, FORMAT_MARKDOWN, FORMAT_HDOC, FORMAT_HTABLE, FORMAT_CSV, FORMAT_TSV, FORMAT_JSON, FORMAT_JSONL, FORMATS };
+enum format_type {
+    FORMAT_COLUMN,
+    FORMAT_TABLE,
+    FORMAT_MARKDOWN,
+    FORMAT_HDOC,
+    FORMAT_HTABLE,
+    FORMAT_CSV,
+    FORMAT_TSV,
+    FORMAT_JSON,
+    FORMAT_JSONL,
+    FORMATS
+};
 
 struct format_description {
     const char *name, *extension, *arguments, *help;
@@ -23,7 +34,7 @@ struct size_unit {
     int64_t bytes;
 };
 
-enum { MAX_GIVEN_WIDTHS = 64, AUTOMATIC_WIDTH = -1 };
+enum { MAX_FORMAT_TEXT = 1000, MAX_GIVEN_WIDTHS = 64, AUTOMATIC_WIDTH = -1 };
 
 struct format {
     enum format_type type;
@@ -32,7 +43,7 @@ struct format {
     const struct size_unit *size; /* likewise */
     size_t width_count;
     int widths[MAX_GIVEN_WIDTHS]; /* 0 hides the column */
-    const char *title, *css;      /* interned */
+    char title[MAX_FORMAT_TEXT + 1], css[MAX_FORMAT_TEXT + 1];
 };
 
 /** From NAME[:ARGUMENT...]. */

@@ -10,7 +10,9 @@ enum { STREAMED_ROWS_HELD = 1000, ROWS_HELD = 100000, MAX_AUTOMATIC_WIDTH = 100,
 static const struct painter *painter_of(const struct writer *writer)
 {
     enum format_type type = writer->options.format.type;
-    return type == FORMAT_MARKDOWN ? &markdown_painter : type <= FORMAT_TABLE ? &text_painter : &html_painter;
+    return type == FORMAT_MARKDOWN ? &markdown_painter
+           : type <= FORMAT_TABLE  ? &text_painter
+                                   : &html_painter;
 }
 
 void append_strip(GString *out, const char *digits, size_t width)
@@ -18,7 +20,8 @@ void append_strip(GString *out, const char *digits, size_t width)
     static const char *const blocks[] = {"·", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     size_t count = strlen(digits);
     for (size_t cell = 0; count && cell < width; cell++) {
-        size_t first = cell * count / width, end = MAX((cell + 1) * count / width, first + 1), sum = 0;
+        size_t first = cell * count / width, end = MAX((cell + 1) * count / width, first + 1),
+               sum = 0;
         for (size_t i = first; i < end; i++)
             sum += CLAMP(digits[i] - '0', 0, 8);
         g_string_append(out, blocks[(sum + end - first - 1) / (end - first)]);
@@ -29,7 +32,8 @@ size_t append_fitted(GString *out, const char *text, size_t width)
 {
     size_t start = out->len;
     if (text[fitting_length(text, width)])
-        g_string_append(g_string_append_len(out, text, (gssize)fitting_length(text, width - 1)), "…");
+        g_string_append(g_string_append_len(out, text, (gssize)fitting_length(text, width - 1)),
+                        "…");
     else
         g_string_append(out, text);
     return display_width(out->str + start);
@@ -37,12 +41,14 @@ size_t append_fitted(GString *out, const char *text, size_t width)
 
 const char *grid_footnote(const struct writer *writer)
 {
-    return writer->was_cut && !writer->options.limit ? "There are more rows; --limit 0 shows all." : NULL;
+    return writer->was_cut && !writer->options.limit ? "There are more rows; --limit 0 shows all."
+                                                     : NULL;
 }
 
 void grid_begin(struct writer *writer)
 {
-    writer->grid = g_malloc0(sizeof *writer->grid + writer->table->column_count * sizeof(struct grid_column));
+    writer->grid =
+        g_malloc0(sizeof *writer->grid + writer->table->column_count * sizeof(struct grid_column));
     writer->grid->held = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
 }
 
@@ -50,7 +56,8 @@ static char **render_row(const struct writer *writer, const struct cell *cells)
 {
     const struct table *table = writer->table;
     char **texts = g_new0(char *, table->column_count + 1);
-    bool keeps_lines = table->spec.flags & TABLE_LIST && writer->options.format.type != FORMAT_MARKDOWN;
+    bool keeps_lines =
+        table->spec.flags & TABLE_LIST && writer->options.format.type != FORMAT_MARKDOWN;
     for (size_t i = 0; i < table->column_count; i++) {
         GString *text = g_string_new(NULL);
         if (table->columns[i].flags & INDENTED && writer->style.is_for_people) {
@@ -81,15 +88,20 @@ static void plan_column(struct writer *writer, size_t index, size_t position, bo
         has_text |= text[strspn(text, "0123456789.-e+")] != '\0';
     }
     int given = position < format->width_count ? format->widths[position] : AUTOMATIC_WIDTH;
-    if (given == 0 || (writer->style.is_for_people && column->flags & OPTIONAL && !plan.width && is_complete))
+    if (given == 0 ||
+        (writer->style.is_for_people && column->flags & OPTIONAL && !plan.width && is_complete))
         return;
-    bool is_text = column->type == COLUMN_TEXT || column->type == COLUMN_JSON || (column->type == COLUMN_ANY && has_text);
+    bool is_text = column->type == COLUMN_TEXT || column->type == COLUMN_JSON ||
+                   (column->type == COLUMN_ANY && has_text);
     plan.is_right_aligned = !is_text && column->type != COLUMN_STRIP;
     plan.is_cut = is_text && !format->no_limit && !(column->flags & UNCUT);
-    plan.has_bar = column->flags & WITH_BAR && writer->options.is_terminal && writer->style.is_for_people;
+    plan.has_bar =
+        column->flags & WITH_BAR && writer->options.is_terminal && writer->style.is_for_people;
     plan.width = MAX(plan.width, format->no_header ? 1 : MAX(display_width(plan.title), 1));
     if (plan.is_cut)
-        plan.width = MIN(plan.width, writer->options.is_terminal ? MAX(writer->options.width, MAX_AUTOMATIC_WIDTH) : MAX_AUTOMATIC_WIDTH);
+        plan.width = MIN(plan.width, writer->options.is_terminal
+                                         ? MAX(writer->options.width, MAX_AUTOMATIC_WIDTH)
+                                         : MAX_AUTOMATIC_WIDTH);
     if (given != AUTOMATIC_WIDTH) {
         plan.width = given;
         plan.is_cut = is_text;

@@ -11,19 +11,23 @@ const char html_style[] =
     "h2 { font-size: 1.1em; margin: 1.8em 0 0.1em; overflow-wrap: anywhere; }\n"
     "p { margin: 0 0 0.6em; opacity: 0.75; }\n"
     "table { border-collapse: collapse; font-variant-numeric: tabular-nums; }\n"
-    "th, td { padding: 0.25em 0.7em; text-align: left; vertical-align: top; border-bottom: 1px solid #8884; }\n"
+    "th, td { padding: 0.25em 0.7em; text-align: left; vertical-align: top; border-bottom: 1px "
+    "solid #8884; }\n"
     "td { white-space: pre-wrap; }\n"
     "td:last-child { overflow-wrap: anywhere; }\n"
     ".number { text-align: right; white-space: nowrap; }\n";
 
 /** A cell's text before any escaping. */
-static char *plain_text(const struct writer *writer, const struct grid_column *plan, const char *text, bool cuts)
+static char *plain_text(const struct writer *writer, const struct grid_column *plan,
+                        const char *text, bool cuts)
 {
     GString *plain = g_string_new(NULL);
     if (plan->column->type == COLUMN_STRIP && writer->style.is_for_people)
         append_strip(plain, text, strlen(text));
     else
-        append_fitted(plain, text, cuts && plan->is_cut && !(plan->column->flags & PARAGRAPH) ? plan->width : SIZE_MAX);
+        append_fitted(plain, text,
+                      cuts && plan->is_cut && !(plan->column->flags & PARAGRAPH) ? plan->width
+                                                                                 : SIZE_MAX);
     return g_string_free(plain, FALSE);
 }
 
@@ -58,14 +62,16 @@ static void begin_markdown(struct writer *writer, bool has_rows)
         append_markdown(g_string_append(out, i ? " | " : "| "), writer->grid->columns[i].title);
     g_string_append(out, writer->grid->count ? " |\n" : "");
     for (size_t i = 0; i < writer->grid->count; i++)
-        g_string_append(out, writer->grid->columns[i].is_right_aligned && has_rows ? "|--:" : "|---");
+        g_string_append(out,
+                        writer->grid->columns[i].is_right_aligned && has_rows ? "|--:" : "|---");
     g_string_append(out, writer->grid->count ? "|\n" : "");
 }
 
 static void markdown_row(struct writer *writer, char *const *texts)
 {
     for (size_t i = 0; i < writer->grid->count; i++) {
-        g_autofree char *text = plain_text(writer, &writer->grid->columns[i], texts[writer->grid->columns[i].index], true);
+        g_autofree char *text = plain_text(writer, &writer->grid->columns[i],
+                                           texts[writer->grid->columns[i].index], true);
         append_markdown(g_string_append(writer->pending, i ? " | " : "| "), text);
     }
     g_string_append(writer->pending, " |\n");
@@ -74,7 +80,8 @@ static void markdown_row(struct writer *writer, char *const *texts)
 static void end_markdown(struct writer *writer)
 {
     if (writer->table->spec.caption) {
-        append_markdown(g_string_append(writer->pending, writer->grid->count ? "\n" : ""), writer->table->spec.caption);
+        append_markdown(g_string_append(writer->pending, writer->grid->count ? "\n" : ""),
+                        writer->table->spec.caption);
         g_string_append_c(writer->pending, '\n');
     }
 }
@@ -91,9 +98,12 @@ static void append_element(GString *out, const char *tag, const char *attributes
 static void append_html_row(struct writer *writer, char *const *texts)
 {
     g_string_append(writer->pending, "<tr>");
-    for (const struct grid_column *plan = writer->grid->columns; plan < writer->grid->columns + writer->grid->count; plan++) {
-        g_autofree char *text = texts ? plain_text(writer, plan, texts[plan->index], false) : g_strdup(plan->title);
-        append_element(writer->pending, texts ? "td" : "th", plan->is_right_aligned ? " class=\"number\"" : "", text);
+    for (const struct grid_column *plan = writer->grid->columns;
+         plan < writer->grid->columns + writer->grid->count; plan++) {
+        g_autofree char *text =
+            texts ? plain_text(writer, plan, texts[plan->index], false) : g_strdup(plan->title);
+        append_element(writer->pending, texts ? "td" : "th",
+                       plan->is_right_aligned ? " class=\"number\"" : "", text);
     }
     g_string_append(writer->pending, "</tr>\n");
 }

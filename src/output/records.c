@@ -32,7 +32,11 @@ static void append_field(const struct writer *writer, const char *text)
     for (size_t plain; text[plain = strcspn(text, special)]; text += plain + 1) {
         char c = text[plain];
         g_string_append_len(out, text, (gssize)plain);
-        g_string_append(out, c == '"' ? "\"\"" : !format->escapes_tabs ? " " : c == '\t' ? "\\t" : c == '\n' ? "\\n" : "\\r");
+        g_string_append(out, c == '"'                ? "\"\""
+                             : !format->escapes_tabs ? " "
+                             : c == '\t'             ? "\\t"
+                             : c == '\n'             ? "\\n"
+                                                     : "\\r");
     }
     g_string_append(out, text);
     if (needs_quotes)
@@ -78,7 +82,8 @@ void records_begin(struct writer *writer)
     g_string_append_c(out, '\n');
 }
 
-static void append_json_cell(const struct writer *writer, const struct column *column, struct cell cell)
+static void append_json_cell(const struct writer *writer, const struct column *column,
+                             struct cell cell)
 {
     GString *out = writer->pending;
     if (cell.type == CELL_NULL) {

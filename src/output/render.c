@@ -12,7 +12,8 @@ struct style style_of(const struct format *format, const struct table *table, bo
     bool is_for_people = format_is_for_people(format->type) && !format->is_raw;
     /* Scripts read NVIDIA's columns from a pipe, so those keep their exact form there. */
     bool is_nvidia = table->spec.flags & TABLE_NVIDIA;
-    return (struct style){format, table->spec.flags, is_for_people && (!is_nvidia || is_terminal), is_for_people, is_for_people};
+    return (struct style){format, table->spec.flags, is_for_people && (!is_nvidia || is_terminal),
+                          is_for_people, is_for_people};
 }
 
 static bool is_time(const struct column *column)
@@ -34,7 +35,8 @@ static const struct size_unit *size_unit_of(const struct style *style)
     return style->table_flags & TABLE_WHOLE_BYTES ? &bytes : &megabytes;
 }
 
-static void render_nvidia_title(GString *out, const struct style *style, const struct column *column)
+static void render_nvidia_title(GString *out, const struct style *style,
+                                const struct column *column)
 {
     const struct time_unit *time = style->format->time;
     const struct size_unit *size = size_unit_of(style);
@@ -82,13 +84,17 @@ static struct label readable_real(double value)
     if (value == rint(value) && fabs(value) < 1e15)
         return decimal_shifted((int64_t)value, 0);
     if (fabs(value) >= 0.01)
-        return decimal_rounded(value, fabs(value) >= 1000 ? 0 : fabs(value) >= 100 ? 1 : fabs(value) >= 1 ? 2 : 3);
+        return decimal_rounded(value, fabs(value) >= 1000  ? 0
+                                      : fabs(value) >= 100 ? 1
+                                      : fabs(value) >= 1   ? 2
+                                                           : 3);
     struct label label;
     g_ascii_formatd(label.text, sizeof label.text, "%.2e", value);
     return label;
 }
 
-static struct label time_label(const struct style *style, const struct column *column, struct cell cell)
+static struct label time_label(const struct style *style, const struct column *column,
+                               struct cell cell)
 {
     int digits = style->format->time ? style->format->time->digits : 0;
     if (style->is_readable && !style->format->time) {
@@ -101,10 +107,13 @@ static struct label time_label(const struct style *style, const struct column *c
     if (cell.type == CELL_INTEGER)
         return decimal_shifted(cell.integer, digits);
     double value = cell.real / pow(10, digits);
-    return style->table_flags & TABLE_NVIDIA || style->is_for_people ? decimal_rounded(value, MAX(digits, 1)) : exact_real(value);
+    return style->table_flags & TABLE_NVIDIA || style->is_for_people
+               ? decimal_rounded(value, MAX(digits, 1))
+               : exact_real(value);
 }
 
-static struct label size_label(const struct style *style, const struct column *column, struct cell cell)
+static struct label size_label(const struct style *style, const struct column *column,
+                               struct cell cell)
 {
     const struct size_unit *unit = size_unit_of(style);
     if (!unit && style->is_readable) {
@@ -114,10 +123,12 @@ static struct label size_label(const struct style *style, const struct column *c
     }
     if (unit && unit->bytes > 1)
         return decimal_rounded(cell_number(cell) / (double)unit->bytes, 3);
-    return cell.type == CELL_INTEGER ? decimal_shifted(cell.integer, 0) : decimal_rounded(cell.real, 1);
+    return cell.type == CELL_INTEGER ? decimal_shifted(cell.integer, 0)
+                                     : decimal_rounded(cell.real, 1);
 }
 
-static struct label number_label(const struct style *style, const struct column *column, struct cell cell)
+static struct label number_label(const struct style *style, const struct column *column,
+                                 struct cell cell)
 {
     if (is_time(column))
         return time_label(style, column, cell);
@@ -125,12 +136,15 @@ static struct label number_label(const struct style *style, const struct column 
         return size_label(style, column, cell);
     if (cell.type == CELL_INTEGER)
         return decimal_shifted(cell.integer, 0);
-    if (style->table_flags & TABLE_NVIDIA || (style->is_for_people && column->type == COLUMN_PERCENT))
+    if (style->table_flags & TABLE_NVIDIA ||
+        (style->is_for_people && column->type == COLUMN_PERCENT))
         return decimal_rounded(cell.real, 1);
-    return style->is_for_people && column->type != COLUMN_ANY ? readable_real(cell.real) : exact_real(cell.real);
+    return style->is_for_people && column->type != COLUMN_ANY ? readable_real(cell.real)
+                                                              : exact_real(cell.real);
 }
 
-void render_number(GString *out, const struct style *style, const struct column *column, struct cell cell)
+void render_number(GString *out, const struct style *style, const struct column *column,
+                   struct cell cell)
 {
     if (column->type == COLUMN_ADDRESS && cell.type == CELL_INTEGER) {
         g_string_append_printf(out, "0x%" PRIX64, (uint64_t)cell.integer);
@@ -138,10 +152,12 @@ void render_number(GString *out, const struct style *style, const struct column 
     }
     struct label label = number_label(style, column, cell);
     /* A readable time can be pasted into --time, which commas would prevent. */
-    bool is_amount = column->type != COLUMN_ID && column->type != COLUMN_ANY && !(column->type == COLUMN_TIME && style->is_readable);
+    bool is_amount = column->type != COLUMN_ID && column->type != COLUMN_ANY &&
+                     !(column->type == COLUMN_TIME && style->is_readable);
     if (style->is_for_people && column->flags & SIGNED && cell_number(cell) > 0)
         g_string_append_c(out, '+');
-    g_string_append(out, style->has_separators && is_amount ? with_separators(label).text : label.text);
+    g_string_append(out,
+                    style->has_separators && is_amount ? with_separators(label).text : label.text);
 }
 
 void append_json_string(GString *out, const char *text)

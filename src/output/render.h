@@ -18,7 +18,8 @@ struct style style_of(const struct format *format, const struct table *table, bo
 void render_title(GString *out, const struct style *style, const struct column *column);
 
 /** Appends a cell that holds a number. */
-void render_number(GString *out, const struct style *style, const struct column *column, struct cell cell);
+void render_number(GString *out, const struct style *style, const struct column *column,
+                   struct cell cell);
 
 /** Appends `text` as a JSON string, quotes included. */
 void append_json_string(GString *out, const char *text);

@@ -9,7 +9,7 @@
 struct writer_options {
     struct format format;
     bool has_several_tables; /* JSON is then an object, and other formats name each table */
-    size_t limit;            /* rows of each table; SIZE_MAX for all, 0 for a screenful on a terminal */
+    size_t limit; /* rows of each table; SIZE_MAX for all, 0 for a screenful on a terminal */
     bool is_terminal, has_colour;
     size_t width; /* of the terminal */
 };
@@ -23,7 +23,7 @@ struct writer {
     GString *pending; /* not yet written */
     int failure;      /* the errno of the first failed write */
 
-    const char *section;    /* see writer_set_section() */
+    const char *section; /* see writer_set_section() */
     bool section_has_several;
     size_t table_count;
 
@@ -46,7 +46,8 @@ struct writer *writer_create(FILE *file, const struct writer_options *options);
 void writer_destroy(struct writer *writer);
 DEFINE_GUARD(writer, writer_destroy)
 
-/** For several reports in one output: the next tables belong to this one, and are named after it. */
+/** For several reports in one output: the next tables belong to this one, and are named after it.
+ */
 void writer_set_section(struct writer *writer, const char *name, bool has_several_tables);
 
 /** Writes all that is pending of the current table. */

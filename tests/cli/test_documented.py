@@ -271,7 +271,8 @@ class Cuda(Case):
 class OtherFamilies(Case):
     def test_summaries_read_their_tables(self):
         for name, table, more, last in (
-                ("syscall_sum", "SYSCALL", {}, "call"), ("vulkan_api_sum", "VULKAN_API", {}, "call"),
+                ("syscall_sum", "SYSCALL", {}, "call"),
+                ("vulkan_api_sum", "VULKAN_API", {}, "call"),
                 ("openmp_sum", "OPENMP_EVENT_KIND_TASK", {}, "call"),
                 ("nvvideo_api_sum", "NVVIDEO_DECODER_API", {}, "call"),
                 ("openacc_sum", "CUPTI_ACTIVITY_KIND_OPENACC_DATA", {"srcFile": 1, "lineNo": 7},

@@ -31,7 +31,8 @@ class Merging(Case):
             statistics.stdev([1, 2, 100, 7, 9, 11]), 1)])
         self.assertEqual(pick(report(self.folder, "cuda_gpu_kern_sum", "--per-rank"), "rank",
                               "Med (ns)", "Time (%)"), [(0, 2, 100), (1, 9, 100)])
-        self.assertEqual(pick(report(self.folder, "cuda_gpu_trace"), "rank"), [(0,)] * 3 + [(1,)] * 3)
+        self.assertEqual(pick(report(self.folder, "cuda_gpu_trace"), "rank"),
+                         [(0,)] * 3 + [(1,)] * 3)
 
     def test_a_rounded_median_states_its_bound(self):
         values = random.Random(1).sample(range(10 ** 6, 10 ** 8), 9000)

@@ -205,10 +205,10 @@ class Cookbook(Case):
                                    "Total Time (ns)")),
                          {name: sum(times) for name, times in
                           grouped(row[:2] for row in innermost).items()})
+        work = (f"(SELECT start, end, correlationId FROM {KERNELS} UNION ALL "
+                "SELECT start, end, correlationId FROM CUPTI_ACTIVITY_KIND_MEMCPY)")
         instances = query(POWER, "SELECT max(k.end) - min(k.start), count(*) "
-                          + launched.format("").replace(KERNELS, "(SELECT start, end, "
-                          f"correlationId FROM {KERNELS} UNION ALL SELECT start, end, "
-                          "correlationId FROM CUPTI_ACTIVITY_KIND_MEMCPY)") + "GROUP BY n.rowid")
+                          + launched.format("").replace(KERNELS, work) + "GROUP BY n.rowid")
         self.assertEqual(sorted(pick(report(POWER, "nvtx_gpu_proj_trace"),
                                      "Projected Duration (ns)", "NumGPUOps")), sorted(instances))
         tree = [row for row in report(POWER, "nvtx_tree") if row["count"]]

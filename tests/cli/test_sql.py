@@ -27,7 +27,8 @@ class Sql(Case):
         self.assertEqual(self.values(text, "--time", "30/50"), [(2, 30, 20)])
         self.assertEqual(self.values(text, "--name", "b"), [(1, 60, 60)])
         for text, expected in (
-                ("SELECT name, call, tid, call_end FROM launches", [("a", "cudaLaunchKernel", 7, 5)]),
+                ("SELECT name, call, tid, call_end FROM launches",
+                 [("a", "cudaLaunchKernel", 7, 5)]),
                 ("SELECT sum(value * duration) / sum(duration) FROM counters", [(10,)]),
                 ("SELECT time, symbol, stack FROM samples", [(50, "f", "f < main")]),
                 ("SELECT api, duration FROM frames", [("vulkan", 20)]),
@@ -100,4 +101,5 @@ class NvidiasExamples(Case):
     def test_a_report_has_the_tables_of_its_export(self):
         text = "SELECT count(*), sum(end - start) FROM CUPTI_ACTIVITY_KIND_KERNEL"
         found = rows("sql", TRACES / "gaussian/report5.nsys-rep", text)
-        self.assertEqual([tuple(found[0].values())], query(TRACES / "gaussian/report5.sqlite", text))
+        self.assertEqual([tuple(found[0].values())],
+                         query(TRACES / "gaussian/report5.sqlite", text))

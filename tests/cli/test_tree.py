@@ -10,7 +10,8 @@ from support import BUILD, ROOT, Case, rows, run
 from cluster import write_cluster
 
 MAY_INCLUDE = {"base": "", "source": "base", "model": "base", "import": "base source model",
-               "cupti": "base", "analysis": "base model", "report": "base model analysis cupti",
+               "cupti": "base model", "analysis": "base model",
+               "report": "base model analysis cupti",
                "output": "base model analysis report", "job": "base model import analysis report"}
 
 
