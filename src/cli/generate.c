@@ -77,6 +77,7 @@ static void print_man_page(void)
          ".TP\n.B NSPAN_READER\nWith the value libsqlite3, exports are read without the page "
          "scanner.\n.TP\n.B NSPAN_PLAIN\nTreats a terminal like a pipe.\n.TP\n.B NO_COLOR\nTurns "
          "colour off.\n"
+         ".TP\n.B NSPAN_CUPTI\nThe CUPTI library for pm metrics and pm plan.\n"
          ".SH EXIT STATUS\n0 when done, 1 for bad input or an empty window, 2 for bad usage, and 3 "
          "if the gate of a diff failed.");
 }

@@ -110,6 +110,8 @@ class Flags(Case):
         page = self.stats("-r", CALLS, "-f", "hdoc:title=<Mine>:css=https://example.org/a.css")
         self.assertIn("<title>&lt;Mine&gt;</title>", page)
         self.assertIn('href="https://example.org/a.css"', page)
+        self.assertIn("limit of 1000 bytes",
+                      run("stats", self.path, "-f", "hdoc:title=" + "x" * 1001, status=2).stderr)
 
     def test_filters(self):
         self.assertEqual(pick(report(self.path, CALLS, "--filter-time", "15/112"),
