@@ -18,7 +18,7 @@ static void say_at_once(const char *message)
 
 static void on_interrupt(int number)
 {
-    destinations_abandon();
+    destinations_abandon(); /* NOLINT(bugprone-signal-handler): it only unlinks */
     say_at_once("\nnspan: interrupted\n");
     signal(number, SIG_DFL);
     raise(number);

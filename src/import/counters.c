@@ -111,7 +111,9 @@ static void import_generic_metrics(struct trace *trace)
     for (size_t i = 0; i < events->count; i++) {
         int64_t type = events->field[GENERIC_TYPE][order[i]], position = 0;
         const int *source = keys_lookup(&types, &type);
-        json_auto_t *data = source ? generic_event_data(trace, &trace->generic, order[i]) : NULL;
+        if (!source)
+            continue;
+        json_auto_t *data = generic_event_data(trace, &trace->generic, order[i]);
         for (void *field = json_object_iter(data); field;
              field = json_object_iter_next(data, field), position++) {
             double value;

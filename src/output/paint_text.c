@@ -129,10 +129,13 @@ static void append_line(struct writer *writer, char *const *texts)
     for (size_t i = 0; i < writer->grid->count; i++) {
         const struct grid_column *plan = &writer->grid->columns[i];
         g_string_append(out, is_boxed(writer) ? (i ? " | " : "| ") : i ? "  " : "");
-        g_autoptr(GString) title = texts ? NULL : g_string_new(NULL);
-        if (title)
-            append_printable(title, plan->title, "");
-        append_cell(writer, plan, texts ? texts[plan->index] : title->str, !texts);
+        if (texts) {
+            append_cell(writer, plan, texts[plan->index], false);
+            continue;
+        }
+        g_autoptr(GString) title = g_string_new(NULL);
+        append_printable(title, plan->title, "");
+        append_cell(writer, plan, title->str, true);
     }
     end_line(g_string_append(out, is_boxed(writer) ? " |" : ""));
 }

@@ -188,6 +188,7 @@ static const char *cause_of(const struct cell *before, const struct cell *after,
 static void add_change(struct table *table, const struct side sides[2],
                        const struct cell *const rows[2])
 {
+    g_assert(rows[0] || rows[1]);
     struct cell total[2], count[2], cells[9] = {0};
     for (size_t i = 0; i < 2; i++) {
         total[i] = normalised(&sides[i], rows[i] ? rows[i][TOTAL] : integer_cell(0));

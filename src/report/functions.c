@@ -62,10 +62,10 @@ static int compare_nodes(const void *first, const void *second, void *context)
 
 #define CAPTION \
     "Percentages are shares of all selected samples, weighted by cycles if the capture has them."
-#define NAMES(flags_)                         \
-    {"symbol", COLUMN_TEXT, .flags = flags_}, \
-    {                                         \
-        "module", COLUMN_TEXT                 \
+#define NAMES(flags_)                           \
+    {"symbol", COLUMN_TEXT, .flags = (flags_)}, \
+    {                                           \
+        "module", COLUMN_TEXT                   \
     }
 
 static const struct table_spec tree_table = {

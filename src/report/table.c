@@ -78,11 +78,18 @@ struct cell table_get(const struct table *table, size_t row, const char *name)
     return table_row(table, row)[table_column(table, name)];
 }
 
+static bool is_more_extreme(enum fold fold, struct cell cell, struct cell other)
+{
+    if (cell.type == CELL_INTEGER)
+        return (cell.integer < other.integer) == (fold == FOLD_MIN);
+    return cell.type == CELL_REAL && (cell.real < other.real) == (fold == FOLD_MIN);
+}
+
 static void fold_cell(enum fold fold, struct cell *into, struct cell from)
 {
     if (from.type == CELL_NULL || fold == FOLD_KEY)
         return;
-    if (into->type == CELL_NULL) {
+    if (into->type == CELL_NULL || (fold != FOLD_SUM && is_more_extreme(fold, from, *into))) {
         *into = from;
     } else if (from.type == CELL_DISTRIBUTION) {
         distribution_merge(into->distribution, from.distribution);
@@ -91,10 +98,6 @@ static void fold_cell(enum fold fold, struct cell *into, struct cell from)
         *into = from.type == CELL_INTEGER
                     ? integer_cell(add_saturating(into->integer, from.integer))
                     : real_cell(into->real + from.real);
-    } else if (from.type == CELL_INTEGER
-                   ? (from.integer < into->integer) == (fold == FOLD_MIN)
-                   : from.type == CELL_REAL && (from.real < into->real) == (fold == FOLD_MIN)) {
-        *into = from;
     }
 }
 

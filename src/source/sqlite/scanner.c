@@ -147,6 +147,7 @@ static bool decode_leaf(struct scanner *scanner, struct worker *worker, uint32_t
                           ? read_sketched(scanner, &worker->batch, page, first, count, unusual)
                           : count;
         for (size_t i = 0; i < left; i++) {
+            /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): `left` of them are set */
             uint32_t index = scanner->sketched ? unusual[i] : i;
             struct cell cell = find_cell(page, first + index, LEAF_HEADER_SIZE + 2 * cells,
                                          scanner->pager->usable_size);

@@ -65,9 +65,9 @@ static inline bool sketch_record(struct sketcher *sketcher, const uint8_t *recor
     word_pair change = (word_pair)(serials ^ sketcher->serials);
     if (change[0] | change[1])
         sketcher_measure(sketcher, serials);
-    int64_t header_size = (int8_t)record[0];
+    size_t header_size = record[0] < 0x80 ? record[0] : 0; /* a longer header is left out */
     *sketch = (struct sketch){sketcher->end, record + 1, record + header_size};
-    return header_size > (int64_t)sketcher->count && header_size + sketcher->size <= size;
+    return header_size > sketcher->count && header_size + sketcher->size <= size;
 }
 
 /** `serial` is the type of the field in every sketch, or -1 if it varies. */
