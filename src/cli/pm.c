@@ -263,7 +263,7 @@ const struct command pm_command = {
     "what a chip can sample, and `plan` checks the metrics that you name and writes the ncu "
     "command; these two need the CUPTI library, but no GPU.",
     "nspan pm list kernel.ncu-rep\n"
-    "nspan pm stats kernel.ncu-rep --result 0 --time 10us/20us\n"
+    "nspan pm stats kernel.ncu-rep --result 0 --time 1us/4us\n"
     "nspan pm timeline kernel.ncu-rep --metric dram -o dram.svg\n"
     "nspan pm metrics --chip H100 --metric '^lts__'\n"
     "nspan pm plan --chip GA100 lts__throughput l1tex__data_pipe_lsu_wavefronts.avg",
