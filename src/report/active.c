@@ -291,7 +291,7 @@ static bool run_active(struct run *run, GError **error)
             trace_want(run->trace, kind, 0);
     selection_want(run->selection, run->selection->launch_ranges ? GPU_KIND_BITS : 0, 0);
     trace_capture(run->trace);
-    note_profiled_apart(run);
+    note_profiled_apart(run->trace, run->result);
     tally.window = selection_window(run->selection);
     if (!check_captured(run, error)) {
         create_table(&tally)->spec.flags |= TABLE_QUIET;

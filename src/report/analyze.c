@@ -178,7 +178,7 @@ static bool run_analyze(struct run *run, GError **error)
     struct table_spec spec = *run->query->report->table;
     spec.name = rule ? rule->name : spec.name;
     spec.title = rule ? rule->summary : spec.title;
-    note_profiled_apart(run);
+    note_profiled_apart(run->trace, run->result);
     add_findings(run, &spec, rule, &limits, rows);
     return true;
 }

@@ -291,7 +291,7 @@ static bool run_gaps(struct run *run, GError **error)
     if (!query_duration(run->query, "min", &shortest, error) ||
         !query_rows(run->query, SIZE_MAX, &most, error) || !run_require(run, GPU_KIND_BITS, error))
         return false;
-    note_profiled_apart(run);
+    note_profiled_apart(run->trace, run->result);
     add_gaps(run, run->query->report->table, shortest, most);
     return true;
 }

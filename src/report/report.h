@@ -71,7 +71,7 @@ struct table *run_table(struct run *run);
 bool run_require(struct run *run, uint64_t kinds, GError **error);
 
 /** For reports on idle time: says so if the trace is Nsight Compute's results laid end to end. */
-void note_profiled_apart(struct run *run);
+void note_profiled_apart(struct trace *trace, struct result *result);
 
 /** The same failure for something that is not a kind. `what` is plural: "CPU samples". */
 bool run_lacks(struct run *run, enum trace_part part, const char *what, const char *flag,

@@ -64,11 +64,11 @@ bool run_lacks(struct run *run, enum trace_part part, const char *what, const ch
                : refuse_uncaptured(what, flag, error);
 }
 
-void note_profiled_apart(struct run *run)
+void note_profiled_apart(struct trace *trace, struct result *result)
 {
-    if (trace_profile(run->trace))
-        result_note(run->result, "each result was profiled on its own, so the window and the idle "
-                                 "time between results are not the program's");
+    if (trace_profile(trace))
+        result_note(result, "each result was profiled on its own, so the window and the idle "
+                            "time between results are not the program's");
 }
 
 void describe_flaws(const struct trace *trace,

@@ -92,6 +92,7 @@ static json_t *describe_notes(const struct viewer *viewer)
             selection_create(viewer->files[i].trace, everything, REACH_ALL, NULL);
         if (selection)
             add_reader_notes(selection, result);
+        note_profiled_apart(viewer->files[i].trace, result);
     }
     json_auto_t *answer = result_json(result, 0);
     return json_incref(json_object_get(answer, "notes"));

@@ -228,6 +228,10 @@ class Commands(PmCase):
         self.assertEqual(len(summary["results"]), 4)
         self.assertEqual(pick(summary["pm_stats"], "result", "mean"), [(2, 6), (2, 50)])
 
+    def test_idle_time_between_results_is_explained(self):
+        for words in (["active"], ["analyze"], ["stats", "-r", "gaps"]):
+            self.assertIn("profiled on its own", run(*words, self.path).stderr)
+
     def test_info_hides_the_command_line(self):
         shown = run("info", self.path).stdout
         self.assertIn("2025.1.0.0", shown)
