@@ -7,6 +7,12 @@ enum { MAX_WORKERS = 32 };
 /** The usable cores, or NSPAN_THREADS if it is set; from 1 to MAX_WORKERS. */
 unsigned parallel_workers(void);
 
+/** Into how many shares it pays to split a light pass over that many rows. */
+static inline size_t parallel_shares(size_t rows)
+{
+    return MIN(parallel_workers(), rows / 1000000 + 1);
+}
+
 /** No two concurrent calls of one loop share a `worker`, which is below parallel_workers(). */
 typedef bool parallel_task(void *context, unsigned worker, size_t index, GError **error);
 

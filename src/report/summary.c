@@ -295,9 +295,8 @@ static bool total_share(void *context, unsigned worker G_GNUC_UNUSED, size_t sha
 
 static const struct table *add_top(struct run *run, size_t which, size_t kind)
 {
-    enum { ROWS_PER_SHARE = 1000000 };
     struct totals totals = {run->trace, selection_filter(run->selection, kind, 0, SCOPE_LENIENT)};
-    totals.shares = MIN(parallel_workers(), totals.filter->count / ROWS_PER_SHARE + 1);
+    totals.shares = parallel_shares(totals.filter->count);
     parallel_for(totals.shares, total_share, &totals, NULL);
     struct table *table = add_table(run, which, which == KERNELS ? TOP_KERNELS : TOP_ROWS);
     for (struct name_groups *groups = totals.groups; groups < totals.groups + totals.shares;

@@ -3,6 +3,7 @@
 
 #include "analysis/name_groups.h"
 #include "analysis/ranges.h"
+#include "base/parallel.h"
 #include "base/units.h"
 #include "report/nvidia.h"
 
@@ -91,31 +92,60 @@ static void add_group(struct run *run, struct table *table, const struct spans *
         TABLE_ADD(table, values, named);
 }
 
-static void sum_kind(struct run *run, struct table *table, size_t kind)
+/** One kind's spans, of which each worker groups a share. The table joins the shares. */
+struct grouping {
+    const struct trace *trace;
+    const struct sum *sum;
+    const struct filter *filter;
+    const uint32_t *names;
+    const int64_t *classes;
+    size_t shares;
+    struct name_groups groups[MAX_WORKERS];
+};
+
+static bool group_share(void *context, unsigned worker G_GNUC_UNUSED, size_t share,
+                        GError **error G_GNUC_UNUSED)
 {
-    const struct sum sum = *(const struct sum *)run->query->report->data;
-    const struct filter *filter =
-        selection_filter(run->selection, kind, attributes_of(&sum), SCOPE_STRICT);
-    const struct spans *spans = filter->spans;
-    const uint32_t *names = work_names(run, filter);
-    g_autofree int64_t *classes = classify_tracks(run->trace, &sum);
-    local(name_groups) groups = name_groups_init(run->trace, sizeof(struct group));
+    struct grouping *grouping = context;
+    const struct sum sum = *grouping->sum;
+    const struct filter filter = *grouping->filter;
+    const struct spans *spans = filter.spans;
+    struct name_groups groups = name_groups_init(grouping->trace, sizeof(struct group));
     local(keys) shapes = {6};
-    for (size_t row = 0; row < filter->count; row++) {
-        int64_t value, class = classes[spans->track[row]];
-        if (class == NO_VALUE || !filter_take(filter, row, &value) ||
+    size_t end = filter.count * (share + 1) / grouping->shares;
+    for (size_t row = filter.count * share / grouping->shares; row < end; row++) {
+        int64_t value, class = grouping->classes[spans->track[row]];
+        if (class == NO_VALUE || !filter_take(&filter, row, &value) ||
             (sum.needs_text && spans->attribute[ATTR_TEXT][row] <= 0))
             continue;
         if (sum.of_bytes && (value = spans->attribute[ATTR_BYTES][row]) < 0)
             continue;
         if (sum.detail == BY_GEOMETRY || sum.with_source_line)
             class = classify_row(&sum, spans, row, &shapes);
-        struct group *group = name_group(&groups, names[row], class);
+        struct group *group = name_group(&groups, grouping->names[row], class);
         distribution_add(&group->values, value);
         group->row = row;
     }
-    for (uint32_t i = 0; i < groups.keys.count; i++)
-        add_group(run, table, spans, keys_key(&groups.keys, i)[0], keys_value(&groups.keys, i));
+    grouping->groups[share] = groups;
+    return true;
+}
+
+static void sum_kind(struct run *run, struct table *table, size_t kind)
+{
+    const struct sum *sum = run->query->report->data;
+    const struct filter *filter =
+        selection_filter(run->selection, kind, attributes_of(sum), SCOPE_STRICT);
+    const uint32_t *names = work_names(run, filter);
+    g_autofree int64_t *classes = classify_tracks(run->trace, sum);
+    struct grouping grouping = {run->trace, sum,     filter,
+                                names,      classes, parallel_shares(filter->count)};
+    parallel_for(grouping.shares, group_share, &grouping, NULL);
+    for (size_t share = 0; share < grouping.shares; share++) {
+        local(name_groups) groups = grouping.groups[share];
+        for (uint32_t i = 0; i < groups.keys.count; i++)
+            add_group(run, table, filter->spans, keys_key(&groups.keys, i)[0],
+                      keys_value(&groups.keys, i));
+    }
 }
 
 static bool run_sum(struct run *run, GError **error)
