@@ -120,6 +120,26 @@ static void insert_random(GRand *random, sqlite3 *database, const char *sql, int
     }
 }
 
+/** Long runs of integers of one width, as in a table of events, with rare odd rows. */
+static void insert_runs(GRand *random, sqlite3 *database)
+{
+    g_autoptr(sqlite3_stmt) insert = NULL;
+    sqlite3_prepare_v2(database, "INSERT INTO u VALUES(?, ?, ?)", -1, &insert, NULL);
+    int shifts[3] = {0};
+    for (int row = 0; row < 2000; row++) {
+        for (int i = 0; i < 3; i++) {
+            if (!g_rand_int_range(random, 0, 150))
+                shifts[i] = 8 * g_rand_int_range(random, 0, 8);
+            int64_t word = (int64_t)((uint64_t)(g_rand_int(random) | 1 << 29) << 32 | row);
+            sqlite3_bind_int64(insert, i + 1, word >> shifts[i]);
+            if (!g_rand_int_range(random, 0, 400))
+                bind_random(random, insert, i + 1, 512);
+        }
+        assert_int_equal(sqlite3_step(insert), SQLITE_DONE);
+        sqlite3_reset(insert);
+    }
+}
+
 static void write_random_database(const char *path, unsigned seed)
 {
     static const char *const keys[] = {"INTEGER PRIMARY KEY", "INTEGER", "INT PRIMARY KEY",
@@ -136,12 +156,14 @@ static void write_random_database(const char *path, unsigned seed)
     g_autofree char *schema = g_strdup_printf(
         "BEGIN; CREATE TABLE t(a, k %s, r REAL, s TEXT, n NUMERIC); CREATE INDEX i ON t(s, a);"
         "CREATE TABLE w(k PRIMARY KEY, v) WITHOUT ROWID; CREATE TABLE d(a); CREATE TABLE e(a);"
-        "CREATE TABLE g(a, b AS (typeof(a)), c); CREATE VIEW v AS SELECT * FROM g",
+        "CREATE TABLE g(a, b AS (typeof(a)), c); CREATE VIEW v AS SELECT * FROM g;"
+        "CREATE TABLE u(a, b INTEGER, c REAL)",
         keys[seed % G_N_ELEMENTS(keys)]);
     assert_int_equal(sqlite3_exec(database, schema, NULL, NULL, NULL), SQLITE_OK);
     insert_random(random, database, "INSERT INTO t VALUES(?, ?, ?, ?, ?)", page_size);
     insert_random(random, database, "INSERT INTO w VALUES(?, ?)", 512);
     insert_random(random, database, "INSERT INTO d VALUES(?)", 512);
+    insert_runs(random, database);
     insert_random(random, database, "INSERT INTO g VALUES(?, ?)", 512);
     assert_int_equal(sqlite3_exec(database,
                                   "DELETE FROM t WHERE rowid % 3 = 1; ALTER TABLE t ADD x DOUBLE;"

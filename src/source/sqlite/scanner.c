@@ -10,7 +10,7 @@
 /* Small enough that a batch's pages and columns stay in the core's own cache. */
 enum { BATCH_BYTES = 128 * 1024 };
 
-enum { LEAF_HEADER_SIZE = 8, ROWS_PER_STEP = 256 };
+enum { LEAF_HEADER_SIZE = 8, ROWS_PER_STEP = 256, FEW_FIELDS = 3 };
 
 struct worker {
     uint8_t *pages;
@@ -77,12 +77,20 @@ static inline struct cell find_cell(const uint8_t *page, size_t index, uint32_t 
     uint32_t offset = read_be16(page + LEAF_HEADER_SIZE + 2 * index);
     if (G_UNLIKELY(offset < content || offset >= usable))
         return (struct cell){blank_record, blank_record, 0, -1};
+    /* Rows fill a page backwards, which defeats the processor's own prefetching of the next. */
+    __builtin_prefetch((const void *)((uintptr_t)page + usable + offset));
+    __builtin_prefetch((const void *)((uintptr_t)page + usable + offset + 48));
     struct cell cell = {page + offset};
     cell.size = read_varint(&cell.key);
     cell.record = cell.key;
     skip_varint(&cell.record);
     cell.room = page + usable - cell.record;
     return cell;
+}
+
+static inline bool fits_leaf(struct cell cell, uint32_t usable)
+{
+    return (ptrdiff_t)cell.size <= cell.room && cell.size <= usable - 35;
 }
 
 static bool decode_cell(struct scanner *scanner, struct worker *worker, uint32_t page,
@@ -106,6 +114,46 @@ static bool decode_cell(struct scanner *scanner, struct worker *worker, uint32_t
     return true;
 }
 
+/**
+ * For scans of a few integers, such as the one for a capture's bounds: reads a leaf's leading rows
+ * whose values lie where the first row has them, and returns how many those are.
+ */
+WITH_WIDE_VECTORS static uint32_t read_uniform(const struct scanner *scanner,
+                                               const struct batch *batch, const uint8_t *page)
+{
+    const uint32_t usable = scanner->pager->usable_size, cells = read_be16(page + 3),
+                   content = LEAF_HEADER_SIZE + 2 * cells;
+    struct sketcher sketcher = {scanner->sketched_lanes, scanner->sketched};
+    sketcher_measure(&sketcher,
+                     wanted_serials(&sketcher, find_cell(page, 0, content, usable).record));
+    union value *out[FEW_FIELDS];
+    size_t offset[FEW_FIELDS], shift[FEW_FIELDS];
+    for (size_t i = 0; i < FEW_FIELDS; i++) {
+        struct field field = scanner->fields[MIN(i, scanner->field_count - 1)];
+        uint8_t serial = sketcher.serials[field.position];
+        if (serial == 0 || serial >= SERIAL_REAL)
+            return 0;
+        out[i] = batch->columns[field.slot].value + batch->count;
+        offset[i] = field.position ? sketcher.end[field.position - 1] : 0;
+        shift[i] = number_form[serial].shift;
+    }
+    uint32_t row = 0;
+    for (; row < cells; row++) {
+        struct cell cell = find_cell(page, row, content, usable);
+        word_pair change = (word_pair)(wanted_serials(&sketcher, cell.record) ^ sketcher.serials);
+        if (change[0] | change[1] || !fits_leaf(cell, usable) ||
+            !sketch_fits(&sketcher, cell.record, cell.size))
+            break;
+        const uint8_t *values = cell.record + cell.record[0];
+        for (size_t i = 0; i < FEW_FIELDS; i++)
+            out[i][row].integer =
+                (int64_t)GUINT64_FROM_BE(load_word(values + offset[i])) >> shift[i];
+    }
+    for (size_t i = 0; i < scanner->field_count; i++)
+        memset(batch->columns[scanner->fields[i].slot].type + batch->count, VALUE_INTEGER, row);
+    return row;
+}
+
 /** Reads the ordinary rows column by column, and returns how many it lists in `unusual`. */
 WITH_WIDE_VECTORS static size_t read_sketched(const struct scanner *scanner,
                                               const struct batch *batch, const uint8_t *page,
@@ -121,10 +169,7 @@ WITH_WIDE_VECTORS static size_t read_sketched(const struct scanner *scanner,
     size_t unusual_count = 0;
     for (size_t i = 0; i < count; i++) {
         struct cell cell = find_cell(page, first + i, content, usable);
-        /* Rows fill a page backwards, which defeats the processor's own prefetching. */
-        __builtin_prefetch((const void *)((uintptr_t)cell.key + usable));
-        __builtin_prefetch((const void *)((uintptr_t)cell.key + usable + 48));
-        if (G_UNLIKELY((ptrdiff_t)cell.size > cell.room || cell.size > usable - 35 ||
+        if (G_UNLIKELY(!fits_leaf(cell, usable) ||
                        !sketch_record(&sketcher, cell.record, cell.size, &sketches[i]))) {
             sketches[i] = (struct sketch){{0}, blank_record, blank_record};
             unusual[unusual_count++] = i;
@@ -140,8 +185,10 @@ WITH_WIDE_VECTORS static size_t read_sketched(const struct scanner *scanner,
 static bool decode_leaf(struct scanner *scanner, struct worker *worker, uint32_t number,
                         const uint8_t *page, GError **error)
 {
-    uint32_t cells = read_be16(page + 3), unusual[ROWS_PER_STEP];
-    for (uint32_t first = 0; first < cells; first += ROWS_PER_STEP) {
+    uint32_t cells = read_be16(page + 3), unusual[ROWS_PER_STEP], first = 0;
+    if (cells && scanner->sketched && scanner->field_count <= FEW_FIELDS)
+        worker->batch.count += first = read_uniform(scanner, &worker->batch, page);
+    for (; first < cells; first += ROWS_PER_STEP) {
         uint32_t count = MIN(cells - first, ROWS_PER_STEP);
         size_t left = scanner->sketched
                           ? read_sketched(scanner, &worker->batch, page, first, count, unusual)

@@ -57,7 +57,13 @@ static inline byte_vector wanted_serials(const struct sketcher *sketcher, const 
     return serials & sketcher->wanted;
 }
 
-/** False for what only decode_record() handles: long texts, short rows and damage. */
+/** False for what only decode_record() handles: long texts and headers, short rows and damage. */
+static inline bool sketch_fits(const struct sketcher *sketcher, const uint8_t *record,
+                               uint64_t size)
+{
+    return record[0] < 0x80 && record[0] > sketcher->count && record[0] + sketcher->size <= size;
+}
+
 static inline bool sketch_record(struct sketcher *sketcher, const uint8_t *record, uint64_t size,
                                  struct sketch *sketch)
 {
@@ -65,9 +71,8 @@ static inline bool sketch_record(struct sketcher *sketcher, const uint8_t *recor
     word_pair change = (word_pair)(serials ^ sketcher->serials);
     if (change[0] | change[1])
         sketcher_measure(sketcher, serials);
-    size_t header_size = record[0] < 0x80 ? record[0] : 0; /* a longer header is left out */
-    *sketch = (struct sketch){sketcher->end, record + 1, record + header_size};
-    return header_size > sketcher->count && header_size + sketcher->size <= size;
+    *sketch = (struct sketch){sketcher->end, record + 1, record + (record[0] & 0x7f)};
+    return sketch_fits(sketcher, record, size);
 }
 
 /** `serial` is the type of the field in every sketch, or -1 if it varies. */
