@@ -55,7 +55,9 @@ class Docs(Case):
             if words[0] == "view":
                 words.append("--help")  # it would serve for ever; this still checks its flags
             with self.subTest(command):
-                done = run(*words, cwd=self.folder, status=None)
+                # CUPTI is hidden, as a sanitized build cannot load it; test_pm_plan.py uses it.
+                done = run(*words, cwd=self.folder, status=None,
+                           env={**os.environ, "NSPAN_CUPTI": str(self.folder)})
                 self.assertTrue(done.returncode == 0 or "CUPTI" in done.stderr, done.stderr)
 
     def test_every_report_is_documented_and_every_link_leads_somewhere(self):
