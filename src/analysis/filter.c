@@ -213,14 +213,20 @@ static bool is_call(size_t kind)
     return kind < BUILTIN_KINDS && calls & BIT(kind);
 }
 
-static uint8_t *choose_undisturbed(struct trace *trace, const struct spans *calls)
+struct intervals overhead_time(struct trace *trace)
 {
     const struct spans *overhead = trace_spans(trace, KIND_OVERHEAD, 0);
-    local(intervals) disturbed = {0};
+    struct intervals time = {0};
     for (size_t row = 0; row < overhead->count; row++)
-        intervals_add(&disturbed, span_interval(overhead, row));
-    intervals_finish(&disturbed);
-    intervals_index(&disturbed);
+        intervals_add(&time, span_interval(overhead, row));
+    intervals_finish(&time);
+    intervals_index(&time);
+    return time;
+}
+
+static uint8_t *choose_undisturbed(struct trace *trace, const struct spans *calls)
+{
+    local(intervals) disturbed = overhead_time(trace);
     uint8_t *passes = g_new(uint8_t, calls->count);
     int64_t overlap;
     for (size_t row = 0; row < calls->count; row++)

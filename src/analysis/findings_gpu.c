@@ -15,11 +15,7 @@ enum { MAX_LAUNCH_COST_NS = 50000 };
 
 static struct intervals overhead_in_window(struct selection *selection)
 {
-    const struct spans *overhead = trace_spans(selection->trace, KIND_OVERHEAD, 0);
-    local(intervals) all = {0};
-    for (size_t row = 0; row < overhead->count; row++)
-        intervals_add(&all, span_interval(overhead, row));
-    intervals_finish(&all);
+    local(intervals) all = overhead_time(selection->trace);
     struct intervals inside = intervals_intersection(&all, selection_window(selection));
     intervals_index(&inside);
     return inside;

@@ -68,14 +68,7 @@ static struct work work_starting_at(struct selection *selection, const uint32_t 
     for (size_t kind = 0; kind < GPU_KINDS; kind++) {
         const struct filter *filter = selection_filter(selection, kind, 0, SCOPE_LENIENT);
         const struct spans *spans = filter->spans;
-        size_t low = 0;
-        for (size_t high = filter->count; low < high;) {
-            size_t middle = (low + high) / 2;
-            if (spans->start[row_at(orders[kind], middle)] < time)
-                low = middle + 1;
-            else
-                high = middle;
-        }
+        size_t low = count_started_before(spans, orders[kind], filter->count, time);
         for (; low < filter->count && spans->start[row_at(orders[kind], low)] == time; low++)
             if (span_track(selection->trace, spans, row_at(orders[kind], low))->gpu == gpu)
                 return (struct work){kind, row_at(orders[kind], low)};

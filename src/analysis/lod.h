@@ -8,6 +8,7 @@
 #pragma once
 
 #include "analysis/intervals.h"
+#include "analysis/order.h"
 #include "model/trace.h"
 
 enum { LOD_BLOCK = 32, LOD_REACH_BLOCK = 256, LOD_MAX_LANES = 128 };
@@ -90,10 +91,6 @@ struct lod {
 struct lod *lod_create(struct trace *trace);
 void lod_destroy(struct lod *lod);
 DEFINE_GUARD(lod, lod_destroy)
-
-/** How many of the `count` rows, which are by start, start before `time`. */
-size_t lod_count_before(const struct spans *spans, const uint32_t *rows, size_t count,
-                        int64_t time);
 
 /** `count` buckets of 2^`shift` ns. The start is within MAX_TIME, and the end fits an int64_t. */
 struct lod_grid {

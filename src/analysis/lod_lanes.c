@@ -4,19 +4,6 @@
  */
 #include "analysis/lod.h"
 
-size_t lod_count_before(const struct spans *spans, const uint32_t *rows, size_t count, int64_t time)
-{
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (spans->start[rows[middle]] < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 struct filling {
     struct lod_grid grid;
     struct lod_bucket *buckets;
@@ -51,8 +38,9 @@ size_t lod_lane_buckets(const struct lod_track *track, size_t number, struct lod
 {
     const struct spans *spans = &track->kind->spans;
     const struct lod_lane *lane = &track->lanes[number];
-    size_t position = lod_count_before(spans, lane->rows, lane->count, grid.start),
-           end = lod_count_before(spans, lane->rows, lane->count, lod_grid_edge(grid, grid.count));
+    size_t position = count_started_before(spans, lane->rows, lane->count, grid.start),
+           end = count_started_before(spans, lane->rows, lane->count,
+                                      lod_grid_edge(grid, grid.count));
     struct filling filling = {grid, buckets, .bucket_end = INT64_MIN};
     if (position && spans->end[lane->rows[position - 1]] > grid.start) {
         uint32_t row = lane->rows[position - 1];
@@ -88,7 +76,7 @@ uint32_t lod_lane_around(const struct lod_track *track, size_t number, struct in
 {
     const struct spans *spans = &track->kind->spans;
     const struct lod_lane *lane = &track->lanes[number];
-    size_t begun = lod_count_before(spans, lane->rows, lane->count, time.start + 1);
+    size_t begun = count_started_before(spans, lane->rows, lane->count, time.start + 1);
     return begun && spans->end[lane->rows[begun - 1]] >= time.end ? lane->rows[begun - 1] : NO_ROW;
 }
 
@@ -97,7 +85,7 @@ size_t lod_lane_of(const struct lod_track *track, uint32_t row)
     const struct spans *spans = &track->kind->spans;
     for (size_t number = 0; number < track->lane_count; number++) {
         const struct lod_lane *lane = &track->lanes[number];
-        for (size_t i = lod_count_before(spans, lane->rows, lane->count, spans->start[row]);
+        for (size_t i = count_started_before(spans, lane->rows, lane->count, spans->start[row]);
              i < lane->count && spans->start[lane->rows[i]] == spans->start[row]; i++)
             if (lane->rows[i] == row)
                 return number;

@@ -80,11 +80,6 @@ bool lod_tally_suits(const struct choice *choice)
            !choice->exclude_overhead && (choice->edges == EDGES_CLIP || !choice->times->len);
 }
 
-static int64_t resolve_bound(struct time_bound bound, int64_t capture_start, int64_t if_absent)
-{
-    return bound.ns == NO_VALUE ? if_absent : bound.ns + (bound.is_relative ? capture_start : 0);
-}
-
 struct interval lod_window(const struct lod *lod, const struct choice *choice)
 {
     if (!choice->times->len)
@@ -200,8 +195,8 @@ static void scan_kind(const struct scan scan, bool is_first)
 {
     const struct spans *spans = &scan.kind->spans;
     const uint32_t *order = scan.kind->order;
-    size_t first = lod_count_before(spans, order, spans->count, scan.time.start),
-           end = lod_count_before(spans, order, spans->count, scan.time.end);
+    size_t first = count_started_before(spans, order, spans->count, scan.time.start),
+           end = count_started_before(spans, order, spans->count, scan.time.end);
     for (size_t block = 0; block < first; block += LOD_REACH_BLOCK) {
         if (scan.kind->reach[block / LOD_REACH_BLOCK] <= scan.time.start)
             continue;

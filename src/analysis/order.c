@@ -20,6 +20,20 @@ const uint32_t *order_by_start(struct trace *trace, size_t kind)
     return order == &in_order ? NULL : order;
 }
 
+size_t count_started_before(const struct spans *spans, const uint32_t *order, size_t count,
+                            int64_t time)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (spans->start[row_at(order, middle)] < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 void merged_walk_init(struct merged_walk *walk, struct trace *trace, uint64_t kinds)
 {
     *walk = (struct merged_walk){0};

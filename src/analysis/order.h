@@ -13,6 +13,10 @@ static inline uint32_t row_at(const uint32_t *order, size_t position)
     return order ? order[position] : (uint32_t)position;
 }
 
+/** How many of the first `count` rows of `order`, which goes by start, begin before `time`. */
+size_t count_started_before(const struct spans *spans, const uint32_t *order, size_t count,
+                            int64_t time);
+
 /** Walks several kinds at once, by start. */
 struct merged_walk {
     size_t count;

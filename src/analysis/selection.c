@@ -31,7 +31,7 @@ static bool check_kinds(const struct trace *trace, const struct choice *choice, 
     return true;
 }
 
-static int64_t resolve_bound(struct time_bound bound, int64_t capture_start, int64_t if_absent)
+int64_t resolve_bound(struct time_bound bound, int64_t capture_start, int64_t if_absent)
 {
     if (bound.ns == NO_VALUE)
         return if_absent;

@@ -49,6 +49,12 @@ struct selection *selection_create(struct trace *trace, const struct choice *cho
 void selection_destroy(struct selection *selection);
 DEFINE_GUARD(selection, selection_destroy)
 
+/** One end of a --time range on the capture's clock. */
+int64_t resolve_bound(struct time_bound bound, int64_t capture_start, int64_t if_absent);
+
+/** When the profiler was busy with its own work. Indexed. */
+struct intervals overhead_time(struct trace *trace);
+
 /** The given window, or else the capture. Indexed. */
 const struct intervals *selection_window(struct selection *selection);
 

@@ -83,6 +83,9 @@ bool expect_operands(const struct invocation *invocation, size_t least, size_t m
 struct job *invocation_job(struct invocation *invocation, size_t first, size_t count,
                            GError **error);
 
+/** The same over all operands, of which there must be at least one. */
+struct job *invocation_whole_job(struct invocation *invocation, GError **error);
+
 /** The same for a command that takes one file and no folder. */
 struct job *invocation_single_job(struct invocation *invocation, size_t operand, GError **error);
 

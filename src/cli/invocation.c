@@ -166,6 +166,13 @@ struct job *invocation_job(struct invocation *invocation, size_t first, size_t c
     return job;
 }
 
+struct job *invocation_whole_job(struct invocation *invocation, GError **error)
+{
+    return expect_operands(invocation, 1, SIZE_MAX, error)
+               ? invocation_job(invocation, 0, invocation->operands->len, error)
+               : NULL;
+}
+
 struct job *invocation_single_job(struct invocation *invocation, size_t operand, GError **error)
 {
     const char *path = invocation->operands->pdata[operand];

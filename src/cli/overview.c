@@ -6,9 +6,7 @@
 
 static bool run_summary(struct invocation *invocation, GError **error)
 {
-    owned(job) job = expect_operands(invocation, 1, SIZE_MAX, error)
-                         ? invocation_job(invocation, 0, invocation->operands->len, error)
-                         : NULL;
+    owned(job) job = invocation_whole_job(invocation, error);
     owned(query) query = query_parse("summary", NULL, NULL);
     g_autoptr(GString) files = g_string_new(NULL);
     for (size_t i = 0; i < invocation->operands->len; i++) {
@@ -37,9 +35,7 @@ const struct command summary_command = {
 
 static bool run_active(struct invocation *invocation, GError **error)
 {
-    owned(job) job = expect_operands(invocation, 1, SIZE_MAX, error)
-                         ? invocation_job(invocation, 0, invocation->operands->len, error)
-                         : NULL;
+    owned(job) job = invocation_whole_job(invocation, error);
     owned(query) query = query_parse("active", NULL, NULL);
     g_autoptr(GPtrArray) dimensions = flag_list(invocation, "by");
     g_ptr_array_add(dimensions, NULL);

@@ -91,9 +91,7 @@ static bool add_query(struct plan *plan, const struct invocation *invocation, co
 
 static bool run_queries(struct invocation *invocation, const GPtrArray *queries, GError **error)
 {
-    owned(job) job = expect_operands(invocation, 1, SIZE_MAX, error)
-                         ? invocation_job(invocation, 0, invocation->operands->len, error)
-                         : NULL;
+    owned(job) job = invocation_whole_job(invocation, error);
     if (!job)
         return false;
     g_autoptr(GPtrArray) outputs = flag_list(invocation, "output");

@@ -3,11 +3,6 @@
 
 enum { ID, ORDINAL, NAME, BUS, UUID, MULTIPROCESSORS };
 
-static int compare_cards(const void *a, const void *b)
-{
-    return compare_integers(((const struct card *)a)->id, ((const struct card *)b)->id);
-}
-
 /** On Windows every adapter that CUDA does not use also reports ordinal 0. */
 static bool owns_ordinal(const struct records *rows, size_t row)
 {

@@ -219,11 +219,6 @@ static void add_spans(const struct report_import *report)
         trace_kind(trace, kind)->is_loaded = trace_kind(trace, kind)->is_counted = true;
 }
 
-static int compare_cards(const void *a, const void *b)
-{
-    return compare_integers(((const struct card *)a)->id, ((const struct card *)b)->id);
-}
-
 static void add_cards_and_processes(const struct report_import *report)
 {
     struct trace *trace = report->trace;

@@ -18,6 +18,11 @@ struct card {
     uint32_t name, bus, uuid; /* strings */
 };
 
+static inline int compare_cards(const void *a, const void *b)
+{
+    return compare_integers(((const struct card *)a)->id, ((const struct card *)b)->id);
+}
+
 struct cards {
     GArray *list;         /* of struct card, by id */
     struct keys ordinals; /* (pid, ordinal) to an int64_t card id */

@@ -37,7 +37,7 @@ static json_t *span_json(const struct viewer *viewer, struct span span)
 static uint32_t find_by_time(const struct lod_kind *kind, size_t track, struct interval time)
 {
     const struct spans *spans = &kind->spans;
-    for (size_t i = lod_count_before(spans, kind->order, spans->count, time.start);
+    for (size_t i = count_started_before(spans, kind->order, spans->count, time.start);
          i < spans->count && spans->start[kind->order[i]] == time.start; i++)
         if (spans->end[kind->order[i]] == time.end &&
             kind->track_of[spans->track[kind->order[i]]] == track)

@@ -221,7 +221,7 @@ static int64_t count_started(const struct viewer *viewer, int64_t time)
     for (size_t i = 0; i < viewer->file_count; i++) {
         const struct lod *lod = viewer->files[i].lod;
         for (const struct lod_kind *kind = lod->kinds; kind < lod->kinds + lod->kind_count; kind++)
-            count += lod_count_before(&kind->spans, kind->order, kind->spans.count, time);
+            count += count_started_before(&kind->spans, kind->order, kind->spans.count, time);
     }
     return (int64_t)count;
 }
