@@ -410,7 +410,7 @@ static long write_frames(struct writer *writer)
     write_metric_samples(writer);
     if (writer->batch->len)
         write_compressed_frame(writer, writer->batch);
-    if (writer->options.extra_batch)
+    for (size_t i = 0; writer->options.extra_batch && i <= writer->options.extra_batch_repeats; i++)
         write_compressed_frame(writer,
                                g_string_append_len(writer->batch, writer->options.extra_batch,
                                                    (gssize)writer->options.extra_batch_size));

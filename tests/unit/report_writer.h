@@ -14,6 +14,7 @@ struct report_options {
     bool size_covers_header; /* the other way to count a compressed frame's size */
     const char *extra_batch; /* the bytes of one more batch, written last */
     size_t extra_batch_size;
+    size_t extra_batch_repeats; /* further frames that hold it */
 };
 
 /** Tables and columns may be missing from `export`. Ids of samples and stacks are not kept. */

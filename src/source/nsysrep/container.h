@@ -10,6 +10,9 @@ struct frame {
     uint32_t unpacked_size; /* 0 if it is not compressed */
 };
 
+/** The fields of an event frame's message. */
+enum { FRAME_EVENT = 1, FRAME_GENERIC_EVENT = 2 };
+
 /** The frames and sections that occur once. */
 enum part {
     PART_SESSION,
@@ -39,7 +42,7 @@ void container_deinit(struct container *container);
 unsigned container_release(const struct container *container);
 
 /** So many bytes after a compressed frame's message may be read, though they mean nothing. */
-enum { FRAME_PADDING = 8 };
+enum { FRAME_PADDING = 320 };
 
 /** One thread's memory for reading frames. It starts as zeros. */
 struct frame_buffer {

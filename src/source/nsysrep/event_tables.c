@@ -66,16 +66,14 @@ static const struct column_map fill[] = {
     {"memKind", 4, INNER}, {0},
 };
 
+/* 2025.1 renumbered the types and moved them to another field. */
 static const struct column_map synchronization[] = {
-    GPU_COLUMNS, {"syncType", SLOT_DERIVED}, {"eventId", 1, INNER}, {"eventSyncId", 3, INNER}, {0},
+    GPU_COLUMNS,
+    {"syncType", 4, INNER, .older_slot = 2},
+    {"eventId", 1, INNER},
+    {"eventSyncId", 3, INNER},
+    {0},
 };
-
-/** 2025.1 renumbered the types and moved them from field 2 to field 4. */
-static bool derive_sync_type(struct record *outer, struct record *inner)
-{
-    record_set_integer(outer, SLOT_DERIVED, record_integer(inner, inner->type[4] ? 4 : 2));
-    return true;
-}
 
 static const struct column_map cuda_event[] = {
     {"timestamp", 1}, GPU_CONTEXT_COLUMNS, {"eventId", 1, INNER}, {"eventSyncId", 2, INNER}, {0},
@@ -242,8 +240,7 @@ const struct table_map event_tables[] = {
     {"CUPTI_ACTIVITY_KIND_KERNEL", kernel, EVENT_KERNEL, .inner = 101},
     {"CUPTI_ACTIVITY_KIND_MEMCPY", copy, EVENT_MEMCPY, .inner = 102},
     {"CUPTI_ACTIVITY_KIND_MEMSET", fill, EVENT_MEMSET, .inner = 103},
-    {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", synchronization, EVENT_SYNC, .inner = 105,
-     .derive = derive_sync_type},
+    {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", synchronization, EVENT_SYNC, .inner = 105},
     {"CUPTI_ACTIVITY_KIND_CUDA_EVENT", cuda_event, EVENT_CUDA_EVENT, .inner = 106},
     {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", graph_launch, EVENT_GRAPH_LAUNCH, .inner = 107,
      .is_unconfirmed = true},

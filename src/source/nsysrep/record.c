@@ -1,9 +1,10 @@
 #include "source/nsysrep/record.h"
 
-bool record_parse(struct record *record, struct protobuf message)
+bool record_parse_some(struct record *record, struct protobuf message, uint64_t wanted)
 {
     record_clear(record);
-    for (struct protobuf_field field; protobuf_next(&message, &field);) {
+    for (struct protobuf_field field; wanted && protobuf_next(&message, &field);) {
+        wanted &= ~field_bit(field.number);
         if (field.number >= SLOT_COMPUTED)
             continue;
         if (field.wire == PROTOBUF_VARINT) {

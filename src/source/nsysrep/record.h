@@ -64,5 +64,22 @@ static inline struct protobuf record_bytes(const struct record *record, unsigned
     return protobuf_over(record->value[slot].bytes, record->size[slot]);
 }
 
-/** Replaces the record's contents. The last of a repeated field stays. False if it is damaged. */
-bool record_parse(struct record *record, struct protobuf message);
+/** Sets of field numbers. No field is numbered 0 or has a bit past 63, so ALL_FIELDS never runs
+ * out. */
+#define ALL_FIELDS UINT64_MAX
+
+static inline uint64_t field_bit(uint32_t number)
+{
+    return number < 64 ? UINT64_C(1) << number : 0;
+}
+
+/**
+ * Replaces the record's contents, and stops once it has met each `wanted` field. The last of a
+ * repeated field stays. False if what it read is damaged.
+ */
+bool record_parse_some(struct record *record, struct protobuf message, uint64_t wanted);
+
+static inline bool record_parse(struct record *record, struct protobuf message)
+{
+    return record_parse_some(record, message, ALL_FIELDS);
+}

@@ -10,13 +10,13 @@ void rows_init(struct rows *rows, const struct table_map *map, struct scan *scan
 {
     *rows = (struct rows){.map = map, .scan = scan, .outer = outer, .inner = inner};
     rows->batch.column_count = scan->column_count;
-    rows->reads_inner = map->derive && map->inner;
+    rows->inner_fields = map->derive && map->inner ? ALL_FIELDS : 0;
     for (size_t i = 0; i < scan->column_count; i++) {
         int position = source_table_column(scan->table, scan->columns[i]);
         struct column_map column = position < 0 ? (struct column_map){0} : map->columns[position];
-        rows->origins[i].record = column.flags & INNER ? inner : outer;
-        rows->origins[i].slot = column.slot;
-        rows->reads_inner |= column.flags & INNER;
+        rows->origins[i] =
+            (struct origin){column.flags & INNER ? inner : outer, column.slot, column.older_slot};
+        rows->inner_fields |= column.flags & INNER ? field_bit(column.slot) : 0;
         rows->reads_serial |= column.slot == SLOT_SERIAL;
     }
 }

@@ -3,17 +3,19 @@
 
 #include "source/nsysrep/schema.h"
 
+struct origin {
+    const struct record *record;
+    unsigned slot, older_slot;
+};
+
 struct rows {
     const struct table_map *map;
     struct scan *scan;
     struct batch batch;
     struct record *outer, *inner;
-    bool reads_inner;  /* `inner` must be filled before rows_add() */
-    bool reads_serial; /* some column comes from SLOT_SERIAL */
-    struct {
-        const struct record *record;
-        unsigned slot;
-    } origins[MAX_SCAN_COLUMNS];
+    uint64_t inner_fields; /* those that `inner` must have been given before rows_add() */
+    bool reads_serial;     /* some column comes from SLOT_SERIAL */
+    struct origin origins[MAX_SCAN_COLUMNS];
 };
 
 /** The two records are borrowed, and may be shared with other rows of the same thread. */
@@ -35,6 +37,7 @@ static inline bool rows_add(struct rows *rows, GError **error)
         const struct record *record = rows->origins[i].record;
         const struct batch_column *column = &rows->batch.columns[i];
         unsigned slot = rows->origins[i].slot;
+        slot = record->type[slot] ? slot : rows->origins[i].older_slot;
         uint8_t type = record->type[slot];
         column->value[row] = type == VALUE_NULL ? (union value){0} : record->value[slot];
         if (type == VALUE_TEXT)

@@ -15,6 +15,7 @@ struct column_map {
     const char *name; /* NULL ends a list */
     uint8_t slot;
     uint8_t flags;
+    uint8_t older_slot; /* read where `slot` is absent */
 };
 
 enum event_kind {

@@ -1,79 +1,81 @@
 /*
  * A short cut past parsing. Most events have the same tags and the same number widths as some
- * recent one, so every field lies at the same offset. A shape remembers the bits that fix such a
+ * earlier one, so every field lies at the same offset. A shape remembers the bits that fix such a
  * layout and where the wanted columns are in it; one masked comparison then replaces the walk over
- * the fields. record_parse() followed by rows_add() gives the same rows, and takes all other
+ * the fields. Parsing into records, followed by rows_add(), gives the same rows and takes all other
  * events.
+ *
+ * Here an event starts with the tag and the length that it has in its frame.
  */
 #pragma once
 
 #include "source/nsysrep/rows.h"
 
+#include <stdalign.h>
+
 enum {
-    SHAPE_BITS = 11,
-    SHAPE_COUNT = 1 << SHAPE_BITS,
-    SHAPE_MIN_SIZE = 8,
+    SHAPE_MIN_SIZE = 16,
     SHAPE_MAX_SIZE = 255,
-    SHAPE_MAX_CELLS = 48,
+    SHAPE_MAX_CELLS = 64,
+    SHAPE_BLOCK_SIZE = 32,
+    SHAPE_MAX_BLOCKS = (SHAPE_MAX_SIZE + 1) / SHAPE_BLOCK_SIZE,
 };
 
-struct cell {
-    uint8_t offset, size;
-    uint8_t type; /* enum value_type */
-};
+typedef uint64_t shape_block __attribute__((vector_size(SHAPE_BLOCK_SIZE)));
+typedef uint64_t half_block __attribute__((vector_size(SHAPE_BLOCK_SIZE / 2)));
 
-/** All zeros matches nothing. */
+/** A cell is an event's value for one column. */
+enum cell_form { FORM_NULL, FORM_BYTE, FORM_VARINT, FORM_TEXT, FORM_COUNT };
+
+/** For each form, a bit for each cell that has it. An integer of size 0 is 0, and has two forms. */
+typedef uint64_t cell_forms __attribute__((vector_size(8 * FORM_COUNT)));
+
 struct shape {
-    uint8_t size;
-    uint8_t kind, is_call, misses; /* for the caller's use */
-    struct cell watched;
-    struct cell cells[SHAPE_MAX_CELLS];
+    alignas(64) cell_forms forms;
+    struct queue *queue; /* this and `next` are for the owner's use */
+    struct shape *next;
+
+    /* Blocks skip the bytes that fix nothing, such as text. One that is not in use is zeros. */
+    uint8_t block_count, block_offset[SHAPE_MAX_BLOCKS];
     struct {
-        uint64_t mask, bits;
-    } words[(SHAPE_MAX_SIZE + 7) / 8]; /* the last one in use ends with the event */
+        shape_block mask, bits;
+    } blocks[SHAPE_MAX_BLOCKS];
+
+    uint32_t cell_offset[SHAPE_MAX_CELLS];
+    uint8_t cell_size[SHAPE_MAX_CELLS];
+    uint8_t cell_type[SHAPE_MAX_CELLS]; /* enum value_type */
 };
 
-static inline uint64_t shape_word(const uint8_t *bytes)
-{
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return GUINT64_FROM_LE(word);
-}
+/** An event that parsed without error and has no stack or serial number. */
+struct example {
+    struct protobuf event;
+    unsigned payload;   /* the field that holds the rows' outer message */
+    unsigned kind_slot; /* a field of that message that chooses the tables; or SLOT_NULL */
+    uint8_t kind_bits;  /* the bits of its one byte that matter */
+};
 
-/** A hash below SHAPE_COUNT of where the varints end. The size must be within a shape's limits. */
-static inline size_t shape_index(const uint8_t *event, size_t size)
+/**
+ * `block_count` must be at least the shape's. However short the event, this may read
+ * SHAPE_MAX_SIZE + SHAPE_BLOCK_SIZE bytes.
+ */
+static inline bool shape_matches(const struct shape *shape, const uint8_t *event,
+                                 size_t block_count)
 {
-    const uint64_t continuation_bits = 0x8080808080808080;
-    uint64_t hash = size ^ (shape_word(event + size - 8) & continuation_bits);
-    for (size_t offset = 0; offset + 8 < size; offset += 8)
-        hash = (hash << 1 | hash >> 63) ^ (shape_word(event + offset) & continuation_bits);
-    return (hash ^ hash >> 29) * 0x9e3779b97f4a7c15 >> (64 - SHAPE_BITS);
-}
-
-static inline bool shape_matches(const struct shape *shape, const uint8_t *event, size_t size)
-{
-    if (shape->size != size)
-        return false;
-    uint64_t difference = 0;
-    size_t i = 0;
-    for (; 8 * i + 8 < size; i++)
-        difference |= (shape_word(event + 8 * i) & shape->words[i].mask) ^ shape->words[i].bits;
-    return !difference &&
-           (shape_word(event + size - 8) & shape->words[i].mask) == shape->words[i].bits;
+    shape_block difference = {0};
+    for (size_t i = 0; i < block_count; i++) {
+        shape_block block;
+        memcpy(&block, event + (i ? shape->block_offset[i] : 0), sizeof block);
+        difference |= (block & shape->blocks[i].mask) ^ shape->blocks[i].bits;
+    }
+    half_block halves[2];
+    memcpy(halves, &difference, sizeof halves);
+    halves[0] |= halves[1];
+    return !(halves[0][0] | halves[0][1]);
 }
 
 /**
- * Adds the matching event to each of the rows that the shape was learnt with. Reads up to
- * FRAME_PADDING bytes past the event.
+ * The event's size must be within the limits. The cells are the columns of those of the `count`
+ * rows that are not stacks, in order. False if some column needs more than copying.
  */
-bool shape_add(const struct shape *shape, const uint8_t *event, struct rows *rows, size_t count,
-               GError **error);
-
-/**
- * Replaces the shape by that of an event that parsed without error and has no stack or serial
- * number. Field `payload` of the event is the rows' outer message, and `shape->watched` tells where
- * that has field `watched`. False, with a shape that matches nothing, if some column needs more
- * than copying.
- */
-bool shape_learn(struct shape *shape, struct protobuf event, unsigned payload, unsigned watched,
-                 const struct rows *rows, size_t count);
+bool shape_learn(struct shape *shape, const struct example *example, const struct rows *rows,
+                 size_t count);

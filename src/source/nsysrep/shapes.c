@@ -1,0 +1,131 @@
+#include "source/nsysrep/shapes.h"
+
+#include "base/vectors.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_SHAPES = 2048,
+    SLOT_BITS = 12,
+    MAX_TRIES = 4, /* among the shapes of one slot */
+    GUESS_BITS = 11,
+    GUESS_BLOCKS = 2,           /* enough for the usual columns of the usual events */
+    MISSES_BEFORE_LEARNING = 4, /* learning costs more than parsing */
+};
+G_STATIC_ASSERT(SHAPE_MAX_SIZE + SHAPE_BLOCK_SIZE <= (int)FRAME_PADDING);
+
+struct shapes {
+    struct {
+        size_t count;
+        const struct shape *guesses[1 << GUESS_BITS]; /* the last match, by size and event type */
+        struct shape *slots[1 << SLOT_BITS];          /* each a list, newest first */
+        uint8_t misses[1 << SLOT_BITS];
+    } known;
+    struct shape all[MAX_SHAPES];
+};
+
+struct shapes *shapes_create(void)
+{
+    struct shapes *shapes = aligned_alloc(alignof(struct shapes), sizeof *shapes);
+    if (!shapes)
+        g_error("out of memory");
+    memset(&shapes->known, 0, sizeof shapes->known);
+    return shapes;
+}
+
+void shapes_destroy(struct shapes *shapes)
+{
+    free(shapes);
+}
+
+/** Right for a tag of one byte and a length below 256, which matching a shape then proves. */
+static inline size_t presumed_size(const uint8_t *event)
+{
+    size_t length = event[1];
+    return 2 + length + (length >> 7);
+}
+
+static inline bool can_have_shape(size_t size)
+{
+    return size >= SHAPE_MIN_SIZE && size <= SHAPE_MAX_SIZE;
+}
+
+/** A hash of the size and of where the varints end. */
+static inline size_t slot_of(const uint8_t *event, size_t size)
+{
+    half_block sum, part;
+    memcpy(&sum, event + size - sizeof sum, sizeof sum);
+    for (size_t offset = 0; offset < size - sizeof sum; offset += sizeof sum) {
+        memcpy(&part, event + offset, sizeof part);
+        sum ^= part;
+    }
+    sum &= 0x8080808080808080;
+    return (sum[0] + (sum[1] >> 4) + size) * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS);
+}
+
+static inline const struct shape *find(const struct shapes *shapes, const uint8_t *event,
+                                       size_t size)
+{
+    const struct shape *shape = shapes->known.slots[slot_of(event, size)];
+    for (size_t tries = 0; shape && tries < MAX_TRIES; tries++, shape = shape->next)
+        if (shape_matches(shape, event, shape->block_count))
+            return shape;
+    return NULL;
+}
+
+static inline const struct shape **guess_for(struct shapes *shapes, const uint8_t *event)
+{
+    uint32_t head;
+    memcpy(&head, event, sizeof head);
+    return &shapes->known.guesses[head * 0x9e3779b1 >> (32 - GUESS_BITS)];
+}
+
+WITH_WIDE_VECTORS bool shapes_take(struct shapes *shapes, const uint8_t *frame,
+                                   struct protobuf *events, GError **error)
+{
+    const uint8_t *event = events->at, *end = events->end;
+    while (event != end) {
+        __builtin_prefetch(event + 512);
+        size_t size = presumed_size(event);
+        if (G_UNLIKELY(size > (size_t)(end - event)))
+            break;
+        const struct shape **guess = guess_for(shapes, event), *shape = *guess;
+        if (G_UNLIKELY(!shape || !shape_matches(shape, event, GUESS_BLOCKS))) {
+            if (!can_have_shape(size) || !(shape = find(shapes, event, size)))
+                break;
+            *guess = shape->block_count <= GUESS_BLOCKS ? shape : NULL;
+        }
+        struct queue *queue = shape->queue;
+        if (G_UNLIKELY(queue->count == QUEUE_SIZE) && !queue_drain(queue, frame, error))
+            return false;
+        size_t row = queue->count++;
+        queue->offsets[row] = event - frame;
+        queue->shapes[row] = shape;
+        event += size;
+    }
+    events->at = event;
+    return true;
+}
+
+void shapes_learn(struct shapes *shapes, const struct example *example, struct queue *queue)
+{
+    size_t size = protobuf_size(example->event);
+    if (!can_have_shape(size) || size != presumed_size(example->event.at) ||
+        shapes->known.count == MAX_SHAPES)
+        return;
+    size_t slot = slot_of(example->event.at, size);
+    struct shape *shape = &shapes->all[shapes->known.count];
+    if (++shapes->known.misses[slot] % MISSES_BEFORE_LEARNING ||
+        !shape_learn(shape, example, queue->rows, queue->row_count))
+        return;
+    shape->queue = queue;
+    shape->next = shapes->known.slots[slot];
+    shapes->known.slots[slot] = shape;
+    shapes->known.count++;
+}
+
+void shapes_make_room(struct shapes *shapes)
+{
+    if (shapes->known.count == MAX_SHAPES)
+        memset(&shapes->known, 0, sizeof shapes->known);
+}
