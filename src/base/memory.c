@@ -4,6 +4,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 static void *prefer_huge_pages(void *array, size_t size G_GNUC_UNUSED)
 {
@@ -33,4 +36,11 @@ bool array_try_resize(void *array, size_t count, size_t item_size, GError **erro
 void *array_resize(void *array, size_t count, size_t item_size)
 {
     return prefer_huge_pages(g_realloc_n(array, MAX(count, 1), item_size), count * item_size);
+}
+
+void return_freed_memory(void)
+{
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }

@@ -11,4 +11,7 @@ bool array_try_resize(void *array, size_t count, size_t item_size, GError **erro
 /** g_realloc_n() that asks for huge pages, which make the first touch several times cheaper. */
 void *array_resize(void *array, size_t count, size_t item_size);
 
+/** Hands what threads have freed back to the system, where the allocator would keep it for them. */
+void return_freed_memory(void);
+
 #define array_new(type, count) ((type *)array_resize(NULL, count, sizeof(type)))

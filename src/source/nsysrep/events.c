@@ -1,5 +1,6 @@
 #include "source/nsysrep/events.h"
 
+#include "base/memory.h"
 #include "base/parallel.h"
 #include "source/nsysrep/decoder.h"
 
@@ -115,12 +116,12 @@ static void estimate_rows(struct pass *pass)
 
 bool events_scan(struct report *report, struct scan *const *scans, size_t count, GError **error)
 {
-    if (count == 0 && report->has_census)
-        return true;
     struct pass pass = {report, scans, count, .lock = PTHREAD_MUTEX_INITIALIZER,
                         .turn_changed = PTHREAD_COND_INITIALIZER};
     for (size_t i = 0; i < count; i++)
         pass.wanted_kinds |= KIND_BIT(report_map(report, scans[i]->table)->kind);
+    if (report->has_census && !(report->kinds & pass.wanted_kinds))
+        return true;
     size_t frames = report->container.event_frame_count;
     if (!report->frame_kinds)
         report->frame_kinds = g_new0(uint32_t, frames);
@@ -136,7 +137,11 @@ bool events_scan(struct report *report, struct scan *const *scans, size_t count,
             census_merge(&report->census, &pass.decoders[i]->census);
         decoder_destroy(pass.decoders[i]);
     }
+    for (size_t i = 0; i < frames; i++)
+        report->kinds |= report->frame_kinds[i];
     report->has_census |= ok;
+    if (frames >= LONG_REPORT_FRAMES)
+        return_freed_memory();
     pthread_cond_destroy(&pass.turn_changed);
     pthread_mutex_destroy(&pass.lock);
     return ok;

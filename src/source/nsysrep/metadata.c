@@ -1,8 +1,16 @@
 #include "source/nsysrep/metadata.h"
 
+#include "base/parallel.h"
 #include "source/nsysrep/rows.h"
 
-enum { ROWS_PER_BATCH = 8192 };
+enum { CHILDREN_PER_PIECE = 8192 };
+
+/** A part of the report, cut into pieces that each give one batch. */
+struct pieces {
+    const struct report *report;
+    struct scan *scan;
+    GArray *list; /* of struct protobuf */
+};
 
 struct walk {
     const struct report *report;
@@ -19,8 +27,7 @@ static bool add_row(struct walk *walk, struct protobuf message, GError **error)
         return report_malformed(walk->report, rows->map->part, error);
     record_set_integer(rows->outer, SLOT_INDEX, walk->index++);
     record_set_integer(rows->outer, SLOT_OWNER, walk->owner);
-    return rows_add(rows, error) &&
-           (rows->batch.count < ROWS_PER_BATCH || rows_flush(rows, 0, error));
+    return rows_add(rows, error);
 }
 
 /** Recurses once for each step of the map's path. */
@@ -36,18 +43,51 @@ static bool descend(struct walk *walk, struct protobuf message, const uint8_t *p
     return !message.is_damaged || report_malformed(walk->report, walk->rows->map->part, error);
 }
 
+static bool scan_piece(void *context, unsigned worker, size_t index, GError **error)
+{
+    const struct pieces *pieces = context;
+    const struct table_map *map = report_map(pieces->report, pieces->scan->table);
+    struct record record = {0};
+    local(rows) rows = {0};
+    rows_init(&rows, map, pieces->scan, &record, NULL);
+    rows.batch.sequence = index;
+    struct walk walk = {pieces->report, &rows, .index = index * CHILDREN_PER_PIECE};
+    return descend(&walk, g_array_index(pieces->list, struct protobuf, index), map->path, error) &&
+           rows_flush(&rows, worker, error);
+}
+
+/** Cuts after every CHILDREN_PER_PIECE fields of that number. Any damage goes to the last piece. */
+static GArray *cut_into_pieces(struct protobuf message, uint32_t number, size_t *children)
+{
+    GArray *list = g_array_new(false, false, sizeof(struct protobuf));
+    struct protobuf rest = message;
+    *children = 0;
+    for (struct protobuf child; protobuf_next_child(&message, number, &child);) {
+        if (++*children % CHILDREN_PER_PIECE == 0) {
+            struct protobuf piece = {rest.at, message.at};
+            g_array_append_val(list, piece);
+            rest = message;
+        }
+    }
+    return g_array_append_val(list, rest);
+}
+
 bool metadata_scan(const struct report *report, struct scan *scan, GError **error)
 {
     const struct table_map *map = report_map(report, scan->table);
-    struct record record = {0};
-    local(rows) rows = {0};
-    rows_init(&rows, map, scan, &record, NULL);
-    if (map->generate)
+    if (map->generate) {
+        struct record record = {0};
+        local(rows) rows = {0};
+        rows_init(&rows, map, scan, &record, NULL);
         return map->generate(report, &rows, error);
+    }
 
     local(frame_buffer) buffer = {0};
     struct protobuf message;
-    struct walk walk = {report, &rows};
-    return report_read(report, map->part, &buffer, &message, error) &&
-           descend(&walk, message, map->path, error) && rows_flush(&rows, 0, error);
+    if (!report_read(report, map->part, &buffer, &message, error))
+        return false;
+    size_t children;
+    g_autoptr(GArray) list = cut_into_pieces(message, map->path[0], &children);
+    scan->expected_rows = map->path[1] ? 0 : children;
+    return parallel_for(list->len, scan_piece, &(struct pieces){report, scan, list}, error);
 }
