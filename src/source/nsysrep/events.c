@@ -6,7 +6,7 @@
 
 #include <pthread.h>
 
-enum { LONG_REPORT_FRAMES = 128 };
+enum { SAMPLES = 8, LONG_REPORT_FRAMES = 16 * SAMPLES };
 
 struct pass {
     struct report *report;
@@ -66,12 +66,17 @@ static void continue_serials(struct pass *pass, struct decoder *decoder, size_t 
         rows_offset_serials(&decoder->rows[i], offsets[decoder->rows[i].map->kind]);
 }
 
+static struct decoder *decoder_of(struct pass *pass, unsigned worker)
+{
+    if (!pass->decoders[worker])
+        pass->decoders[worker] = decoder_create(pass->report, pass->scans, pass->scan_count);
+    return pass->decoders[worker];
+}
+
 static bool scan_frame(void *context, unsigned worker, size_t index, GError **error)
 {
     struct pass *pass = context;
-    if (!pass->decoders[worker])
-        pass->decoders[worker] = decoder_create(pass->report, pass->scans, pass->scan_count);
-    struct decoder *decoder = pass->decoders[worker];
+    struct decoder *decoder = decoder_of(pass, worker);
     bool ok = decode_frame(pass, decoder, index, error);
     if (reads_serials(decoder))
         continue_serials(pass, decoder, index);
@@ -83,30 +88,38 @@ static bool scan_frame(void *context, unsigned worker, size_t index, GError **er
     return ok;
 }
 
-/** Lets the consumers of a long report size their arrays once. Damage is left for the pass. */
+static size_t sampled_frame(const struct container *container, size_t sample)
+{
+    return container->event_frame_count * (2 * sample + 1) / (2 * SAMPLES);
+}
+
+/** Only counts the frame's rows. Damage is left for the pass. */
+static bool sample_frame(void *context, unsigned worker, size_t sample,
+                         GError **error G_GNUC_UNUSED)
+{
+    struct pass *pass = context;
+    struct decoder *decoder = decoder_of(pass, worker);
+    decode_frame(pass, decoder, sampled_frame(&pass->report->container, sample), NULL);
+    decoder->census = (struct census){0};
+    pthread_mutex_lock(&pass->lock);
+    for (struct rows *rows = decoder->rows; rows < decoder->rows + decoder->row_count; rows++) {
+        rows->scan->expected_rows += rows->batch.count;
+        rows->batch.count = 0;
+    }
+    pthread_mutex_unlock(&pass->lock);
+    return true;
+}
+
+/** Lets the consumers of a long report size their arrays once. */
 static void estimate_rows(struct pass *pass)
 {
-    enum { SAMPLES = 8 };
     const struct container *container = &pass->report->container;
-    size_t frames = container->event_frame_count;
-    if (frames < LONG_REPORT_FRAMES)
-        return;
     double bytes = 0, sampled_bytes = 0;
-    for (size_t i = 0; i < frames; i++)
+    for (size_t i = 0; i < container->event_frame_count; i++)
         bytes += container->event_frames[i].unpacked_size;
-
-    struct decoder *decoder = pass->decoders[0] =
-        decoder_create(pass->report, pass->scans, pass->scan_count);
-    for (size_t sample = 0; sample < SAMPLES; sample++) {
-        size_t index = frames * (2 * sample + 1) / (2 * SAMPLES);
-        decode_frame(pass, decoder, index, NULL);
-        sampled_bytes += container->event_frames[index].unpacked_size;
-        for (struct rows *rows = decoder->rows; rows < decoder->rows + pass->scan_count; rows++) {
-            rows->scan->expected_rows += rows->batch.count;
-            rows->batch.count = 0;
-        }
-    }
-    decoder->census = (struct census){0};
+    for (size_t sample = 0; sample < SAMPLES; sample++)
+        sampled_bytes += container->event_frames[sampled_frame(container, sample)].unpacked_size;
+    parallel_for(SAMPLES, sample_frame, pass, NULL);
     for (size_t i = 0; i < pass->scan_count; i++) {
         /* Room that stays untouched costs nothing, so err on the high side. */
         double rows_per_byte = 1.5 * pass->scans[i]->expected_rows / sampled_bytes;
@@ -128,7 +141,8 @@ bool events_scan(struct report *report, struct scan *const *scans, size_t count,
     report->base.input->progress->done = 0;
     report->base.input->progress->total = frames;
 
-    estimate_rows(&pass);
+    if (frames >= LONG_REPORT_FRAMES)
+        estimate_rows(&pass);
     bool ok = parallel_for(frames, scan_frame, &pass, error);
     for (size_t i = 0; i < MAX_WORKERS; i++) {
         if (!pass.decoders[i])
