@@ -17,5 +17,13 @@ struct queue {
     const struct shape *shapes[QUEUE_SIZE]; /* learnt with `rows` */
 };
 
+/** The queue must not be full. */
+static inline void queue_add(struct queue *queue, size_t offset, const struct shape *shape)
+{
+    size_t row = queue->count++;
+    queue->offsets[row] = offset;
+    queue->shapes[row] = shape;
+}
+
 /** Adds the events to the rows, and empties the queue. Reads up to 8 bytes past each event. */
 bool queue_drain(struct queue *queue, const uint8_t *frame, GError **error);

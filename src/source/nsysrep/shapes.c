@@ -80,30 +80,39 @@ static inline const struct shape **guess_for(struct shapes *shapes, const uint8_
     return &shapes->known.guesses[head * 0x9e3779b1 >> (32 - GUESS_BITS)];
 }
 
-WITH_WIDE_VECTORS bool shapes_take(struct shapes *shapes, const uint8_t *frame,
-                                   struct protobuf *events, GError **error)
+/** The usual case, kept apart so that it compiles to a straight loop. Returns where it stopped. */
+WITH_WIDE_VECTORS static const uint8_t *take_guessed(struct shapes *shapes, const uint8_t *frame, const uint8_t *event, const uint8_t *end)
 {
-    const uint8_t *event = events->at, *end = events->end;
-    while (event != end) {
+    while (true) {
         __builtin_prefetch(event + 512);
-        size_t size = presumed_size(event);
-        if (G_UNLIKELY(size > (size_t)(end - event)))
-            break;
-        const struct shape **guess = guess_for(shapes, event), *shape = *guess;
-        if (G_UNLIKELY(!shape || !shape_matches(shape, event, GUESS_BLOCKS))) {
-            if (!can_have_shape(size) || !(shape = find(shapes, event, size)))
-                break;
-            *guess = shape->block_count <= GUESS_BLOCKS ? shape : NULL;
-        }
-        struct queue *queue = shape->queue;
-        if (G_UNLIKELY(queue->count == QUEUE_SIZE) && !queue_drain(queue, frame, error))
-            return false;
-        size_t row = queue->count++;
-        queue->offsets[row] = event - frame;
-        queue->shapes[row] = shape;
-        event += size;
+        const uint8_t *next = event + presumed_size(event);
+        const struct shape *shape = *guess_for(shapes, event);
+        if (G_UNLIKELY(next > end || !shape || !shape_matches(shape, event, GUESS_BLOCKS) ||
+                       shape->queue->count == QUEUE_SIZE))
+            return event;
+        queue_add(shape->queue, event - frame, shape);
+        event = next;
     }
-    events->at = event;
+}
+
+WITH_WIDE_VECTORS bool shapes_take(struct shapes *shapes, const uint8_t *frame, struct protobuf *events,
+                                   GError **error)
+{
+    while (protobuf_size(*events)) {
+        const uint8_t *event = events->at = take_guessed(shapes, frame, events->at, events->end);
+        size_t size = presumed_size(event);
+        if (!can_have_shape(size) || size > protobuf_size(*events))
+            break;
+        const struct shape *shape = find(shapes, event, size);
+        if (!shape)
+            break;
+        if (shape->block_count <= GUESS_BLOCKS)
+            *guess_for(shapes, event) = shape;
+        if (shape->queue->count == QUEUE_SIZE && !queue_drain(shape->queue, frame, error))
+            return false;
+        queue_add(shape->queue, event - frame, shape);
+        events->at += size;
+    }
     return true;
 }
 
