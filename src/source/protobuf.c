@@ -1,16 +1,5 @@
 #include "source/protobuf.h"
 
-bool protobuf_next_child(struct protobuf *message, uint32_t number, struct protobuf *child)
-{
-    for (struct protobuf_field field; protobuf_next(message, &field);) {
-        if (field.number == number && field.wire == PROTOBUF_BYTES) {
-            *child = field.bytes;
-            return true;
-        }
-    }
-    return false;
-}
-
 bool protobuf_find(struct protobuf message, uint32_t number, struct protobuf_field *field)
 {
     while (protobuf_next(&message, field))

@@ -33,12 +33,10 @@ static bool add_row(struct walk *walk, struct protobuf message, GError **error)
 /** Recurses once for each step of the map's path. */
 static bool descend(struct walk *walk, struct protobuf message, const uint8_t *path, GError **error)
 {
-    if (!*path)
-        return add_row(walk, message, error);
     if (path == walk->rows->map->path + 1)
         walk->owner = protobuf_integer(message, 1, 0);
     for (struct protobuf child; protobuf_next_child(&message, *path, &child);)
-        if (!descend(walk, child, path + 1, error))
+        if (path[1] ? !descend(walk, child, path + 1, error) : !add_row(walk, child, error))
             return false;
     return !message.is_damaged || report_malformed(walk->report, walk->rows->map->part, error);
 }
