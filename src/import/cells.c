@@ -36,8 +36,10 @@ double cell_real(const struct batch_column *column, size_t row)
 }
 
 /* Tables that went through pandas or a CSV file hold whole numbers as reals or text. */
-static int64_t converted_integer(const struct batch_column *column, size_t row)
+int64_t cell_integer(const struct batch_column *column, size_t row)
 {
+    if (column->type[row] <= VALUE_INTEGER)
+        return column->type[row] == VALUE_NULL ? NO_VALUE : column->value[row].integer;
     if (column->type[row] == VALUE_TEXT) {
         g_autofree char *text = g_strndup(column->value[row].bytes, column->size[row]);
         int64_t exact;
@@ -62,7 +64,7 @@ const int64_t *column_integers(const struct batch_column *column, size_t count)
         if (column->type[row] == VALUE_INTEGER)
             continue;
         column->value[row].integer =
-            column->type[row] == VALUE_NULL ? NO_VALUE : converted_integer(column, row);
+            column->type[row] == VALUE_NULL ? NO_VALUE : cell_integer(column, row);
         column->type[row] = VALUE_INTEGER;
     }
     return &column->value->integer;

@@ -11,6 +11,9 @@ int scan_add_column(struct scan *scan, const char *names);
 /** Makes every value an integer, in place: NO_VALUE where it is no number. */
 const int64_t *column_integers(const struct batch_column *column, size_t count);
 
+/** NO_VALUE if the value is no number. */
+int64_t cell_integer(const struct batch_column *column, size_t row);
+
 /** NaN if the value is no number. */
 double cell_real(const struct batch_column *column, size_t row);
 

@@ -52,3 +52,7 @@ struct span_reader {
 /** Prepares `reader->scan` for what the kind is waiting for. */
 struct span_reader *span_reader_create(struct importer *importer, const struct span_source *source);
 void span_reader_destroy(struct span_reader *reader);
+
+/** The scan's consumer, whose context is the reader. */
+bool span_reader_consume(void *context, unsigned worker_number, struct batch *batch,
+                         GError **error);

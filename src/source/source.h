@@ -19,7 +19,13 @@ struct batch_column {
     uint8_t *type; /* enum value_type */
     union value *value;
     uint32_t *size; /* set for text and blobs only */
+
+    /* Only the first row is stored: a NULL or an integer that all rows share. See `struct scan`. */
+    bool is_uniform;
 };
+
+/** Stores all `count` rows of a column, if it is uniform. */
+void batch_column_expand(struct batch_column *column, size_t count);
 
 enum { MAX_SCAN_COLUMNS = 64 };
 
@@ -55,6 +61,7 @@ struct scan {
     /** Called from several threads and in any order. See parallel_task for `worker`. */
     bool (*consume)(void *context, unsigned worker, struct batch *batch, GError **error);
     void *context;
+    bool takes_uniform;   /* otherwise the consumer never sees a uniform column */
     size_t expected_rows; /* set by the source before the first batch; 0 if it cannot tell */
 };
 

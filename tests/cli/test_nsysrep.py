@@ -1,8 +1,11 @@
 """Every command takes a report, and answers as it does for the report's export."""
+import os
 import shlex
 import unittest
+from unittest import mock
 
 from support import BUILD, TRACES, Case, needs_traces, pick, query, report, rows, run
+from synthetic import PID, global_id
 
 QUESTIONS = [
     ["summary"],
@@ -26,8 +29,8 @@ class ReportCase(Case):
         run(self.path, path, *release, program=BUILD / "tests" / "make_report")
         return path
 
-    def assert_same_answers(self, path, export):
-        for command, *flags in QUESTIONS:
+    def assert_same_answers(self, path, export, questions=QUESTIONS):
+        for command, *flags in questions:
             with self.subTest(path=path.name, command=command, flags=flags):
                 status = 0 if command == "summary" else None
                 ours, theirs = (run(command, file, *flags, "-f", "json", status=status)
@@ -40,6 +43,29 @@ class Generated(ReportCase):
     def test_answers_equal_the_exports(self):
         self.sample()
         self.assert_same_answers(self.convert(), self.path)
+
+    @mock.patch.dict(os.environ, NSPAN_THREADS="1")  # a thread parses part of its first frame
+    def test_answers_equal_the_exports_where_whole_frames_share_values(self):
+        steps_per_frame, queue = 7000 // 4, 128
+        with self.export() as export:
+            for step in range(5 * steps_per_frame):
+                start, (frame, place) = 10**7 + 100 * step, divmod(step, steps_per_frame)
+                has_domain = frame % 2 or place < 2 * queue
+                export.row("NVTX_EVENTS", start=start, end=start + 90, eventType=59 + frame % 2,
+                           textId=export.string(f"step {frame}"),
+                           domainId=frame if has_domain else None,
+                           globalTid=global_id(PID, 5 + step % 2))
+                export.call(start + 10, start + 20, correlation=1 + frame, eventClass=frame % 2)
+                export.kernel(start + 30, start + 60, device=frame % 2, correlation=1 + frame)
+                export.copy(start + 60, start + 80, size=9 + frame)
+        path = self.convert()
+        questions = [*QUESTIONS[:5], ["stats", "-r", "nvtx_sum,cuda_gpu_mem_size_sum"],
+                     ["stats", "-r", "cuda_gpu_trace", "--time", "10.6ms/10.61ms"],
+                     ["sql", "SELECT sum(domainId), sum(eventType) FROM NVTX_EVENTS"]]
+        self.assert_same_answers(path, self.path, questions)
+        self.assertEqual(pick(rows("active", path, "--kind", "kernel", "--by", "gpu"),
+                              "gpu", "count"),
+                         [(0, 3 * steps_per_frame), (1, 2 * steps_per_frame)])
 
     def test_sql_and_export_have_the_exports_rows(self):
         self.sample()

@@ -104,7 +104,7 @@ static bool sample_frame(void *context, unsigned worker, size_t sample,
     pthread_mutex_lock(&pass->lock);
     for (struct rows *rows = decoder->rows; rows < decoder->rows + decoder->row_count; rows++) {
         rows->scan->expected_rows += rows->batch.count;
-        rows->batch.count = 0;
+        rows_clear(rows);
     }
     pthread_mutex_unlock(&pass->lock);
     return true;

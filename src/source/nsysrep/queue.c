@@ -76,11 +76,43 @@ static inline void read_mixed(struct strip strip)
     }
 }
 
-static inline void read_strip(struct strip strip, const cell_forms *seen)
+/** A bit for each enum cell_form that the cell has in some event. */
+static inline unsigned forms_of(const cell_forms *seen, size_t cell)
 {
     unsigned forms = 0;
     for (unsigned form = 0; form < FORM_COUNT; form++)
-        forms |= ((*seen)[form] >> strip.cell & 1) << form;
+        forms |= ((*seen)[form] >> cell & 1) << form;
+    return forms;
+}
+
+static inline bool has_only_byte(struct strip strip, int64_t value)
+{
+    int64_t difference = 0;
+    for (size_t first = 0; first < strip.count; first += LANES)
+        for (size_t lane = 0; lane < LANES; lane++)
+            difference |= *bytes_at(strip, first + lane) ^ value;
+    return !difference;
+}
+
+/** True if the column, which has `stored` rows, is uniform with the strip, so that needs no room.
+ */
+static inline bool stays_uniform(struct batch_column *column, size_t stored, struct strip strip,
+                                 unsigned forms)
+{
+    bool is_null = forms == 1 << FORM_NULL;
+    if ((stored && !column->is_uniform) || (!is_null && forms != 1 << FORM_BYTE))
+        return false;
+    enum value_type type = is_null ? VALUE_NULL : VALUE_INTEGER;
+    if (!stored) {
+        column->type[0] = type;
+        column->value[0].integer = is_null ? 0 : *bytes_at(strip, 0);
+        column->is_uniform = true;
+    }
+    return column->type[0] == type && (is_null || has_only_byte(strip, column->value[0].integer));
+}
+
+static inline void read_strip(struct strip strip, unsigned forms)
+{
     enum value_type type = VALUE_INTEGER;
     switch (forms) {
     case 1 << FORM_NULL:
@@ -135,11 +167,17 @@ WITH_WIDE_VECTORS static void read_columns(const struct queue *queue, const uint
         for (size_t i = 0; i < batch->column_count; i++, strip.cell++) {
             if (strip.cell % CELLS_LOCATED_AT_ONCE == 0)
                 locate_cells(queue, strip.cell, located, &seen);
-            const struct batch_column *column = &batch->columns[i];
+            struct batch_column *column = &batch->columns[i];
+            unsigned forms = forms_of(&seen, strip.cell);
+            if (stays_uniform(column, batch->count, strip, forms)) {
+                rows->has_uniform = true;
+                continue;
+            }
+            batch_column_expand(column, batch->count);
             strip.out =
                 (struct batch_column){column->type + batch->count, column->value + batch->count,
                                       column->size + batch->count};
-            read_strip(strip, &seen);
+            read_strip(strip, forms);
         }
         batch->count += queue->count;
     }
