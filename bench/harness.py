@@ -35,6 +35,17 @@ def run_once(command: Command) -> Cost:
     return Cost(seconds, usage.ru_maxrss * 1024)
 
 
+def cold_seconds(command: Command, rounds: int = 3) -> float:
+    """The best time when the file that ends the command is not in the page cache."""
+    seconds = []
+    for _ in range(rounds):
+        with open(command[-1], "rb") as file:
+            os.fsync(file.fileno())
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        seconds.append(run_once(command).seconds)
+    return min(seconds)
+
+
 def output_of(command: Command) -> str:
     return subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
 

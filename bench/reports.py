@@ -6,9 +6,11 @@ import sys
 from contextlib import closing
 from pathlib import Path
 
-from harness import Bench, output_of, run_once, side_by_side
+from harness import Bench, cold_seconds, output_of, run_once
 
 SCALE = 0.615  # of the benchmark trace
+ROUNDS = 31  # the two times are close, and fewer rounds compare the machine's noise
+SAME_MEMORY = 1.02  # the peak of one command on one file varies by 1-2% between runs
 
 
 def fill_string_gaps(export: Path) -> None:
@@ -37,8 +39,16 @@ def run(bench: Bench) -> None:
     if len(answers) != 1:
         sys.exit(f"{report} and its export give different answers; delete it and run again")
 
-    ours, theirs = side_by_side([bench.nspan, "summary", report], [bench.nspan, "summary", export])
+    ours, theirs = bench.on_each(["summary"], report, export, rounds=ROUNDS)
     bench.report("summary: time, report / export", ours.seconds / theirs.seconds, "x",
                  f"{ours.seconds:.2f} s / {theirs.seconds:.2f} s", at_most=1)
     bench.report("summary: peak memory, report / export", ours.peak_bytes / theirs.peak_bytes, "x",
-                 f"{ours.peak_bytes / 1e6:.0f} MB / {theirs.peak_bytes / 1e6:.0f} MB", at_most=1)
+                 f"{ours.peak_bytes / 1e6:.0f} MB / {theirs.peak_bytes / 1e6:.0f} MB",
+                 at_most=SAME_MEMORY)
+
+    ours, theirs = bench.on_each(["stats", "-r", "cuda_gpu_kern_sum"], report, export, rounds=7)
+    bench.report("kernel summary: time, report / export", ours.seconds / theirs.seconds, "x",
+                 f"{ours.seconds:.2f} s / {theirs.seconds:.2f} s")
+    cold = [cold_seconds([bench.nspan, "summary", path]) for path in (report, export)]
+    bench.report("summary, cold page cache: time, report / export", cold[0] / cold[1], "x",
+                 f"{cold[0]:.2f} s / {cold[1]:.2f} s")

@@ -1,9 +1,8 @@
 """Awkward shapes of input: very many names, very many threads, and a cold page cache."""
-import os
 import sys
 from pathlib import Path
 
-from harness import ROOT, Bench, run_once
+from harness import ROOT, Bench, cold_seconds
 
 sys.path.insert(0, str(ROOT / "tools"))
 from synthetic import Export  # noqa: E402
@@ -24,12 +23,6 @@ def write_shape(path: Path, names: int, threads: int) -> Path:
     return path
 
 
-def evict(path: Path) -> None:
-    with open(path, "rb") as file:
-        os.fsync(file.fileno())
-        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-
-
 def run(bench: Bench) -> None:
     paths = [write_shape(bench.folder / f"shape-{names}-{threads}.sqlite", names, threads)
              for names, threads in ((100, 2), (400_000, 2), (100, 1000))]
@@ -39,9 +32,6 @@ def run(bench: Bench) -> None:
             bench.report(f"{words[0]}: {what}", cost.seconds / plain.seconds, "x",
                          f"{cost.seconds:.3f} s / {plain.seconds:.3f} s")
 
-    trace, seconds = bench.trace(), []
-    for command in (["cat", str(trace)], [str(bench.nspan), "summary", str(trace)]):
-        evict(trace)
-        seconds.append(run_once(command).seconds)
-    bench.report("cold page cache: summary / cat", seconds[1] / seconds[0], "x",
-                 f"{seconds[1]:.2f} s / {seconds[0]:.2f} s")
+    trace = bench.trace()
+    ours, cat = cold_seconds([bench.nspan, "summary", trace]), cold_seconds(["cat", trace])
+    bench.report("cold page cache: summary / cat", ours / cat, "x", f"{ours:.2f} s / {cat:.2f} s")
