@@ -293,11 +293,34 @@ static bool total_share(void *context, unsigned worker G_GNUC_UNUSED, size_t sha
     return true;
 }
 
-static const struct table *add_top(struct run *run, size_t which, size_t kind)
+/** Looks at every name: their order depends on the threads that read the file. */
+static bool has_numbered_names(const struct totals *totals)
+{
+    g_autofree bool *is_seen = g_new0(bool, strings_count(totals->trace->strings));
+    size_t names = 0, numbered = 0;
+    for (size_t share = 0; share < totals->shares; share++) {
+        const struct keys *keys = &totals->groups[share].keys;
+        for (uint32_t i = 0; i < keys->count; i++) {
+            uint32_t name = keys_key(keys, i)[0];
+            if (is_seen[name])
+                continue;
+            is_seen[name] = true;
+            const char *text = trace_text(totals->trace, name);
+            g_autofree char *folded = fold_name(text);
+            names++;
+            numbered += strcmp(text, folded) != 0;
+        }
+    }
+    return numbered > 10 && numbered > names / 2;
+}
+
+/** Returns whether --fold-names would shorten the list. */
+static bool add_top(struct run *run, size_t which, size_t kind)
 {
     struct totals totals = {run->trace, selection_filter(run->selection, kind, 0, SCOPE_LENIENT)};
     totals.shares = parallel_shares(totals.filter->count);
     parallel_for(totals.shares, total_share, &totals, NULL);
+    bool should_fold = kind == KIND_NVTX && has_numbered_names(&totals);
     struct table *table = add_table(run, which, which == KERNELS ? TOP_KERNELS : TOP_ROWS);
     for (struct name_groups *groups = totals.groups; groups < totals.groups + totals.shares;
          groups++) {
@@ -309,18 +332,7 @@ static const struct table *add_top(struct run *run, size_t which, size_t kind)
         }
         name_groups_deinit(groups);
     }
-    return table;
-}
-
-static bool has_numbered_names(const struct table *ranges)
-{
-    size_t numbered = 0, looked_at = MIN(ranges->row_count, 100);
-    for (size_t row = 0; row < looked_at; row++) {
-        const char *name = table_get(ranges, row, "name").text;
-        g_autofree char *folded = fold_name(name);
-        numbered += strcmp(name, folded) != 0;
-    }
-    return numbered > 10 && numbered > looked_at / 2;
+    return should_fold;
 }
 
 static void suggest(struct run *run, struct table *table, const char *purpose, const char *command,
@@ -373,7 +385,7 @@ static bool run_summary(struct run *run, GError **error)
     add_blocking(run);
     add_top(run, KERNELS, KIND_KERNEL);
     add_top(run, CALLS, KIND_API);
-    bool should_fold = has_numbered_names(add_top(run, RANGES, KIND_NVTX));
+    bool should_fold = add_top(run, RANGES, KIND_NVTX);
     if (should_fold)
         result_note(run->result, "NVTX names end in running numbers; --fold-names groups them");
     add_gaps(run, &tables[GAPS], 1, run->query->limit ? run->query->limit : TOP_ROWS);

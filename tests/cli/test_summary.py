@@ -60,6 +60,17 @@ class Summary(Case):
         self.assertEqual(summary["findings"][0]["rule"], "cuda_memcpy_sync")
         self.assertEqual(len(summary["findings"]), 3)
 
+    def test_folding_is_suggested_if_most_names_are_numbered_wherever_they_come(self):
+        plain = [f"layer{number}" for number in range(150)]
+        numbered = [f"step {number}" for number in range(150)]
+        cases = ((plain[1:] + numbered, True), (numbered[1:] + plain, False), (numbered[:10], False))
+        for number, (names, is_suggested) in enumerate(cases):
+            with self.export(f"{number}.sqlite") as export:
+                for start, name in enumerate(names):
+                    export.range(start, start + 1, name)
+            done = run("summary", self.folder / f"{number}.sqlite")
+            self.assertEqual("--fold-names" in done.stderr, is_suggested)
+
 
 class Info(Case):
     def test_the_environment_is_shown_only_when_asked_for(self):
