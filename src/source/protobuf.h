@@ -112,7 +112,8 @@ PROTOBUF_INLINE bool protobuf_next(struct protobuf *message, struct protobuf_fie
 }
 
 /** Advances to the next string or sub-message with this number, for walking a repeated field. */
-PROTOBUF_INLINE bool protobuf_next_child(struct protobuf *message, uint32_t number, struct protobuf *child)
+PROTOBUF_INLINE bool protobuf_next_child(struct protobuf *message, uint32_t number,
+                                         struct protobuf *child)
 {
     for (struct protobuf_field field; protobuf_next(message, &field);) {
         if (field.number == number && field.wire == PROTOBUF_BYTES) {

@@ -63,7 +63,8 @@ class Summary(Case):
     def test_folding_is_suggested_if_most_names_are_numbered_wherever_they_come(self):
         plain = [f"layer{number}" for number in range(150)]
         numbered = [f"step {number}" for number in range(150)]
-        cases = ((plain[1:] + numbered, True), (numbered[1:] + plain, False), (numbered[:10], False))
+        cases = ((plain[1:] + numbered, True), (numbered[1:] + plain, False),
+                 (numbered[:10], False))
         for number, (names, is_suggested) in enumerate(cases):
             with self.export(f"{number}.sqlite") as export:
                 for start, name in enumerate(names):

@@ -94,8 +94,7 @@ static inline bool has_only_byte(struct strip strip, int64_t value)
     return !difference;
 }
 
-/** True if the column, which has `stored` rows, is uniform with the strip, so that needs no room.
- */
+/** True if the strip need not be stored, as the column's `stored` rows and it are all alike. */
 static inline bool stays_uniform(struct batch_column *column, size_t stored, struct strip strip,
                                  unsigned forms)
 {
@@ -196,7 +195,6 @@ bool queue_drain(struct queue *queue, const uint8_t *frame, GError **error)
         while (rows->batch.capacity - rows->batch.count < padded)
             if (!rows_grow(rows, error))
                 return false;
-
     read_columns(queue, frame);
     queue->count = 0;
     return true;

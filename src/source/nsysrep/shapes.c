@@ -81,7 +81,8 @@ static inline const struct shape **guess_for(struct shapes *shapes, const uint8_
 }
 
 /** The usual case, kept apart so that it compiles to a straight loop. Returns where it stopped. */
-WITH_WIDE_VECTORS static const uint8_t *take_guessed(struct shapes *shapes, const uint8_t *frame, const uint8_t *event, const uint8_t *end)
+WITH_WIDE_VECTORS static const uint8_t *take_guessed(struct shapes *shapes, const uint8_t *frame,
+                                                     const uint8_t *event, const uint8_t *end)
 {
     while (true) {
         __builtin_prefetch(event + 512);
@@ -95,8 +96,8 @@ WITH_WIDE_VECTORS static const uint8_t *take_guessed(struct shapes *shapes, cons
     }
 }
 
-WITH_WIDE_VECTORS bool shapes_take(struct shapes *shapes, const uint8_t *frame, struct protobuf *events,
-                                   GError **error)
+WITH_WIDE_VECTORS bool shapes_take(struct shapes *shapes, const uint8_t *frame,
+                                   struct protobuf *events, GError **error)
 {
     while (protobuf_size(*events)) {
         const uint8_t *event = events->at = take_guessed(shapes, frame, events->at, events->end);
