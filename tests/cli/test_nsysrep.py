@@ -67,6 +67,15 @@ class Generated(ReportCase):
                               "gpu", "count"),
                          [(0, 3 * steps_per_frame), (1, 2 * steps_per_frame)])
 
+    def test_a_long_string_table_keeps_its_ids(self):
+        with self.export() as export:
+            export.kernel(0, 10)
+            for number in range(20_000):
+                export.string(f"text {number}")
+        sql = "SELECT id, value FROM StringIds WHERE value LIKE 'text %'"
+        self.assertEqual(pick(rows("sql", self.convert(), sql), "id", "value"),
+                         query(self.path, sql))
+
     def test_sql_and_export_have_the_exports_rows(self):
         self.sample()
         path, copy = self.convert(), self.folder / "copy.sqlite"
