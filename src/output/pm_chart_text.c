@@ -2,6 +2,7 @@
 #include "output/pm_chart.h"
 
 #include "base/text.h"
+#include "output/grid.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -31,12 +32,10 @@ static void append_fitting(const struct canvas *canvas, const char *colour, cons
 {
     g_autoptr(GString) printable = g_string_new(NULL);
     append_printable(printable, text, "");
-    if (display_width(printable->str) > *room) {
-        g_string_truncate(printable, *room ? fitting_length(printable->str, *room - 1) : 0);
-        g_string_append(printable, *room ? "…" : "");
-    }
-    *room -= display_width(printable->str);
-    append_coloured(canvas, colour, printable->str);
+    g_autoptr(GString) fitted = g_string_new(NULL);
+    if (*room)
+        *room -= append_fitted(fitted, printable->str, *room);
+    append_coloured(canvas, colour, fitted->str);
 }
 
 static void draw_line(const struct canvas *canvas, const char *colour, const char *text,
