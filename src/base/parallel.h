@@ -13,6 +13,12 @@ static inline size_t parallel_shares(size_t rows)
     return MIN(parallel_workers(), rows / 1000000 + 1);
 }
 
+/** The first row of a share. It ends where the next one starts. */
+static inline size_t share_start(size_t rows, size_t share, size_t shares)
+{
+    return rows * share / shares;
+}
+
 /** No two concurrent calls of one loop share a `worker`, which is below parallel_workers(). */
 typedef bool parallel_task(void *context, unsigned worker, size_t index, GError **error);
 

@@ -273,10 +273,10 @@ static bool total_share(void *context, unsigned worker G_GNUC_UNUSED, size_t sha
     struct name_groups groups = name_groups_init(totals->trace, sizeof(struct name_total));
     /* Ranges of the default domain, nearly all, are totalled by name with no lookup. */
     size_t strings = strings_count(totals->trace->strings),
-           end = filter.count * (share + 1) / totals->shares;
+           end = share_start(filter.count, share + 1, totals->shares);
     g_autofree struct name_total *plain = g_new0(struct name_total, strings);
     const struct track *tracks = (const struct track *)totals->trace->tracks.tuples;
-    for (size_t row = filter.count * share / totals->shares; row < end; row++) {
+    for (size_t row = share_start(filter.count, share, totals->shares); row < end; row++) {
         const struct track *track = &tracks[filter.spans->track[row]];
         int64_t duration;
         if (track->style == STYLE_MARK || !filter_take(&filter, row, &duration))

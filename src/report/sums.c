@@ -112,8 +112,8 @@ static bool group_share(void *context, unsigned worker G_GNUC_UNUSED, size_t sha
     const struct spans *spans = filter.spans;
     struct name_groups groups = name_groups_init(grouping->trace, sizeof(struct group));
     local(keys) shapes = {6};
-    size_t end = filter.count * (share + 1) / grouping->shares;
-    for (size_t row = filter.count * share / grouping->shares; row < end; row++) {
+    size_t end = share_start(filter.count, share + 1, grouping->shares);
+    for (size_t row = share_start(filter.count, share, grouping->shares); row < end; row++) {
         int64_t value, class = grouping->classes[spans->track[row]];
         if (class == NO_VALUE || !filter_take(&filter, row, &value) ||
             (sum.needs_text && spans->attribute[ATTR_TEXT][row] <= 0))
