@@ -22,12 +22,26 @@ struct pass {
     uint64_t serials[EVENT_KIND_COUNT];
 };
 
-/** Leaves the rows in the decoder's batches. Skips a frame that is known to have none. */
+/** True if an earlier pass found none of the wanted kinds in it. */
+static bool can_skip_frame(const struct pass *pass, size_t index)
+{
+    return pass->report->has_census && !(pass->report->frame_kinds[index] & pass->wanted_kinds);
+}
+
+static bool can_skip_all_frames(const struct pass *pass)
+{
+    for (size_t i = 0; i < pass->report->container.event_frame_count; i++)
+        if (!can_skip_frame(pass, i))
+            return false;
+    return pass->report->has_census;
+}
+
+/** Leaves the rows in the decoder's batches. */
 static bool decode_frame(struct pass *pass, struct decoder *decoder, size_t index, GError **error)
 {
     const struct report *report = pass->report;
     memset(decoder->serials, 0, sizeof decoder->serials);
-    if (report->has_census && !(report->frame_kinds[index] & pass->wanted_kinds))
+    if (can_skip_frame(pass, index))
         return true;
     if (!decoder_read(decoder, &report->container.event_frames[index], error))
         return false;
@@ -133,7 +147,7 @@ bool events_scan(struct report *report, struct scan *const *scans, size_t count,
                         .turn_changed = PTHREAD_COND_INITIALIZER};
     for (size_t i = 0; i < count; i++)
         pass.wanted_kinds |= KIND_BIT(report_map(report, scans[i]->table)->kind);
-    if (report->has_census && !(report->kinds & pass.wanted_kinds))
+    if (can_skip_all_frames(&pass))
         return true;
     size_t frames = report->container.event_frame_count;
     if (!report->frame_kinds)
@@ -151,8 +165,6 @@ bool events_scan(struct report *report, struct scan *const *scans, size_t count,
             census_merge(&report->census, &pass.decoders[i]->census);
         decoder_destroy(pass.decoders[i]);
     }
-    for (size_t i = 0; i < frames; i++)
-        report->kinds |= report->frame_kinds[i];
     report->has_census |= ok;
     if (frames >= LONG_REPORT_FRAMES)
         return_freed_memory();

@@ -64,8 +64,7 @@ static inline struct protobuf record_bytes(const struct record *record, unsigned
     return protobuf_over(record->value[slot].bytes, record->size[slot]);
 }
 
-/** Sets of field numbers. No field is numbered 0 or has a bit past 63, so ALL_FIELDS never runs
- * out. */
+/** A set of field numbers that parsing never exhausts, as no field is numbered 0. */
 #define ALL_FIELDS UINT64_MAX
 
 static inline uint64_t field_bit(uint32_t number)

@@ -16,7 +16,6 @@ struct report {
     bool has_census;
     struct census census;
     uint32_t *frame_kinds; /* for each frame, a bit for each enum event_kind in it */
-    uint32_t kinds;        /* those of all frames */
 };
 
 static inline const struct table_map *report_map(const struct report *report,
