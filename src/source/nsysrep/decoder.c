@@ -135,10 +135,11 @@ static bool add_event(struct decoder *decoder, enum event_kind kind, struct prot
                       GError **error)
 {
     struct record *outer = &decoder->outer;
-    bool is_numbered = kind == EVENT_SAMPLE || (kind == EVENT_OS_CALL && outer->type[CALL_STACK]);
+    struct queue *queue = &decoder->queues[kind];
+    bool is_numbered = (kind == EVENT_SAMPLE && queue->row_count) ||
+                       (kind == EVENT_OS_CALL && outer->type[CALL_STACK]);
     record_set_integer(outer, SLOT_SERIAL, is_numbered ? ++decoder->serials[kind] : 0);
 
-    struct queue *queue = &decoder->queues[kind];
     if (!queue_drain(queue, decoder->buffer.unpacked, error))
         return false;
     for (struct rows *rows = queue->rows; rows < queue->rows + queue->row_count; rows++) {
@@ -181,12 +182,22 @@ static uint8_t telling_bits(unsigned class)
     return 0;
 }
 
+/** False if the envelope alone tells the kind, and no scan wants it. */
+static bool needs_fields(const struct decoder *decoder, enum payload payload)
+{
+    return payload == PAYLOAD_CALL || payload == PAYLOAD_GPU ||
+           decoder->queues[kind_of_payload[payload]].row_count;
+}
+
 /** `framed` is `envelope` with its tag and length. */
 static bool parse_event(struct decoder *decoder, struct protobuf framed, struct protobuf envelope,
                         GError **error)
 {
     struct event event;
-    if (!open_envelope(envelope, &event) || !record_parse(&decoder->outer, event.fields))
+    if (!open_envelope(envelope, &event))
+        return malformed(decoder, error);
+    bool is_read = needs_fields(decoder, event.payload);
+    if (!record_parse(&decoder->outer, is_read ? event.fields : (struct protobuf){0}))
         return malformed(decoder, error);
     enum event_kind kind = classify(event.payload, &decoder->outer);
     if (!decoder->report->has_table[kind]) {
@@ -198,7 +209,7 @@ static bool parse_event(struct decoder *decoder, struct protobuf framed, struct 
         return false;
     if (record_integer(&decoder->outer, SLOT_SERIAL))
         return true;
-    struct example example = {framed, event.payload};
+    struct example example = {framed, is_read ? event.payload : SLOT_NULL};
     if (event.payload == PAYLOAD_CALL) {
         example.kind_slot = CALL_CLASS;
         example.kind_bits = telling_bits(class_of(&decoder->outer) & 0x7f);

@@ -49,7 +49,7 @@ struct shape {
 /** An event that parsed without error and has no stack or serial number. */
 struct example {
     struct protobuf event;
-    unsigned payload;   /* the field that holds the rows' outer message */
+    unsigned payload;   /* the field that holds the rows' outer message; SLOT_NULL if unread */
     unsigned kind_slot; /* a field of that message that chooses the tables; or SLOT_NULL */
     uint8_t kind_bits;  /* the bits of its one byte that matter */
 };

@@ -80,6 +80,13 @@ static inline const struct shape **guess_for(struct shapes *shapes, const uint8_
     return &shapes->known.guesses[head * 0x9e3779b1 >> (32 - GUESS_BITS)];
 }
 
+static inline void guess_next_time(struct shapes *shapes, const uint8_t *event,
+                                   const struct shape *shape)
+{
+    if (shape->block_count <= GUESS_BLOCKS)
+        *guess_for(shapes, event) = shape;
+}
+
 /** The usual case, kept apart so that it compiles to a straight loop. Returns where it stopped. */
 WITH_WIDE_VECTORS static const uint8_t *take_guessed(struct shapes *shapes, const uint8_t *frame,
                                                      const uint8_t *event, const uint8_t *end)
@@ -107,8 +114,7 @@ WITH_WIDE_VECTORS bool shapes_take(struct shapes *shapes, const uint8_t *frame,
         const struct shape *shape = find(shapes, event, size);
         if (!shape)
             break;
-        if (shape->block_count <= GUESS_BLOCKS)
-            *guess_for(shapes, event) = shape;
+        guess_next_time(shapes, event, shape);
         if (shape->queue->count == QUEUE_SIZE && !queue_drain(shape->queue, frame, error))
             return false;
         queue_add(shape->queue, event - frame, shape);
@@ -132,6 +138,7 @@ void shapes_learn(struct shapes *shapes, const struct example *example, struct q
     shape->next = shapes->known.slots[slot];
     shapes->known.slots[slot] = shape;
     shapes->known.count++;
+    guess_next_time(shapes, example->event.at, shape);
 }
 
 void shapes_make_room(struct shapes *shapes)
