@@ -53,38 +53,33 @@ static void count_unended(struct builder *builder, const struct keys *openings)
 }
 
 /** A thread runs from being scheduled in until its next scheduling event. */
-static bool derive_running(struct builder *builder, GError **error)
+static bool derive_running(struct builder *builder, GError **error G_GNUC_UNUSED)
 {
-    enum { TIME, PID, TID, CORE, IS_IN };
-    static const struct record_table table = {"SCHED_EVENTS",
-                                              {{"start", FIELD_TIME},
-                                               {"globalTid", FIELD_PID},
-                                               {"globalTid", FIELD_TID},
-                                               {"cpu"},
-                                               {"isSchedIn"}}};
-    local(records) events = {0};
-    if (!read_records(builder->importer, &table, &events, error))
-        return false;
+    struct trace *trace = builder->importer->trace;
+    local(records) events = trace_take_records(trace, RECORDS_SCHEDULING);
     int64_t *const *field = events.field;
-    g_autofree uint32_t *order = sorted_rows(events.count, field[TIME], NULL);
+    g_autofree uint32_t *order = sorted_rows(events.count, field[SCHEDULING_TIME], NULL);
     local(keys) threads = {2, sizeof(struct opening)};
     for (size_t i = 0; i < events.count; i++) {
         uint32_t row = order[i];
-        if (field[TID][row] == 0)
+        if (field[SCHEDULING_TID][row] == 0)
             continue; /* the kernel's idle task */
-        struct opening *thread = keys_at(&threads, KEY(field[PID][row], field[TID][row]));
+        struct opening *thread =
+            keys_at(&threads, KEY(field[SCHEDULING_PID][row], field[SCHEDULING_TID][row]));
         if (thread->is_open) {
             struct track track = BLANK_TRACK;
-            track.pid = field[PID][row];
-            track.tid = field[TID][row];
-            track.core = field[CORE][thread->row];
-            add_span(builder, (struct interval){field[TIME][thread->row], field[TIME][row]},
-                     "running", &track);
+            track.pid = field[SCHEDULING_PID][row];
+            track.tid = field[SCHEDULING_TID][row];
+            track.core = field[SCHEDULING_CORE][thread->row];
+            add_span(
+                builder,
+                (struct interval){field[SCHEDULING_TIME][thread->row], field[SCHEDULING_TIME][row]},
+                "running", &track);
         }
-        *thread = (struct opening){field[IS_IN][row] > 0, row};
+        *thread = (struct opening){field[SCHEDULING_IS_IN][row] > 0, row};
     }
     count_unended(builder, &threads);
-    return true;
+    return !trace->error;
 }
 
 /** A context runs from the first of its repeated begin events to its end event. */

@@ -1,18 +1,9 @@
 #include "import/record_reader.h"
 
 #include "import/cells.h"
-#include "import/gather.h"
 
 #include <math.h>
 #include <string.h>
-
-struct reader {
-    struct importer *importer;
-    const struct record_table *description;
-    struct scan scan;
-    int slots[MAX_RECORD_FIELDS];
-    struct gather gather;
-};
 
 double real_field(int64_t bits)
 {
@@ -48,7 +39,7 @@ static void convert_field(const struct importer *importer, enum field_type type,
 }
 
 /** Shifts a field of times, and drops the rows that have none. */
-static bool settle_times(const struct reader *reader, struct chunk *chunk, size_t field,
+static bool settle_times(const struct record_reader *reader, struct chunk *chunk, size_t field,
                          GError **error)
 {
     int64_t *time = chunk->column[field];
@@ -70,7 +61,7 @@ static bool settle_times(const struct reader *reader, struct chunk *chunk, size_
 static bool consume(void *context, unsigned worker G_GNUC_UNUSED, struct batch *batch,
                     GError **error)
 {
-    struct reader *reader = context;
+    struct record_reader *reader = context;
     size_t fields = reader->gather.column_count;
     g_autofree int64_t *values = g_new(int64_t, fields * batch->count + 1);
     struct chunk chunk = {batch->sequence, batch->count, batch->count, reader->scan.expected_rows};
@@ -96,36 +87,55 @@ static const struct source_table *find_table(const struct source *source, const 
     return table;
 }
 
+struct record_reader *record_reader_create(struct importer *importer,
+                                           const struct record_table *description, GError **error)
+{
+    owned(record_reader) reader = g_new0(struct record_reader, 1);
+    reader->importer = importer;
+    reader->description = description;
+    reader->scan = (struct scan){.table = find_table(importer->source, description->table),
+                                 .consume = consume,
+                                 .context = reader};
+    gather_init(&reader->gather);
+    for (size_t i = 0; reader->scan.table && i < MAX_RECORD_FIELDS && description->fields[i].column;
+         i++) {
+        reader->slots[i] = scan_add_column(&reader->scan, description->fields[i].column);
+        gather_add_column(&reader->gather, sizeof(int64_t));
+        if (description->fields[i].type == FIELD_STRING && !import_strings(importer, error))
+            return NULL;
+    }
+    return g_steal_pointer(&reader);
+}
+
+void record_reader_destroy(struct record_reader *reader)
+{
+    if (!reader)
+        return;
+    gather_deinit(&reader->gather);
+    g_free(reader);
+}
+
+void record_reader_finish(struct record_reader *reader, struct records *records)
+{
+    struct gather *gather = &reader->gather;
+    records->count = gather->count;
+    for (size_t i = 0; i < gather->column_count; i++)
+        records->field[i] = g_steal_pointer(&gather->column[i]);
+    if (gather->source_rows > gather->count) {
+        g_autofree char *text =
+            g_strdup_printf("%s: skipped %zu row(s) without a time", reader->scan.table->name,
+                            gather->source_rows - gather->count);
+        trace_add_fact(reader->importer->trace, true, "skipped", text);
+    }
+}
+
 bool read_records(struct importer *importer, const struct record_table *description,
                   struct records *records, GError **error)
 {
-    struct reader reader = {importer,
-                            description,
-                            {.table = find_table(importer->source, description->table),
-                             .consume = consume,
-                             .context = &reader}};
-    if (!reader.scan.table)
-        return true;
-    bool ok = true;
-    gather_init(&reader.gather);
-    for (size_t i = 0; i < MAX_RECORD_FIELDS && description->fields[i].column; i++) {
-        reader.slots[i] = scan_add_column(&reader.scan, description->fields[i].column);
-        gather_add_column(&reader.gather, sizeof(int64_t));
-        if (description->fields[i].type == FIELD_STRING)
-            ok = ok && import_strings(importer, error);
-    }
-    ok = ok && source_scan(importer->source, (struct scan *[]){&reader.scan}, 1, error);
-    if (ok) {
-        records->count = reader.gather.count;
-        for (size_t i = 0; i < reader.gather.column_count; i++)
-            records->field[i] = g_steal_pointer(&reader.gather.column[i]);
-    }
-    if (ok && reader.gather.source_rows > records->count) {
-        g_autofree char *text =
-            g_strdup_printf("%s: skipped %zu row(s) without a time", reader.scan.table->name,
-                            reader.gather.source_rows - records->count);
-        trace_add_fact(importer->trace, true, "skipped", text);
-    }
-    gather_deinit(&reader.gather);
-    return ok;
+    owned(record_reader) reader = record_reader_create(importer, description, error);
+    if (!reader || (reader->scan.table &&
+                    !source_scan(importer->source, (struct scan *[]){&reader->scan}, 1, error)))
+        return false;
+    record_reader_finish(reader, records);
+    return true;
 }

@@ -32,7 +32,7 @@
         }                                                   \
     }
 
-static const struct record_table record_tables[RECORD_SETS] = {
+const struct record_table record_tables[RECORD_SETS] = {
     [RECORDS_THREADS] = {"ThreadNames", {PID, TID, STRING("nameId"), {"priority"}}},
     [RECORDS_PROCESSES] = {"PROCESSES", {PID, STRING("name")}},
     [RECORDS_RANKS] = {"MPI_RANKS", {PID, {"rank"}}},
@@ -41,6 +41,7 @@ static const struct record_table record_tables[RECORD_SETS] = {
                              {{"timestamp"}, PID, {"severity"}, STRING("text")}},
     [RECORDS_SAMPLES] = {"COMPOSITE_EVENTS",
                          {TIME("start"), PID, TID, {"cpu"}, {"cpuCycles"}, {"id"}}},
+    [RECORDS_SCHEDULING] = {"SCHED_EVENTS", {TIME("start"), PID, TID, {"cpu"}, {"isSchedIn"}}},
     /* Nodes moved to their own table after 2022.2; the old name then holds whole graphs. */
     [RECORDS_GRAPH_NODES] = {"CUDA_GRAPH_NODE_EVENTS|CUDA_GRAPH_EVENTS",
                              {TIME("start"), PID, TID, {"graphNodeId"}, {"originalGraphNodeId"}}},

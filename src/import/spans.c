@@ -1,5 +1,6 @@
 /* Runs the readers of the wanted kinds in one pass, and hands their columns to the trace. */
 #include "base/memory.h"
+#include "import/record_reader.h"
 #include "import/span_reader.h"
 
 #include <inttypes.h>
@@ -138,6 +139,30 @@ static bool is_due(const struct spans *spans, bool count_all)
     return spans->is_wanted || (count_all && !spans->is_counted);
 }
 
+/** A report mixes all its tables, so a pass of their own would unpack it once more. */
+static bool scan_with_wanted_records(struct importer *importer, GPtrArray *scans, GError **error)
+{
+    struct trace *trace = importer->trace;
+    struct record_reader *readers[RECORD_SETS] = {0};
+    bool ok = true;
+    for (size_t set = 0; ok && set < RECORD_SETS; set++) {
+        if (!trace->wants_records[set] || trace->has_part[PART_RECORDS + set])
+            continue;
+        ok = (readers[set] = record_reader_create(importer, &record_tables[set], error));
+        if (ok && readers[set]->scan.table)
+            g_ptr_array_add(scans, &readers[set]->scan);
+    }
+    ok = ok && source_scan(importer->source, (struct scan **)scans->pdata, scans->len, error);
+    for (size_t set = 0; set < RECORD_SETS; set++) {
+        if (ok && readers[set]) {
+            record_reader_finish(readers[set], &trace->records[set]);
+            trace->has_part[PART_RECORDS + set] = true;
+        }
+        record_reader_destroy(readers[set]);
+    }
+    return ok;
+}
+
 bool import_spans(struct importer *importer, bool count_all, GError **error)
 {
     struct trace *trace = importer->trace;
@@ -145,6 +170,8 @@ bool import_spans(struct importer *importer, bool count_all, GError **error)
     bool wants_call_stacks = calls->wanted_attributes & BIT(ATTR_STACK);
     if (wants_call_stacks)
         trace_want(trace, KIND_API, BIT(ATTR_CORRELATION));
+    if (is_due(trace_kind(trace, KIND_CPU), count_all) && !trace_kind(trace, KIND_CPU)->is_loaded)
+        trace_want_records(trace, RECORDS_SCHEDULING);
 
     g_autoptr(GPtrArray) readers =
         g_ptr_array_new_with_free_func((GDestroyNotify)span_reader_destroy);
@@ -162,8 +189,7 @@ bool import_spans(struct importer *importer, bool count_all, GError **error)
     }
     if (needs_names && (!trace_cards(trace) || !import_strings(importer, error)))
         return false;
-    if (trace->error ||
-        !source_scan(importer->source, (struct scan **)scans->pdata, scans->len, error))
+    if (trace->error || !scan_with_wanted_records(importer, scans, error))
         return false;
 
     for (size_t kind = 0; kind < trace->kinds->len; kind++) {

@@ -139,6 +139,19 @@ const struct records *trace_records(struct trace *trace, enum record_set set)
     return &trace->records[set];
 }
 
+void trace_want_records(struct trace *trace, enum record_set set)
+{
+    trace->wants_records[set] = true;
+}
+
+struct records trace_take_records(struct trace *trace, enum record_set set)
+{
+    struct records records = *trace_records(trace, set);
+    trace->records[set] = (struct records){0};
+    trace->has_part[PART_RECORDS + set] = trace->wants_records[set] = false;
+    return records;
+}
+
 void *trace_derived(struct trace *trace, const char *name)
 {
     return g_datalist_get_data(&trace->derived, name);

@@ -59,7 +59,7 @@ struct trace;
 struct loader {
     /**
      * Fills, in one pass, the missing columns of the kinds that are wanted, and their census.
-     * With `count_all`, also the census of every kind that lacks it.
+     * With `count_all`, also the census of every kind that lacks it. May load wanted records too.
      */
     bool (*load_spans)(struct loader *loader, bool count_all, GError **error);
     bool (*load_part)(struct loader *loader, enum trace_part part, GError **error);
@@ -99,6 +99,7 @@ struct trace {
     struct stacks stacks[STACK_SETS];
     struct records records[RECORD_SETS];
     bool has_part[TRACE_PARTS];
+    bool wants_records[RECORD_SETS];
     GData *derived;
 };
 
@@ -162,6 +163,12 @@ const struct session *trace_session(struct trace *trace);
 const GPtrArray *trace_counters(struct trace *trace);
 const struct stacks *trace_stacks(struct trace *trace, enum stack_set set);
 const struct records *trace_records(struct trace *trace, enum record_set set);
+
+/** Announces a later trace_records(), so that the set loads in the next pass for spans. */
+void trace_want_records(struct trace *trace, enum record_set set);
+
+/** Like trace_records(), but the caller owns the rows, and the trace no longer holds them. */
+struct records trace_take_records(struct trace *trace, enum record_set set);
 
 /** Something computed from the trace and kept with it under `name`; NULL until it is set. */
 void *trace_derived(struct trace *trace, const char *name);

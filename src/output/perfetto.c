@@ -237,6 +237,7 @@ bool perfetto_load(struct selection *selection, GError **error)
     for (size_t kind = 0; kind < trace->kinds->len; kind++)
         if (!selection->choice->kinds->len || selection_has_kind(selection, kind))
             trace_want(trace, kind, 0);
+    trace_want_records(trace, RECORDS_PROCESSES);
     trace_capture(trace);
     trace_counters(trace);
     trace_records(trace, RECORDS_THREADS);

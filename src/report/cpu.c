@@ -23,11 +23,20 @@ struct thread_use {
     int64_t samples, weight, running;
 };
 
+/** In the same pass as the capture's bounds, which a percentage needs. */
+static void load_running(struct trace *trace)
+{
+    trace_want(trace, KIND_CPU, 0);
+    trace_capture(trace);
+}
+
 static bool run_threads(struct run *run, GError **error)
 {
+    trace_want_records(run->trace, RECORDS_SAMPLES);
+    load_running(run->trace);
+    bool is_scheduled = trace_spans(run->trace, KIND_CPU, 0)->census.count;
     g_autoptr(GArray) samples = select_samples(run->selection, false);
     bool is_sampled = trace_records(run->trace, RECORDS_SAMPLES)->count, has_cycles = false;
-    bool is_scheduled = trace_spans(run->trace, KIND_CPU, 0)->census.count;
     if (!is_sampled && !is_scheduled)
         return run_lacks(run, PART_RECORDS + RECORDS_SAMPLES, "CPU samples and scheduling events",
                          "--sample=process-tree --cpuctxsw=process-tree", error);
@@ -135,8 +144,10 @@ static bool add_utilisation(struct table *table, const struct cores *cores,
 static bool run_utilisation(struct run *run, GError **error)
 {
     int64_t every = NO_VALUE;
-    if (!query_duration(run->query, "every", &every, error) ||
-        !run_require(run, BIT(KIND_CPU), error))
+    if (!query_duration(run->query, "every", &every, error))
+        return false;
+    load_running(run->trace);
+    if (!run_require(run, BIT(KIND_CPU), error))
         return false;
     local(cores) cores = cores_init(run);
     const struct intervals *window = selection_window(run->selection);

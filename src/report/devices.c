@@ -287,9 +287,12 @@ static bool run_gaps(struct run *run, GError **error)
 {
     int64_t shortest = 1;
     size_t most;
-    explain_gaps_want(run->trace);
     if (!query_duration(run->query, "min", &shortest, error) ||
-        !query_rows(run->query, SIZE_MAX, &most, error) || !run_require(run, GPU_KIND_BITS, error))
+        !query_rows(run->query, SIZE_MAX, &most, error))
+        return false;
+    explain_gaps_want(run->trace);
+    trace_capture(run->trace);
+    if (!run_require(run, GPU_KIND_BITS, error))
         return false;
     note_profiled_apart(run->trace, run->result);
     add_gaps(run, run->query->report->table, shortest, most);

@@ -194,6 +194,9 @@ static bool run_info(struct run *run, GError **error G_GNUC_UNUSED)
 {
     for (size_t kind = 0; kind < run->trace->kinds->len; kind++)
         trace_want(run->trace, kind, 0);
+    trace_want_records(run->trace, RECORDS_PROCESSES);
+    trace_want_records(run->trace, RECORDS_SAMPLES);
+    trace_want_records(run->trace, RECORDS_DIAGNOSTICS);
     add_file(run);
     add_cards_and_processes(run);
     add_kinds(run);
