@@ -10,7 +10,10 @@ static struct selection *select_for(const struct job *job, struct trace *trace,
     enum reach reach = REACH_NOTHING;
     for (size_t i = 0; i < count; i++)
         reach = MIN(reach, query_reach(queries[i]));
-    return selection_create(trace, job->choice, reach, error);
+    struct selection *selection = selection_create(trace, job->choice, reach, error);
+    if (selection)
+        announce_queries(queries, count, selection);
+    return selection;
 }
 
 static struct result *create_part(const struct job *job, const struct job_file *file,

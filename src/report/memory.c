@@ -25,11 +25,16 @@ static void add_faults(struct run *run, enum record_set set, struct keys *pages)
     }
 }
 
+static void want_pages(struct run *run)
+{
+    trace_want(run->trace, KIND_MEMCPY, BIT(ATTR_DIRECTION) | BIT(ATTR_BYTES) | BIT(ATTR_ADDRESS));
+}
+
 /** Fills `pages`, keyed by address. */
 static bool find_pages(struct run *run, struct keys *pages, GError **error)
 {
-    const struct spans *copies = trace_spans(
-        run->trace, KIND_MEMCPY, BIT(ATTR_DIRECTION) | BIT(ATTR_BYTES) | BIT(ATTR_ADDRESS));
+    want_pages(run);
+    const struct spans *copies = trace_spans(run->trace, KIND_MEMCPY, 0);
     const struct filter *filter = selection_filter(run->selection, KIND_MEMCPY, 0, SCOPE_LENIENT);
     bool is_captured = trace_records(run->trace, RECORDS_CPU_FAULTS)->count ||
                        trace_records(run->trace, RECORDS_GPU_FAULTS)->count;
@@ -152,9 +157,9 @@ static const struct table_spec fault_table = {
 
 const struct report memory_reports[] = {
     {"um_sum", "Unified memory migrations and faults by address", run_pages, &page_table, NULL,
-     "rows=N", "unifiedmemory"},
+     "rows=N", "unifiedmemory", .want = want_pages},
     {"um_total_sum", "Unified memory migrations and faults in all", run_totals, &total_table,
-     .aliases = "unifiedmemorytotals"},
+     .aliases = "unifiedmemorytotals", .want = want_pages},
     {"um_cpu_page_faults_sum", "Unified memory CPU page faults by instruction", run_cpu_faults,
      &fault_table, .aliases = "umcpupagefaults"},
     {0},

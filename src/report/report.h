@@ -31,6 +31,9 @@ struct report {
     bool is_unlisted; /* a step of some command, not for `nspan reports` */
     bool has_several_tables;
 
+    /** If set, announces what `run` will load, so that several reports share one pass. */
+    void (*want)(struct run *run);
+
     /** If set, turns the finished tables of all files into the ones that users see. */
     bool (*conclude)(const struct query *query, const struct result *partial, struct result *result,
                      GError **error);
@@ -88,6 +91,9 @@ static inline struct cell name_cell(const char *name)
 {
     return text_cell(*name ? name : NULL);
 }
+
+/** Optional, before run_query() for each: lets one pass load what they all need. */
+void announce_queries(struct query *const *queries, size_t count, struct selection *selection);
 
 /** Adds one file's unfinished tables and notes to `result`. What was not captured is only a note.
  */

@@ -110,6 +110,13 @@ void add_reader_notes(const struct selection *selection, struct result *result)
     describe_flaws(trace, note_flaw, result);
 }
 
+void announce_queries(struct query *const *queries, size_t count, struct selection *selection)
+{
+    for (size_t i = 0; i < count; i++)
+        if (queries[i]->report->want)
+            queries[i]->report->want(&(struct run){queries[i], selection->trace, selection});
+}
+
 bool run_query(const struct query *query, struct selection *selection, struct result *result,
                GError **error)
 {

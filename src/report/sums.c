@@ -148,11 +148,20 @@ static void sum_kind(struct run *run, struct table *table, size_t kind)
     }
 }
 
-static bool run_sum(struct run *run, GError **error)
+static void want_sum(struct run *run)
 {
     const struct sum *sum = run->query->report->data;
     selection_want(run->selection, sum->kinds, attributes_of(sum));
     work_names_want(run);
+    /* For note_whole_graphs(). */
+    if (sum->kinds & BIT(KIND_KERNEL) && !trace_kind(run->trace, KIND_GRAPH)->is_counted)
+        trace_want(run->trace, KIND_GRAPH, 0);
+}
+
+static bool run_sum(struct run *run, GError **error)
+{
+    const struct sum *sum = run->query->report->data;
+    want_sum(run);
     if (sum->kinds & BIT(KIND_KERNEL))
         note_whole_graphs(run);
     if (!run_require(run, sum->kinds, error))
@@ -189,6 +198,7 @@ static bool run_sum(struct run *run, GError **error)
     TIMES(title, "Instances", TEXT("Category", "Call, kernel or memory operation"), \
           TEXT("Operation", "Its name"))
 #define OF(...) (&(const struct sum){__VA_ARGS__})
+#define AS_SUM .reach = REACH_WINDOW, .want = want_sum
 #define COPIES (BIT(KIND_MEMCPY) | BIT(KIND_MEMSET))
 #define START_END (BIT(STYLE_START_END) | BIT(STYLE_ACROSS_THREADS))
 
@@ -209,71 +219,68 @@ const struct report sum_reports[] = {
     {"nvtx_sum", "NVTX ranges by name", run_sum,
      TIMES("NVTX ranges", "Instances", TEXT("Style", "PushPop or StartEnd"),
            TEXT("Range", "[DOMAIN:]name")),
-     OF(BIT(KIND_NVTX), BY_STYLE, BIT(STYLE_PUSH_POP) | START_END), NULL, "nvtxsum",
-     .reach = REACH_WINDOW},
+     OF(BIT(KIND_NVTX), BY_STYLE, BIT(STYLE_PUSH_POP) | START_END), NULL, "nvtxsum", AS_SUM},
     {"nvtx_pushpop_sum", "NVTX push/pop ranges by name", run_sum, RANGES("NVTX push/pop ranges"),
-     OF(BIT(KIND_NVTX), .styles = BIT(STYLE_PUSH_POP)), NULL, "nvtxppsum", .reach = REACH_WINDOW},
+     OF(BIT(KIND_NVTX), .styles = BIT(STYLE_PUSH_POP)), NULL, "nvtxppsum", AS_SUM},
     {"nvtx_startend_sum", "NVTX start/end ranges by name", run_sum, RANGES("NVTX start/end ranges"),
-     OF(BIT(KIND_NVTX), .styles = START_END), NULL, "nvtxsesum", .reach = REACH_WINDOW},
+     OF(BIT(KIND_NVTX), .styles = START_END), NULL, "nvtxsesum", AS_SUM},
     {"osrt_sum", "OS runtime calls by name", run_sum, CALLS("OS runtime calls"), OF(BIT(KIND_OSRT)),
-     NULL, "osrtsum", .reach = REACH_WINDOW},
+     NULL, "osrtsum", AS_SUM},
     {"syscall_sum", "System calls by name", run_sum, CALLS("System calls"), OF(BIT(KIND_SYSCALL)),
-     .reach = REACH_WINDOW},
+     AS_SUM},
     {"cuda_api_sum", "CUDA API calls by name", run_sum, CALLS("CUDA API calls"), OF(BIT(KIND_API)),
-     NULL, "cudaapisum", .reach = REACH_WINDOW},
+     NULL, "cudaapisum", AS_SUM},
     {"cuda_gpu_kern_sum", "CUDA kernels by name", run_sum,
      TIMES("CUDA kernels", "Instances", TEXT("Name", "The kernel")), OF(BIT(KIND_KERNEL)),
-     KERNEL_ARGUMENTS, "gpukernsum", .reach = REACH_WINDOW},
+     KERNEL_ARGUMENTS, "gpukernsum", AS_SUM},
     {"cuda_gpu_kern_gb_sum", "CUDA kernels by name, grid and block", run_sum,
      TIMES("CUDA kernels by grid and block", "Instances", TEXT("GridXYZ", "Blocks in the grid"),
            TEXT("BlockXYZ", "Threads in a block"), TEXT("Name", "The kernel")),
-     OF(BIT(KIND_KERNEL), BY_GEOMETRY), KERNEL_ARGUMENTS, "gpukerngbsum", .reach = REACH_WINDOW},
+     OF(BIT(KIND_KERNEL), BY_GEOMETRY), KERNEL_ARGUMENTS, "gpukerngbsum", AS_SUM},
     {"cuda_gpu_mem_time_sum", "CUDA copies and memsets, by time", run_sum,
      TIMES("CUDA copies and memsets, by time", "Count", TEXT("Operation", "The direction")),
-     OF(COPIES), NULL, "gpumemtimesum", .reach = REACH_WINDOW},
+     OF(COPIES), NULL, "gpumemtimesum", AS_SUM},
     {"cuda_gpu_mem_size_sum", "CUDA copies and memsets, by size", run_sum, &size_table,
-     OF(COPIES, .of_bytes = true), NULL, "gpumemsizesum", .reach = REACH_WINDOW},
+     OF(COPIES, .of_bytes = true), NULL, "gpumemsizesum", AS_SUM},
     {"cuda_gpu_sum", "CUDA kernels, copies and memsets", run_sum,
      OPERATIONS("CUDA kernels, copies and memsets"), OF(BIT(KIND_KERNEL) | COPIES, BY_CATEGORY),
-     KERNEL_ARGUMENTS, "gpusum", .reach = REACH_WINDOW},
+     KERNEL_ARGUMENTS, "gpusum", AS_SUM},
     {"cuda_api_gpu_sum", "CUDA calls, kernels, copies and memsets", run_sum,
      OPERATIONS("CUDA calls, kernels, copies and memsets"),
      OF(BIT(KIND_API) | BIT(KIND_KERNEL) | COPIES, BY_CATEGORY), KERNEL_ARGUMENTS, "apigpusum",
-     .reach = REACH_WINDOW},
+     AS_SUM},
     {"mpi_event_sum", "MPI calls by name", run_sum,
      TIMES("MPI calls", "Instances", TEXT("Source", "The family of calls"),
            TEXT("Name", "The function")),
-     OF(BIT(KIND_MPI), BY_FAMILY), .reach = REACH_WINDOW},
+     OF(BIT(KIND_MPI), BY_FAMILY), AS_SUM},
     {"openmp_sum", "OpenMP events by name", run_sum,
      TIMES("OpenMP events", "Count", TEXT("Name", "The event")), OF(BIT(KIND_OPENMP)), NULL,
-     "openmpevtsum", .reach = REACH_WINDOW},
+     "openmpevtsum", AS_SUM},
     {"openacc_sum", "OpenACC events by name and source line", run_sum,
      TIMES("OpenACC events", "Count", TEXT("Name", "event@file:line")),
-     OF(BIT(KIND_OPENACC), .with_source_line = true), NULL, "openaccsum", .reach = REACH_WINDOW},
+     OF(BIT(KIND_OPENACC), .with_source_line = true), NULL, "openaccsum", AS_SUM},
     {"opengl_khr_range_sum", "OpenGL debug ranges on the CPU", run_sum,
-     RANGES("OpenGL debug ranges"), OF(BIT(KIND_OPENGL_MARKER)), NULL, "khrdebugsum",
-     .reach = REACH_WINDOW},
+     RANGES("OpenGL debug ranges"), OF(BIT(KIND_OPENGL_MARKER)), NULL, "khrdebugsum", AS_SUM},
     {"opengl_khr_gpu_range_sum", "OpenGL debug ranges on the GPU", run_sum,
      RANGES("OpenGL GPU debug ranges"), OF(BIT(KIND_OPENGL_GPU_MARKER)), NULL, "khrdebuggpusum",
-     .reach = REACH_WINDOW},
+     AS_SUM},
     {"vulkan_api_sum", "Vulkan calls by name", run_sum, CALLS("Vulkan calls"), OF(BIT(KIND_VULKAN)),
-     NULL, "vulkanapisum", .reach = REACH_WINDOW},
+     NULL, "vulkanapisum", AS_SUM},
     {"vulkan_marker_sum", "Vulkan debug ranges on the CPU", run_sum, RANGES("Vulkan debug ranges"),
-     OF(BIT(KIND_VULKAN_MARKER), .needs_text = true), NULL, "vulkanmarkerssum",
-     .reach = REACH_WINDOW},
+     OF(BIT(KIND_VULKAN_MARKER), .needs_text = true), NULL, "vulkanmarkerssum", AS_SUM},
     {"vulkan_gpu_marker_sum", "Vulkan debug ranges on the GPU", run_sum,
      RANGES("Vulkan GPU debug ranges"), OF(BIT(KIND_VULKAN_GPU), .needs_text = true), NULL,
-     "vulkangpumarkersum", .reach = REACH_WINDOW},
+     "vulkangpumarkersum", AS_SUM},
     {"dx11_pix_sum", "DirectX 11 PIX ranges", run_sum, RANGES("DirectX 11 PIX ranges"),
-     OF(BIT(KIND_DX11_PIX), .needs_text = true), NULL, "dx11pixsum", .reach = REACH_WINDOW},
+     OF(BIT(KIND_DX11_PIX), .needs_text = true), NULL, "dx11pixsum", AS_SUM},
     {"dx12_pix_sum", "DirectX 12 PIX ranges on the CPU", run_sum, RANGES("DirectX 12 PIX ranges"),
-     OF(BIT(KIND_DX12_PIX), .needs_text = true), NULL, "dx12pixsum pixsum", .reach = REACH_WINDOW},
+     OF(BIT(KIND_DX12_PIX), .needs_text = true), NULL, "dx12pixsum pixsum", AS_SUM},
     {"dx12_gpu_marker_sum", "DirectX 12 PIX ranges on the GPU", run_sum,
      RANGES("DirectX 12 GPU PIX ranges"), OF(BIT(KIND_DX12_GPU), .needs_text = true), NULL,
-     "dx12gpumarkersum", .reach = REACH_WINDOW},
+     "dx12gpumarkersum", AS_SUM},
     {"nvvideo_api_sum", "NvVideo calls by name", run_sum,
      TIMES("NvVideo calls", "Num Calls", TEXT("Event Type", "Encode, Decode or JPEG"),
            TEXT("Name", "The function")),
-     OF(BIT(KIND_NVVIDEO), BY_FAMILY), NULL, "nvvideoapisum", .reach = REACH_WINDOW},
+     OF(BIT(KIND_NVVIDEO), BY_FAMILY), NULL, "nvvideoapisum", AS_SUM},
     {0},
 };

@@ -187,7 +187,7 @@ class Circumstances(Case):
 
     def test_a_file_that_is_cut_while_it_is_read(self):
         """The first report fills the pipe, and so holds the second back until the file is cut."""
-        with subprocess.Popen([NSPAN, "stats", self.path, "-r", "cuda_gpu_trace,nvtx_sum"],
+        with subprocess.Popen([NSPAN, "stats", self.path, "-r", "cuda_gpu_trace,backtraces"],
                               stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
             process.stdout.read(1)
             os.truncate(self.path, 20_000)

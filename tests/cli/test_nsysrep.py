@@ -1,12 +1,16 @@
 """Every command takes a report, and answers as it does for the report's export."""
 import os
+import random
 import shlex
+import subprocess
 import unittest
+from pathlib import Path
 from unittest import mock
 
 from support import BUILD, TRACES, Case, needs_traces, pick, query, report, rows, run
 from synthetic import PID, global_id
 
+IO_COUNTS = Path("/proc/self/io")
 QUESTIONS = [
     ["summary"],
     ["active"],
@@ -21,6 +25,11 @@ QUESTIONS = [
 
 def real_reports():
     return sorted([*TRACES.glob("*/*.nsys-rep"), *TRACES.glob("*/*.qdrep")])
+
+
+def bytes_read():
+    """By this process and by the children that it has waited for."""
+    return int(IO_COUNTS.read_text().split()[1])
 
 
 class ReportCase(Case):
@@ -66,6 +75,31 @@ class Generated(ReportCase):
         self.assertEqual(pick(rows("active", path, "--kind", "kernel", "--by", "gpu"),
                               "gpu", "count"),
                          [(0, 3 * steps_per_frame), (1, 2 * steps_per_frame)])
+
+    @unittest.skipUnless(IO_COUNTS.exists(), "the system does not count the bytes read")
+    def test_a_command_unpacks_a_report_once(self):
+        noise = random.Random(1).randbytes
+        with self.export() as export:
+            for step in range(5000):
+                start, thread = 1000 * step, global_id(PID, 5)
+                export.call(start, start + 9, correlation=1 + step)
+                export.kernel(start + 10, start + 500, correlation=1 + step)
+                export.copy(start + 500, start + 600)
+                export.row("SCHED_EVENTS", start=start, cpu=0, isSchedIn=step % 2, globalTid=thread)
+                export.row("COMPOSITE_EVENTS", id=1 + step, start=start, cpu=0, globalTid=thread)
+                # Bulk, so that what else a process reads does not count.
+                export.row("DIAGNOSTIC_EVENT", timestamp=start, text=noise(400).hex())
+                export.row("NVTX_EVENTS", start=start, end=start + 900, eventType=59, text="step",
+                           globalTid=thread)
+        path = self.convert()
+        for words, passes in [(["summary"], 1), (["active"], 1), (["analyze"], 1), (["stats"], 1),
+                              (["stats", "-r", "gaps"], 1), (["stats", "-r", "threads"], 1),
+                              (["stats", "-r", "cpu_util"], 1), (["info"], 2)]:
+            with self.subTest(words=words):
+                before = bytes_read()
+                run(*words, path, stdout=subprocess.DEVNULL)
+                # Opening reads the first frame once more.
+                self.assertEqual(int((bytes_read() - before) / path.stat().st_size), passes)
 
     def test_a_long_string_table_keeps_its_ids(self):
         with self.export() as export:

@@ -298,6 +298,21 @@ static void malformed_events_are_refused(void **state)
                    "sample that is too short");
 }
 
+static void events_that_no_scan_wants_are_not_parsed(void **state)
+{
+    /* A CPU sample with a field that has no value. */
+    const char *path =
+        write_report(state, (struct report_options){BATCH("\x0a\x06\x08\x1f\xc2\x06\x01\x08")});
+    owned(input) input = input_open(path, NULL, NULL);
+    owned(source) source = nsysrep_source_open(input, NULL);
+    struct tally tally = {0};
+    assert_true(scan_column(source, "CUPTI_ACTIVITY_KIND_KERNEL", "gridX", &tally, NULL));
+    assert_int_equal(tally.sum, 60 * 61 / 2);
+    g_autoptr(GError) error = NULL;
+    assert_false(scan_column(source, "COMPOSITE_EVENTS", "id", &tally, &error));
+    assert_contains(error ? error->message : "", "holds a malformed record");
+}
+
 static GString *read_file(const char *path)
 {
     g_autofree char *bytes = NULL;
@@ -378,6 +393,7 @@ int main(void)
         cmocka_unit_test(a_cut_report_is_refused),
         cmocka_unit_test(a_report_cut_while_open_is_refused),
         cmocka_unit_test(malformed_events_are_refused),
+        cmocka_unit_test(events_that_no_scan_wants_are_not_parsed),
         cmocka_unit_test(absurd_sizes_are_refused_on_opening),
         cmocka_unit_test(random_damage_ends_in_rows_or_one_line),
     };
