@@ -8,60 +8,73 @@
 struct chooser {
     struct importer *importer;
     const struct subset *subset;
-    const struct source_table *table;
-    int64_t next_row; /* of that table, from 1 */
-    GArray *dropped;  /* its rows to leave out, ascending */
+    GHashTable *tables; /* struct source_table to struct table_choice; a report's take turns */
+};
+
+struct table_choice {
+    int64_t next_row; /* from 1 */
+    GArray *dropped;  /* the rows to leave out, ascending */
     int time_column;  /* if it is not a table of spans; or -1 */
 };
 
 /** Rows that are not spans, such as those that name a domain, are never dropped. */
-static void drop_spans(struct chooser *chooser, const struct span_source *source)
+static void drop_spans(const struct chooser *chooser, const struct span_source *source,
+                       GArray *dropped)
 {
     const struct spans *spans = trace_kind(chooser->importer->trace, source->kind);
     for (size_t row = 0; row < spans->count; row++) {
         int64_t position = spans->attribute[ATTR_ROW][row] - source->first_row;
         if (position > 0 && position <= MAX_SPANS &&
             !chooser->subset->has_span(chooser->subset->context, source->kind, row))
-            g_array_append_val(chooser->dropped, position);
+            g_array_append_val(dropped, position);
     }
-    sort_integers((int64_t *)chooser->dropped->data, chooser->dropped->len);
+    sort_integers((int64_t *)dropped->data, dropped->len);
 }
 
-static void begin_table(struct chooser *chooser, const struct source_table *table)
+static struct table_choice *table_choice_create(const struct chooser *chooser,
+                                                const struct source_table *table)
 {
-    chooser->table = table;
-    chooser->next_row = 1;
-    g_array_set_size(chooser->dropped, 0);
+    struct table_choice *choice = g_new(struct table_choice, 1);
+    choice->next_row = 1;
+    choice->dropped = g_array_new(FALSE, FALSE, sizeof(int64_t));
     /* Scheduling and diagnostics stay whole: a thread's state at the window's start lies before it.
      */
     bool stays_whole =
         strcmp(table->name, "SCHED_EVENTS") == 0 || strcmp(table->name, "DIAGNOSTIC_EVENT") == 0;
-    chooser->time_column = stays_whole ? -1
-                                       : MAX(source_table_column(table, "start"),
-                                             source_table_column(table, "timestamp"));
+    choice->time_column = stays_whole ? -1
+                                      : MAX(source_table_column(table, "start"),
+                                            source_table_column(table, "timestamp"));
     for (size_t i = 0; i < chooser->importer->span_sources->len; i++) {
         const struct span_source *source =
             &g_array_index(chooser->importer->span_sources, struct span_source, i);
         if (source->table == table) {
-            drop_spans(chooser, source);
-            chooser->time_column = -1;
+            drop_spans(chooser, source, choice->dropped);
+            choice->time_column = -1;
         }
     }
+    return choice;
+}
+
+static void table_choice_destroy(void *pointer)
+{
+    struct table_choice *choice = pointer;
+    g_array_unref(choice->dropped);
+    g_free(choice);
 }
 
 static void choose_rows(void *context, const struct source_table *table, const struct batch *batch,
                         bool *keep)
 {
     struct chooser *chooser = context;
-    if (table != chooser->table)
-        begin_table(chooser, table);
-    const int64_t *dropped = (int64_t *)chooser->dropped->data;
-    for (size_t i = count_below(dropped, chooser->dropped->len, chooser->next_row);
-         i < chooser->dropped->len && dropped[i] < chooser->next_row + (int64_t)batch->count; i++)
-        keep[dropped[i] - chooser->next_row] = false;
-    chooser->next_row += (int64_t)batch->count;
-    for (size_t row = 0; chooser->time_column >= 0 && row < batch->count; row++) {
-        const struct batch_column *times = &batch->columns[chooser->time_column];
+    struct table_choice *choice = g_hash_table_lookup(chooser->tables, table);
+
+    const int64_t *dropped = (int64_t *)choice->dropped->data;
+    for (size_t i = count_below(dropped, choice->dropped->len, choice->next_row);
+         i < choice->dropped->len && dropped[i] < choice->next_row + (int64_t)batch->count; i++)
+        keep[dropped[i] - choice->next_row] = false;
+    choice->next_row += (int64_t)batch->count;
+    for (size_t row = 0; choice->time_column >= 0 && row < batch->count; row++) {
+        const struct batch_column *times = &batch->columns[choice->time_column];
         if (times->type[row] == VALUE_INTEGER &&
             !chooser->subset->has_moment(chooser->subset->context, times->value[row].integer))
             keep[row] = false;
@@ -80,8 +93,11 @@ bool trace_write_tables(struct trace *trace, const struct subset *subset, sqlite
         trace_want(trace, kind, BIT(ATTR_ROW));
     if (subset)
         trace_capture(trace);
-    g_autoptr(GArray) dropped = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    struct chooser chooser = {importer, subset, .dropped = dropped};
+    g_autoptr(GHashTable) tables = g_hash_table_new_full(NULL, NULL, NULL, table_choice_destroy);
+    struct chooser chooser = {importer, subset, tables};
+    const GPtrArray *all = importer->source->tables;
+    for (size_t i = 0; subset && i < all->len; i++)
+        g_hash_table_insert(tables, all->pdata[i], table_choice_create(&chooser, all->pdata[i]));
     struct copy_filter filter = {choose_rows, &chooser};
     if (!trace_check(trace, error))
         return false;

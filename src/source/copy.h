@@ -8,7 +8,7 @@
 struct copy_filter {
     /**
      * May clear `keep[row]`, which starts as true. The batch has all the table's columns, in the
-     * table's order. Called by one thread at a time.
+     * table's order. Called by one thread at a time, in each table's order; tables may take turns.
      */
     void (*choose_rows)(void *context, const struct source_table *table, const struct batch *batch,
                         bool *keep);

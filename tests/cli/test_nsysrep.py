@@ -122,6 +122,19 @@ class Generated(ReportCase):
         self.assertEqual(query(copy, sql), expected)
         self.assert_same_answers(copy, path)
 
+    def test_export_keeps_the_selected_rows_of_every_frame(self):
+        with self.export() as export:
+            for start in range(0, 900_000, 100):
+                export.call(start, start + 10)
+                export.kernel(start + 20, start + 90, "odd" if start % 200 else "even")
+        part = self.folder / "part.sqlite"
+        run("export", self.convert(), "--to", "sqlite", "-o", part, "--time", "200050/800050",
+            "--name", "odd|cudaLaunch")
+        self.assertEqual(query(part, "SELECT start FROM CUPTI_ACTIVITY_KIND_KERNEL"),
+                         [(start,) for start in range(200_120, 800_000, 200)])
+        self.assertEqual(query(part, "SELECT start FROM CUPTI_ACTIVITY_KIND_RUNTIME"),
+                         [(start,) for start in range(200_100, 800_001, 100)])
+
     def test_export_leaves_out_the_environment(self):
         with self.export() as export:
             export.kernel(0, 10, "visible")
