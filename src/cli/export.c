@@ -118,7 +118,7 @@ static bool write_database(const struct export *export, GError **error)
     /* The file only gets its name once it is whole, so it needs no journal. */
     g_autoptr(sqlite3) database = NULL;
     g_autofree char *path = g_canonicalize_filename(export->destination->partial_path, NULL);
-    if (sqlite3_open(path, &database) != SQLITE_OK ||
+    if (sqlite3_open_v2(path, &database, OPEN_FOR_COPY, NULL) != SQLITE_OK ||
         sqlite3_exec(database, "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF", NULL, NULL,
                      NULL) != SQLITE_OK)
         return fail(error, ERROR_OUTPUT, "cannot write %s: %s", export->destination->name,

@@ -81,7 +81,7 @@ static void choose_rows(void *context, const struct source_table *table, const s
     }
 }
 
-bool trace_write_tables(struct trace *trace, const struct subset *subset, sqlite3 *database,
+static bool copy_source(struct trace *trace, const struct copy_filter *filter, sqlite3 *database,
                         GError **error)
 {
     struct importer *importer = importer_of(trace);
@@ -89,20 +89,41 @@ bool trace_write_tables(struct trace *trace, const struct subset *subset, sqlite
         return fail(error, ERROR_INPUT,
                     "%s: a Nsight Compute report has no export tables; use `nspan pm` with -f csv",
                     trace->path);
-    for (size_t kind = 0; subset && kind < trace->kinds->len; kind++)
-        trace_want(trace, kind, BIT(ATTR_ROW));
-    if (subset)
-        trace_capture(trace);
-    g_autoptr(GHashTable) tables = g_hash_table_new_full(NULL, NULL, NULL, table_choice_destroy);
-    struct chooser chooser = {importer, subset, tables};
-    const GPtrArray *all = importer->source->tables;
-    for (size_t i = 0; subset && i < all->len; i++)
-        g_hash_table_insert(tables, all->pdata[i], table_choice_create(&chooser, all->pdata[i]));
-    struct copy_filter filter = {choose_rows, &chooser};
     if (!trace_check(trace, error))
         return false;
-    bool ok = source_copy(importer->source, database, subset ? &filter : NULL, error);
+    bool ok = source_copy(importer->source, database, filter, error);
     if (!ok && error && (*error)->code == ERROR_INPUT)
         g_prefix_error(error, "%s: ", trace->path);
     return ok;
+}
+
+bool trace_write_tables(struct trace *trace, const struct subset *subset, sqlite3 *database,
+                        GError **error)
+{
+    struct importer *importer = importer_of(trace);
+    if (!subset || !importer)
+        return copy_source(trace, NULL, database, error);
+    for (size_t kind = 0; kind < trace->kinds->len; kind++)
+        trace_want(trace, kind, BIT(ATTR_ROW));
+    trace_capture(trace);
+    g_autoptr(GHashTable) tables = g_hash_table_new_full(NULL, NULL, NULL, table_choice_destroy);
+    struct chooser chooser = {importer, subset, tables};
+    const GPtrArray *all = importer->source->tables;
+    for (size_t i = 0; i < all->len; i++)
+        g_hash_table_insert(tables, all->pdata[i], table_choice_create(&chooser, all->pdata[i]));
+    return copy_source(trace, &(struct copy_filter){choose_rows, &chooser}, database, error);
+}
+
+static bool is_named(void *script, const struct source_table *table)
+{
+    g_autofree char *name = g_ascii_strup(table->name, -1);
+    return strstr(script, name);
+}
+
+bool trace_write_named_tables(struct trace *trace, const char *script, sqlite3 *database,
+                              GError **error)
+{
+    g_autofree char *capitals = g_ascii_strup(script, -1);
+    return copy_source(trace, &(struct copy_filter){.wants_table = is_named, .context = capitals},
+                       database, error);
 }

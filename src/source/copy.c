@@ -287,32 +287,57 @@ static bool restore_string(struct copy *copy, int64_t id, GError **error)
     return true;
 }
 
-/** No table refers to an environment, so "step=3" is harmless if something is named by it. */
-static bool restore_used_strings(struct copy *copy, GError **error)
+static bool restore_strings(void *context, unsigned worker G_GNUC_UNUSED, struct batch *batch,
+                            GError **error)
 {
-    static const char *const uses[] = {
-        "SELECT textId FROM NVTX_EVENTS WHERE textId NOT NULL",
-        "SELECT jsonTextId FROM NVTX_EVENTS WHERE jsonTextId NOT NULL",
-        "SELECT contentId FROM ProcessStreams",
-        "SELECT nameId FROM ThreadNames",
-        "SELECT symbol FROM SAMPLING_CALLCHAINS",
-        "SELECT symbol FROM OSRT_CALLCHAINS",
-        "SELECT symbol FROM CUDA_CALLCHAINS",
+    struct copy *copy = context;
+    const struct batch_column *ids = &batch->columns[0];
+    bool ok = true;
+    pthread_mutex_lock(&copy->lock);
+    for (size_t row = 0; ok && row < batch->count; row++)
+        ok =
+            ids->type[row] != VALUE_INTEGER || restore_string(copy, ids->value[row].integer, error);
+    pthread_mutex_unlock(&copy->lock);
+    return ok;
+}
+
+/**
+ * No table refers to an environment, so "step=3" is harmless if something is named by it. It asks
+ * the source, as the copy may lack those tables' rows.
+ */
+static bool restore_used_strings(struct copy *copy, struct source *source, GError **error)
+{
+    static const char *const uses[][2] = {
+        {"NVTX_EVENTS", "textId"},         {"NVTX_EVENTS", "jsonTextId"},
+        {"ProcessStreams", "contentId"},   {"ThreadNames", "nameId"},
+        {"SAMPLING_CALLCHAINS", "symbol"}, {"OSRT_CALLCHAINS", "symbol"},
+        {"CUDA_CALLCHAINS", "symbol"},
     };
+    struct scan scans[G_N_ELEMENTS(uses)], *list[G_N_ELEMENTS(uses)];
+    size_t count = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(uses) && g_hash_table_size(copy->withheld); i++) {
-        g_autoptr(sqlite3_stmt) ids = NULL; /* stays NULL if the table or column is absent */
-        sqlite3_prepare_v2(copy->database, uses[i], -1, &ids, NULL);
-        while (ids && sqlite3_step(ids) == SQLITE_ROW)
-            if (!restore_string(copy, sqlite3_column_int64(ids, 0), error))
-                return false;
+        scans[i] = (struct scan){source_find_table(source, uses[i][0]),
+                                 1,
+                                 {uses[i][1]},
+                                 .consume = restore_strings,
+                                 .context = copy};
+        if (scans[i].table && source_table_column(scans[i].table, uses[i][1]) >= 0)
+            list[count++] = &scans[i];
     }
-    return true;
+    return source_scan(source, list, count, error);
+}
+
+static bool is_wanted(const struct copy *copy, const struct source_table *table)
+{
+    const struct copy_filter *filter = copy->filter;
+    return !filter || !filter->wants_table || filter->wants_table(filter->context, table);
 }
 
 static bool copy_tables(struct copy *copy, struct source *source, GError **error)
 {
     g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func(table_copy_destroy);
     g_autofree struct scan **scans = g_new0(struct scan *, source->tables->len + 1);
+    size_t count = 0;
     for (size_t i = 0; i < source->tables->len; i++) {
         const struct source_table *table = source->tables->pdata[i];
         if (table->column_count > MAX_SCAN_COLUMNS)
@@ -321,17 +346,18 @@ static bool copy_tables(struct copy *copy, struct source *source, GError **error
         if (table->column_count == 0) /* a view of something that is gone */
             continue;
         struct table_copy *table_copy = table_copy_create(copy, table);
-        scans[copies->len] = &table_copy->scan;
+        if (is_wanted(copy, table))
+            scans[count++] = &table_copy->scan;
         g_ptr_array_add(copies, table_copy);
         if (!create_table(table_copy, error))
             return false;
     }
-    if (!source_scan(source, scans, copies->len, error))
+    if (!source_scan(source, scans, count, error))
         return false;
-    for (size_t i = 0; scans[i]; i++)
-        if (!index_ids(copy->database, scans[i]->table, error))
+    for (size_t i = 0; i < copies->len; i++)
+        if (!index_ids(copy->database, ((struct table_copy *)copies->pdata[i])->scan.table, error))
             return false;
-    return restore_used_strings(copy, error);
+    return restore_used_strings(copy, source, error);
 }
 
 bool source_copy(struct source *source, sqlite3 *database, const struct copy_filter *filter,

@@ -4,7 +4,7 @@
 
 #include <sqlite3.h>
 
-/** Which rows source_copy() writes. */
+/** Which rows source_copy() writes. Each function is optional. */
 struct copy_filter {
     /**
      * May clear `keep[row]`, which starts as true. The batch has all the table's columns, in the
@@ -13,6 +13,9 @@ struct copy_filter {
     void (*choose_rows)(void *context, const struct source_table *table, const struct batch *batch,
                         bool *keep);
     void *context;
+
+    /** False leaves the table empty, and unread. */
+    bool (*wants_table)(void *context, const struct source_table *table);
 };
 
 /**

@@ -62,8 +62,10 @@ static int refuse_changes(void *database, int action, const char *name, const ch
     return authorise(database, action, name, b, schema, d);
 }
 
-static sqlite3 *open_database(struct selection *selection, bool is_scratch, GError **error)
+static sqlite3 *open_database(struct selection *selection, const struct sql_script *script,
+                              GError **error)
 {
+    bool is_scratch = script->on_scratch_copy;
     struct trace *trace = selection->trace;
     g_autoptr(sqlite3) database = NULL;
     if (trace_is_export(trace) && !is_scratch) {
@@ -71,11 +73,11 @@ static sqlite3 *open_database(struct selection *selection, bool is_scratch, GErr
             return NULL;
     } else {
         /* An empty name is a temporary file that SQLite unlinks at once. */
-        sqlite3_open("", &database);
+        sqlite3_open_v2("", &database, OPEN_FOR_COPY, NULL);
         bool has_tables = trace->loader != NULL;
-        if (has_tables &&
-            !(trace_is_export(trace) ? copy_database(trace->path, database, error)
-                                     : trace_write_tables(trace, NULL, database, error)))
+        if (has_tables && !(trace_is_export(trace)
+                                ? copy_database(trace->path, database, error)
+                                : trace_write_named_tables(trace, script->text, database, error)))
             return NULL;
         connection_defend(database);
     }
@@ -202,7 +204,7 @@ bool sql_run(struct selection *selection, const struct sql_script *script, struc
 {
     if (!*next_statement(script->text))
         return fail(error, ERROR_USAGE, "there is no SQL to run");
-    g_autoptr(sqlite3) database = open_database(selection, script->on_scratch_copy, error);
+    g_autoptr(sqlite3) database = open_database(selection, script, error);
     if (!database)
         return false;
     for (const char *text = script->text; *(text = next_statement(text));) {

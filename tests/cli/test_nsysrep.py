@@ -94,10 +94,11 @@ class Generated(ReportCase):
         path = self.convert()
         for words, passes in [(["summary"], 1), (["active"], 1), (["analyze"], 1), (["stats"], 1),
                               (["stats", "-r", "gaps"], 1), (["stats", "-r", "threads"], 1),
-                              (["stats", "-r", "cpu_util"], 1), (["info"], 2)]:
+                              (["stats", "-r", "cpu_util"], 1), (["info"], 2),
+                              (["sql", "SELECT 1 FROM StringIds"], 0)]:
             with self.subTest(words=words):
                 before = bytes_read()
-                run(*words, path, stdout=subprocess.DEVNULL)
+                run(words[0], path, *words[1:], stdout=subprocess.DEVNULL)
                 # Opening reads the first frame once more.
                 self.assertEqual(int((bytes_read() - before) / path.stat().st_size), passes)
 
@@ -121,6 +122,21 @@ class Generated(ReportCase):
         run("export", path, "--to", "sqlite", "-o", copy)
         self.assertEqual(query(copy, sql), expected)
         self.assert_same_answers(copy, path)
+
+    def test_sql_finds_the_same_rows_however_a_script_names_its_tables(self):
+        with self.export() as export:
+            export.kernel(0, 10)
+            export.row("NVTX_EVENTS", start=0, end=9, eventType=59, globalTid=global_id(PID, 5),
+                       textId=export.string("step=3"))
+            export.string("TOKEN=hunter2")
+        path = self.convert()
+        for script, expected in [
+                ("SELECT count(*) AS x FROM main.[cupti_activity_kind_Kernel]", 1),
+                ("CREATE TEMP VIEW v AS SELECT end FROM 'nvtx_events'; SELECT end AS x FROM v", 9),
+                ("SELECT count(*) AS x FROM sqlite_master WHERE name LIKE 'NVTX%'", 1),
+                ("SELECT group_concat(value) AS x FROM StringIds WHERE value LIKE '%=%'", "step=3")]:
+            with self.subTest(script=script):
+                self.assertEqual(rows("sql", path, script), [{"x": expected}])
 
     def test_export_keeps_the_selected_rows_of_every_frame(self):
         with self.export() as export:
