@@ -7,6 +7,8 @@ enum { LANES = 4, CELLS_LOCATED_AT_ONCE = 8 };
 G_STATIC_ASSERT(QUEUE_SIZE % LANES == 0 && SHAPE_MAX_CELLS % CELLS_LOCATED_AT_ONCE == 0);
 
 typedef uint64_t words __attribute__((vector_size(8 * LANES)));
+typedef uint32_t halves __attribute__((vector_size(sizeof(words))));
+typedef uint16_t quarters __attribute__((vector_size(sizeof(words))));
 typedef uint32_t places __attribute__((vector_size(4 * CELLS_LOCATED_AT_ONCE)));
 
 /** One cell of every queued event, and the part of a batch's column that it goes to. */
@@ -37,17 +39,22 @@ static inline void read_bytes(struct strip strip)
             strip.out.value[first + lane].integer = *bytes_at(strip, first + lane);
 }
 
-/** Cuts each word after its first varint, and joins the 7-bit groups in pairs, fours and eights. */
+/**
+ * Cuts each word after its first varint, and joins the 7-bit groups in pairs, fours and eights.
+ * Each step raises the lower part until it meets the upper one, and then lowers both.
+ */
 static inline void read_varints(struct strip strip)
 {
     const uint64_t groups = 0x7f7f7f7f7f7f7f7f;
+    const quarters raise_pairs = (quarters)((words){0} + 0x0001000400010004);
+    const halves raise_fours = (halves)((words){0} + 4);
     for (size_t row = 0; row < strip.count; row += LANES) {
         words bits = {word_at(strip, row), word_at(strip, row + 1), word_at(strip, row + 2),
                       word_at(strip, row + 3)};
         bits &= groups & ~((bits | groups) + 1);
-        bits -= (bits & 0xff00ff00ff00ff00) >> 1;
-        bits = (bits & 0x0000ffff0000ffff) | (bits & 0xffff0000ffff0000) >> 2;
-        bits = (bits & 0xffffffff) | bits >> 32 << 28;
+        bits = (bits + (bits & 0x00ff00ff00ff00ff)) >> 1;
+        bits = (words)((quarters)bits * raise_pairs) >> 2;
+        bits = (words)((halves)bits << raise_fours) >> 4;
         memcpy(&strip.out.value[row], &bits, sizeof bits);
     }
 }

@@ -14,11 +14,16 @@ enum {
 };
 G_STATIC_ASSERT(SHAPE_MAX_SIZE + SHAPE_BLOCK_SIZE <= (int)FRAME_PADDING);
 
+/** The last two matches among events of one size and type. */
+struct guess {
+    const struct shape *latest, *previous;
+};
+
 struct shapes {
     struct {
         size_t count;
-        const struct shape *guesses[1 << GUESS_BITS]; /* the last match, by size and event type */
-        struct shape *slots[1 << SLOT_BITS];          /* each a list, newest first */
+        struct guess guesses[1 << GUESS_BITS];
+        struct shape *slots[1 << SLOT_BITS]; /* each a list, newest first */
         uint8_t misses[1 << SLOT_BITS];
     } known;
     struct shape all[MAX_SHAPES];
@@ -73,7 +78,7 @@ static inline const struct shape *find(const struct shapes *shapes, const uint8_
     return NULL;
 }
 
-static inline const struct shape **guess_for(struct shapes *shapes, const uint8_t *event)
+static inline struct guess *guess_for(struct shapes *shapes, const uint8_t *event)
 {
     uint32_t head;
     memcpy(&head, event, sizeof head);
@@ -83,8 +88,14 @@ static inline const struct shape **guess_for(struct shapes *shapes, const uint8_
 static inline void guess_next_time(struct shapes *shapes, const uint8_t *event,
                                    const struct shape *shape)
 {
-    if (shape->block_count <= GUESS_BLOCKS)
-        *guess_for(shapes, event) = shape;
+    struct guess *guess = guess_for(shapes, event);
+    if (shape->block_count <= GUESS_BLOCKS && shape != guess->latest)
+        *guess = (struct guess){shape, guess->latest};
+}
+
+static inline bool is_right(const struct shape *guess, const uint8_t *event)
+{
+    return guess && shape_matches(guess, event, GUESS_BLOCKS);
 }
 
 /** The usual case, kept apart so that it compiles to a straight loop. Returns where it stopped. */
@@ -94,9 +105,13 @@ WITH_WIDE_VECTORS static const uint8_t *take_guessed(struct shapes *shapes, cons
     while (true) {
         __builtin_prefetch(event + 512);
         const uint8_t *next = event + presumed_size(event);
-        const struct shape *shape = *guess_for(shapes, event);
-        if (G_UNLIKELY(next > end || !shape || !shape_matches(shape, event, GUESS_BLOCKS) ||
-                       shape->queue->count == QUEUE_SIZE))
+        if (G_UNLIKELY(next > end))
+            return event;
+        const struct guess *guess = guess_for(shapes, event);
+        const struct shape *shape = guess->latest;
+        if (G_UNLIKELY(!is_right(shape, event)) && !is_right(shape = guess->previous, event))
+            return event;
+        if (G_UNLIKELY(shape->queue->count == QUEUE_SIZE))
             return event;
         queue_add(shape->queue, event - frame, shape);
         event = next;
