@@ -50,19 +50,11 @@ def output_of(command: Command) -> str:
     return subprocess.run(command, check=True, capture_output=True, encoding="utf-8").stdout
 
 
-def take_turns(*commands: Command, rounds: int) -> list[list[Cost]]:
-    """The commands' costs in each round. Taking turns makes them share any noise."""
-    return [[run_once(command) for command in commands] for _ in range(rounds)]
-
-
-def best_of(rounds: list[list[Cost]]) -> list[Cost]:
-    """Each command's best time and largest memory."""
-    return [Cost(min(cost.seconds for cost in own), max(cost.peak_bytes for cost in own))
-            for own in zip(*rounds)]
-
-
 def side_by_side(*commands: Command, rounds: int = 7) -> list[Cost]:
-    return best_of(take_turns(*commands, rounds=rounds))
+    """Each command's best time and largest memory. They take turns, so they share any noise."""
+    costs = [[run_once(command) for command in commands] for _ in range(rounds)]
+    return [Cost(min(cost.seconds for cost in own), max(cost.peak_bytes for cost in own))
+            for own in zip(*costs)]
 
 
 class Bench:

@@ -5,9 +5,8 @@ import sqlite3
 import sys
 from contextlib import closing
 from pathlib import Path
-from statistics import median
 
-from harness import Bench, best_of, cold_seconds, output_of, run_once, take_turns
+from harness import Bench, cold_seconds, output_of, run_once
 
 SCALE = 0.615  # of the benchmark trace
 ROUNDS = 99  # the two times are close, and fewer rounds compare the machine's noise
@@ -40,15 +39,9 @@ def run(bench: Bench) -> None:
     if len(answers) != 1:
         sys.exit(f"{report} and its export give different answers; delete it and run again")
 
-    rounds = take_turns([bench.nspan, "summary", report], [bench.nspan, "summary", export],
-                        rounds=ROUNDS)
-    # Two best times differ by more from run to run than these commands do from each other.
-    ratios = [ours.seconds / theirs.seconds for ours, theirs in rounds]
-    bench.report("summary: time, report / export, median round", median(ratios), "x",
-                 f"faster in {sum(ratio < 1 for ratio in ratios)} of {ROUNDS}", at_most=1)
-    ours, theirs = best_of(rounds)
-    bench.report("summary: best time, report / export", ours.seconds / theirs.seconds, "x",
-                 f"{ours.seconds:.3f} s / {theirs.seconds:.3f} s")
+    ours, theirs = bench.on_each(["summary"], report, export, rounds=ROUNDS)
+    bench.report("summary: time, report / export", ours.seconds / theirs.seconds, "x",
+                 f"{ours.seconds:.2f} s / {theirs.seconds:.2f} s", at_most=1)
     bench.report("summary: peak memory, report / export", ours.peak_bytes / theirs.peak_bytes, "x",
                  f"{ours.peak_bytes / 1e6:.0f} MB / {theirs.peak_bytes / 1e6:.0f} MB",
                  at_most=SAME_MEMORY)

@@ -134,7 +134,7 @@ class Generated(ReportCase):
                 ("SELECT count(*) AS x FROM main.[cupti_activity_kind_Kernel]", 1),
                 ("CREATE TEMP VIEW v AS SELECT end FROM 'nvtx_events'; SELECT end AS x FROM v", 9),
                 ("SELECT count(*) AS x FROM sqlite_master WHERE name LIKE 'NVTX%'", 1),
-                ("SELECT group_concat(value) AS x FROM StringIds WHERE value LIKE '%=%'", "step=3")]:
+                ("SELECT value AS x FROM StringIds WHERE value LIKE '%=%'", "step=3")]:
             with self.subTest(script=script):
                 self.assertEqual(rows("sql", path, script), [{"x": expected}])
 
