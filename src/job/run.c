@@ -11,8 +11,8 @@ static struct selection *select_for(const struct job *job, struct trace *trace,
     for (size_t i = 0; i < count; i++)
         reach = MIN(reach, query_reach(queries[i]));
     struct selection *selection = selection_create(trace, job->choice, reach, error);
-    if (selection)
-        announce_queries(queries, count, selection);
+    for (size_t i = 0; selection && i < count; i++)
+        announce_query(queries[i], selection);
     return selection;
 }
 

@@ -33,7 +33,6 @@ static void want_pages(struct run *run)
 /** Fills `pages`, keyed by address. */
 static bool find_pages(struct run *run, struct keys *pages, GError **error)
 {
-    want_pages(run);
     const struct spans *copies = trace_spans(run->trace, KIND_MEMCPY, 0);
     const struct filter *filter = selection_filter(run->selection, KIND_MEMCPY, 0, SCOPE_LENIENT);
     bool is_captured = trace_records(run->trace, RECORDS_CPU_FAULTS)->count ||

@@ -31,7 +31,7 @@ struct report {
     bool is_unlisted; /* a step of some command, not for `nspan reports` */
     bool has_several_tables;
 
-    /** If set, announces what `run` will load, so that several reports share one pass. */
+    /** If set, called before `run` to announce what that will load. It has no result yet. */
     void (*want)(struct run *run);
 
     /** If set, turns the finished tables of all files into the ones that users see. */
@@ -92,8 +92,8 @@ static inline struct cell name_cell(const char *name)
     return text_cell(*name ? name : NULL);
 }
 
-/** Optional, before run_query() for each: lets one pass load what they all need. */
-void announce_queries(struct query *const *queries, size_t count, struct selection *selection);
+/** run_query() does this itself. Doing it for several queries first lets one pass load them all. */
+void announce_query(const struct query *query, struct selection *selection);
 
 /** Adds one file's unfinished tables and notes to `result`. What was not captured is only a note.
  */

@@ -110,11 +110,10 @@ void add_reader_notes(const struct selection *selection, struct result *result)
     describe_flaws(trace, note_flaw, result);
 }
 
-void announce_queries(struct query *const *queries, size_t count, struct selection *selection)
+void announce_query(const struct query *query, struct selection *selection)
 {
-    for (size_t i = 0; i < count; i++)
-        if (queries[i]->report->want)
-            queries[i]->report->want(&(struct run){queries[i], selection->trace, selection});
+    if (query->report->want)
+        query->report->want(&(struct run){query, selection->trace, selection});
 }
 
 bool run_query(const struct query *query, struct selection *selection, struct result *result,
@@ -122,6 +121,7 @@ bool run_query(const struct query *query, struct selection *selection, struct re
 {
     struct run run = {query, selection->trace, selection, result};
     g_autoptr(GError) cause = NULL;
+    announce_query(query, selection);
     result->is_captured = query->report->run(&run, &cause);
     if (!trace_check(run.trace, error))
         return false;

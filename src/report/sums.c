@@ -161,7 +161,6 @@ static void want_sum(struct run *run)
 static bool run_sum(struct run *run, GError **error)
 {
     const struct sum *sum = run->query->report->data;
-    want_sum(run);
     if (sum->kinds & BIT(KIND_KERNEL))
         note_whole_graphs(run);
     if (!run_require(run, sum->kinds, error))
