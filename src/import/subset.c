@@ -6,7 +6,6 @@
 #include <string.h>
 
 struct chooser {
-    struct importer *importer;
     const struct subset *subset;
     GHashTable *tables; /* struct source_table to struct table_choice; a report's take turns */
 };
@@ -18,20 +17,21 @@ struct table_choice {
 };
 
 /** Rows that are not spans, such as those that name a domain, are never dropped. */
-static void drop_spans(const struct chooser *chooser, const struct span_source *source,
-                       GArray *dropped)
+static void drop_spans(const struct trace *trace, const struct subset *subset,
+                       const struct span_source *source, GArray *dropped)
 {
-    const struct spans *spans = trace_kind(chooser->importer->trace, source->kind);
+    const struct spans *spans = trace_kind(trace, source->kind);
     for (size_t row = 0; row < spans->count; row++) {
         int64_t position = spans->attribute[ATTR_ROW][row] - source->first_row;
         if (position > 0 && position <= MAX_SPANS &&
-            !chooser->subset->has_span(chooser->subset->context, source->kind, row))
+            !subset->has_span(subset->context, source->kind, row))
             g_array_append_val(dropped, position);
     }
     sort_integers((int64_t *)dropped->data, dropped->len);
 }
 
-static struct table_choice *table_choice_create(const struct chooser *chooser,
+static struct table_choice *table_choice_create(const struct importer *importer,
+                                                const struct subset *subset,
                                                 const struct source_table *table)
 {
     struct table_choice *choice = g_new(struct table_choice, 1);
@@ -44,11 +44,11 @@ static struct table_choice *table_choice_create(const struct chooser *chooser,
     choice->time_column = stays_whole ? -1
                                       : MAX(source_table_column(table, "start"),
                                             source_table_column(table, "timestamp"));
-    for (size_t i = 0; i < chooser->importer->span_sources->len; i++) {
+    for (size_t i = 0; i < importer->span_sources->len; i++) {
         const struct span_source *source =
-            &g_array_index(chooser->importer->span_sources, struct span_source, i);
+            &g_array_index(importer->span_sources, struct span_source, i);
         if (source->table == table) {
-            drop_spans(chooser, source, choice->dropped);
+            drop_spans(importer->trace, subset, source, choice->dropped);
             choice->time_column = -1;
         }
     }
@@ -67,7 +67,6 @@ static void choose_rows(void *context, const struct source_table *table, const s
 {
     struct chooser *chooser = context;
     struct table_choice *choice = g_hash_table_lookup(chooser->tables, table);
-
     const int64_t *dropped = (int64_t *)choice->dropped->data;
     for (size_t i = count_below(dropped, choice->dropped->len, choice->next_row);
          i < choice->dropped->len && dropped[i] < choice->next_row + (int64_t)batch->count; i++)
@@ -107,10 +106,11 @@ bool trace_write_tables(struct trace *trace, const struct subset *subset, sqlite
         trace_want(trace, kind, BIT(ATTR_ROW));
     trace_capture(trace);
     g_autoptr(GHashTable) tables = g_hash_table_new_full(NULL, NULL, NULL, table_choice_destroy);
-    struct chooser chooser = {importer, subset, tables};
+    struct chooser chooser = {subset, tables};
     const GPtrArray *all = importer->source->tables;
     for (size_t i = 0; i < all->len; i++)
-        g_hash_table_insert(tables, all->pdata[i], table_choice_create(&chooser, all->pdata[i]));
+        g_hash_table_insert(tables, all->pdata[i],
+                            table_choice_create(importer, subset, all->pdata[i]));
     return copy_source(trace, &(struct copy_filter){choose_rows, &chooser}, database, error);
 }
 

@@ -336,7 +336,7 @@ static bool is_wanted(const struct copy *copy, const struct source_table *table)
 static bool copy_tables(struct copy *copy, struct source *source, GError **error)
 {
     g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func(table_copy_destroy);
-    g_autofree struct scan **scans = g_new0(struct scan *, source->tables->len + 1);
+    g_autofree struct scan **scans = g_new(struct scan *, source->tables->len);
     size_t count = 0;
     for (size_t i = 0; i < source->tables->len; i++) {
         const struct source_table *table = source->tables->pdata[i];
