@@ -97,8 +97,9 @@ struct record_reader *record_reader_create(struct importer *importer,
                                  .consume = consume,
                                  .context = reader};
     gather_init(&reader->gather);
-    for (size_t i = 0; reader->scan.table && i < MAX_RECORD_FIELDS && description->fields[i].column;
-         i++) {
+    if (!reader->scan.table)
+        return g_steal_pointer(&reader);
+    for (size_t i = 0; i < MAX_RECORD_FIELDS && description->fields[i].column; i++) {
         reader->slots[i] = scan_add_column(&reader->scan, description->fields[i].column);
         gather_add_column(&reader->gather, sizeof(int64_t));
         if (description->fields[i].type == FIELD_STRING && !import_strings(importer, error))
