@@ -1,4 +1,4 @@
-/* Prints how long each card ran kernels: active_time FILE [START/END] */
+/* Prints how long each GPU ran kernels: active_time FILE [START/END] */
 #include <inttypes.h>
 #include <nspan.h>
 #include <stdio.h>

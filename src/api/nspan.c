@@ -2,13 +2,13 @@
 #include "nspan.h"
 
 #include "import/open.h"
-#include "report/registry.h"
+#include "reports/registry.h"
 
 #include <string.h>
 
 struct nspan_trace {
     struct trace *trace;
-    struct choice *choice;
+    struct selector *selector;
 };
 
 static void pass_on(const GError *cause, char **error)
@@ -35,7 +35,7 @@ struct nspan_trace *nspan_open(const char *path, char **error)
     if (!trace)
         return NULL;
     struct nspan_trace *handle = g_new(struct nspan_trace, 1);
-    *handle = (struct nspan_trace){trace, choice_create()};
+    *handle = (struct nspan_trace){trace, selector_create()};
     return handle;
 }
 
@@ -43,7 +43,7 @@ void nspan_close(struct nspan_trace *trace)
 {
     if (!trace)
         return;
-    choice_destroy(trace->choice);
+    selector_destroy(trace->selector);
     trace_destroy(trace->trace);
     g_free(trace);
 }
@@ -53,22 +53,22 @@ bool nspan_select(struct nspan_trace *trace, const char *flag, const char *value
     g_autoptr(GError) cause = NULL;
     /* On a copy, so that a list which fails halfway changes nothing. */
     g_autoptr(GPtrArray) words = g_ptr_array_new();
-    g_ptr_array_extend(words, trace->choice->words, NULL, NULL);
+    g_ptr_array_extend(words, trace->selector->words, NULL, NULL);
     g_ptr_array_add(words, NULL);
-    owned(choice) choice = choice_from_words((const char *const *)words->pdata, &cause);
-    if (!choice || !choice_set(choice, flag, value, &cause)) {
+    owned(selector) selector = selector_from_words((const char *const *)words->pdata, &cause);
+    if (!selector || !selector_set(selector, flag, value, &cause)) {
         pass_on(cause, error);
         return false;
     }
-    choice_destroy(trace->choice);
-    trace->choice = g_steal_pointer(&choice);
+    selector_destroy(trace->selector);
+    trace->selector = g_steal_pointer(&selector);
     return true;
 }
 
 void nspan_select_all(struct nspan_trace *trace)
 {
-    choice_destroy(trace->choice);
-    trace->choice = choice_create();
+    selector_destroy(trace->selector);
+    trace->selector = selector_create();
 }
 
 struct nspan_result *nspan_run(struct nspan_trace *trace, const char *report, char **error)
@@ -76,7 +76,7 @@ struct nspan_result *nspan_run(struct nspan_trace *trace, const char *report, ch
     g_autoptr(GError) cause = NULL;
     owned(query) query = query_parse(report, NULL, &cause);
     owned(selection) selection =
-        query ? selection_create(trace->trace, trace->choice, REACH_ALL, &cause) : NULL;
+        query ? selection_create(trace->trace, trace->selector, REACH_ALL, &cause) : NULL;
     struct result *result = selection ? answer_query(query, selection, &cause) : NULL;
     pass_on(cause, error);
     return (struct nspan_result *)result;

@@ -1,8 +1,8 @@
 #include "cli/catalogue.h"
 
-#include "analysis/findings.h"
+#include "analysis/rules/rules.h"
 #include "cli/printer.h"
-#include "report/registry.h"
+#include "reports/registry.h"
 
 #include <string.h>
 

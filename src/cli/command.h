@@ -1,7 +1,7 @@
 /* Commands and their flags. Parsing, help, the man page and completion all follow from these. */
 #pragma once
 
-#include "job/job.h"
+#include "engine/job.h"
 
 enum exit_status { EXIT_DONE, EXIT_BAD_INPUT, EXIT_BAD_USAGE, EXIT_GATE_FAILED };
 
@@ -56,7 +56,7 @@ struct invocation {
     const struct command *command;
     GPtrArray *operands;
     GPtrArray *names, *values; /* of the flags, in the order given; a switch has the value "" */
-    struct choice *choice;
+    struct selector *selector;
     GPtrArray *report_dirs;
     struct team *team; /* or NULL */
     bool gate_failed;

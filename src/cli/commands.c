@@ -50,7 +50,7 @@ GArray *command_flag_groups(const struct command *command)
         add_group(groups, "Options", command->flags);
     if (command->shared_flags & TAKES_SELECTION) {
         GArray *flags = add_group(groups, "Selection", NULL);
-        for (const struct choice_flag *flag = choice_flags; flag->name; flag++)
+        for (const struct selector_flag *flag = selector_flags; flag->name; flag++)
             if (!flag->is_from_nsys || command->shared_flags & TAKES_NSYS_FILTERS)
                 g_array_append_vals(flags, &(struct flag){flag->name, flag->value, flag->help}, 1);
     }

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "report/diff.h"
-#include "report/registry.h"
+#include "reports/diff/compare.h"
+#include "reports/registry.h"
 
 #include <string.h>
 

@@ -3,10 +3,10 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "cli/progress.h"
-#include "import/subset.h"
+#include "import/nsys/tables.h"
 #include "output/page.h"
 #include "output/perfetto.h"
-#include "report/registry.h"
+#include "reports/registry.h"
 #include "source/sqlite/connection.h"
 
 #include <string.h>
@@ -39,7 +39,7 @@ static bool write_perfetto(const struct export *export, GError **error)
         g_autoptr(GError) cause = NULL;
         owned(trace) trace = job_open(job, file, &cause);
         owned(selection) selection =
-            trace ? selection_create(trace, job->choice, REACH_WINDOW, &cause) : NULL;
+            trace ? selection_create(trace, job->selector, REACH_WINDOW, &cause) : NULL;
         if (selection && perfetto_load(selection, &cause)) {
             perfetto_add(perfetto, selection, file->rank);
             tell_reader_notes(export, selection);
@@ -94,7 +94,7 @@ static bool write_page(const struct export *export, GError **error)
 
 static bool has_span(void *selection, size_t kind, size_t row)
 {
-    return filter_passes(selection_filter(selection, kind, 0, SCOPE_LENIENT), row);
+    return selected_has(select_spans(selection, kind, 0, SELECT_LENIENT), row);
 }
 
 static bool has_moment(void *selection, int64_t time)
@@ -112,7 +112,7 @@ static bool write_database(const struct export *export, GError **error)
         return fail(error, ERROR_USAGE, "a database cannot go to a pipe; give -o FILE");
     owned(trace) trace = job_open(job, job_file(job, 0), error);
     owned(selection) selection =
-        trace ? selection_create(trace, job->choice, REACH_ALL, error) : NULL;
+        trace ? selection_create(trace, job->selector, REACH_ALL, error) : NULL;
     if (!selection)
         return false;
     /* The file only gets its name once it is whole, so it needs no journal. */
@@ -123,9 +123,9 @@ static bool write_database(const struct export *export, GError **error)
                      NULL) != SQLITE_OK)
         return fail(error, ERROR_OUTPUT, "cannot write %s: %s", export->destination->name,
                     sqlite3_errmsg(database));
-    struct subset subset = {has_span, has_moment, selection};
+    struct row_selection rows = {has_span, has_moment, selection};
     if (!trace_write_tables(
-            trace, selection->has_window || choice_filters_spans(job->choice) ? &subset : NULL,
+            trace, selection->has_window || selector_limits_spans(job->selector) ? &rows : NULL,
             database, error))
         return false;
     trace_load(trace, PART_FACTS);

@@ -1,9 +1,9 @@
 /* The man page and shell completion, from the registries of commands and reports. */
 #include "cli/command.h"
 
-#include "analysis/findings.h"
+#include "analysis/rules/rules.h"
 #include "output/format.h"
-#include "report/registry.h"
+#include "reports/registry.h"
 
 #include <stdio.h>
 #include <string.h>

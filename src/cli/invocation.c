@@ -52,9 +52,10 @@ static bool explain_parse_error(const struct parser *parser, const GError *cause
 static bool apply_selection(struct invocation *invocation, GError **error)
 {
     for (size_t i = 0; i < invocation->names->len; i++)
-        for (const struct choice_flag *flag = choice_flags; flag->name; flag++)
+        for (const struct selector_flag *flag = selector_flags; flag->name; flag++)
             if (invocation->names->pdata[i] == flag->name &&
-                !choice_set(invocation->choice, flag->name, invocation->values->pdata[i], error))
+                !selector_set(invocation->selector, flag->name, invocation->values->pdata[i],
+                              error))
                 return false;
     return true;
 }
@@ -65,7 +66,7 @@ bool invocation_parse(struct invocation *invocation, char **words, GError **erro
     invocation->names = g_ptr_array_new();
     invocation->values = g_ptr_array_new_with_free_func(g_free);
     invocation->report_dirs = g_ptr_array_new_with_free_func(g_free);
-    invocation->choice = choice_create();
+    invocation->selector = selector_create();
     g_autoptr(GArray) groups = command_flag_groups(invocation->command);
     g_autoptr(GArray) flags = g_array_new(FALSE, FALSE, sizeof(struct flag));
     for (size_t i = 0; i < groups->len; i++)
@@ -106,7 +107,7 @@ void invocation_deinit(struct invocation *invocation)
     g_clear_pointer(&invocation->names, g_ptr_array_unref);
     g_clear_pointer(&invocation->values, g_ptr_array_unref);
     g_clear_pointer(&invocation->report_dirs, g_ptr_array_unref);
-    choice_destroy(invocation->choice);
+    selector_destroy(invocation->selector);
 }
 
 const char *flag_value(const struct invocation *invocation, const char *name)
@@ -153,8 +154,8 @@ bool expect_operands(const struct invocation *invocation, size_t least, size_t m
 struct job *invocation_job(struct invocation *invocation, size_t first, size_t count,
                            GError **error)
 {
-    struct job *job =
-        job_create((char **)invocation->operands->pdata + first, count, invocation->choice, error);
+    struct job *job = job_create((char **)invocation->operands->pdata + first, count,
+                                 invocation->selector, error);
     if (!job)
         return NULL;
     job->alignment = flag_value(invocation, "align");

@@ -2,7 +2,7 @@
 #include "cli/printer.h"
 
 #include "base/text.h"
-#include "report/registry.h"
+#include "reports/registry.h"
 
 static bool run_summary(struct invocation *invocation, GError **error)
 {
@@ -23,7 +23,7 @@ const struct command summary_command = {
     "summary",
     "FILE...",
     "Where the time went, on one screen",
-    "Splits the window, for each card, into kernels, copies, both and idle, and for each thread "
+    "Splits the window, for each GPU, into kernels, copies, both and idle, and for each thread "
     "into its sorts of CUDA calls. Then come the calls that "
     "blocked, the top names, the longest gaps and the top findings. `nspan FILE` does the same.",
     "nspan summary run.nsys-rep\nnspan summary run.sqlite --time 100ms/150ms\nnspan summary "
@@ -75,7 +75,7 @@ static bool run_info(struct invocation *invocation, GError **error)
 const struct command info_command = {
     "info",
     "FILE",
-    "What a file holds: versions, cards, processes, events and warnings",
+    "What a file holds: versions, GPUs, processes, events and warnings",
     "Describes the whole file, whatever is selected. It includes the profiler's own diagnostics, "
     "and any rows that were skipped, repaired or not decoded.",
     "nspan info run.nsys-rep\nnspan info run.sqlite -f json",

@@ -8,8 +8,8 @@
 #include "import/open.h"
 #include "model/profile.h"
 #include "output/pm_chart.h"
-#include "report/pm_plan.h"
-#include "report/registry.h"
+#include "reports/pm/plan.h"
+#include "reports/registry.h"
 
 #include <errno.h>
 #include <string.h>
@@ -54,13 +54,13 @@ static struct result *answer(const struct invocation *invocation, const struct j
     }
     /* Times from a kernel's start are not on the trace's axis, and must not be clamped to it. */
     g_autoptr(GArray) no_times = g_array_new(FALSE, FALSE, sizeof(struct time_range));
-    struct choice on_axis = *invocation->choice;
+    struct selector on_axis = *invocation->selector;
     if (strstr(query->report->arguments, "absolute") && !query_argument(query, "absolute"))
         on_axis.times = no_times;
     owned(selection) selection = selection_create(trace, &on_axis, REACH_ALL, error);
     if (!selection)
         return NULL;
-    selection->choice = invocation->choice;
+    selection->selector = invocation->selector;
     owned(result) result = result_create();
     result->stream = stream;
     bool ok = run_query(query, selection, result, error) && conclude_query(query, &result, error);
@@ -155,7 +155,7 @@ static char *find_chip(const struct invocation *invocation, GError **error)
     }
     if (!strpbrk(text, "./") && !g_file_test(text, G_FILE_TEST_IS_REGULAR))
         return chip_of_name(text);
-    owned(job) job = job_create((char *const[]){(char *)text}, 1, invocation->choice, error);
+    owned(job) job = job_create((char *const[]){(char *)text}, 1, invocation->selector, error);
     if (!job || !check_not_input(job, flag_value(invocation, "output") ?: "", error))
         return NULL;
     owned(trace) trace = trace_open(text, NULL, error);
@@ -231,9 +231,9 @@ static bool check_flags(const struct invocation *invocation, const struct action
         if (flag_value(invocation, flag->name) && !strstr(action->flags, flag->name))
             return fail(error, ERROR_USAGE, "pm %s has no flag --%s; see `nspan pm --help`",
                         action->name, flag->name);
-    return action->report || !invocation->choice->words->len ||
+    return action->report || !invocation->selector->words->len ||
            fail(error, ERROR_USAGE, "pm %s reads no capture, so %s does not apply", action->name,
-                (char *)invocation->choice->words->pdata[0]);
+                (char *)invocation->selector->words->pdata[0]);
 }
 
 static bool run_pm(struct invocation *invocation, GError **error)

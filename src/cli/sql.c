@@ -31,7 +31,7 @@ static bool run_sql(struct invocation *invocation, GError **error)
     owned(printer) printer = job ? printer_from_flags(invocation, job, error) : NULL;
     owned(trace) trace = printer ? job_open(job, job_file(job, 0), error) : NULL;
     owned(selection) selection =
-        trace ? selection_create(trace, invocation->choice, REACH_ALL, error) : NULL;
+        trace ? selection_create(trace, invocation->selector, REACH_ALL, error) : NULL;
     if (!selection)
         return false;
     /* How many tables a script gives shapes the JSON, so only a single statement can stream. */

@@ -3,7 +3,7 @@
 #include "cli/printer.h"
 
 #include "base/text.h"
-#include "report/registry.h"
+#include "reports/registry.h"
 
 #include <string.h>
 
@@ -26,18 +26,18 @@ static char *derived_name(const struct invocation *invocation, const struct job 
 }
 
 /** Where each query goes. Queries in a row with the same output and format share a printer. */
-struct plan {
+struct routing {
     GPtrArray *queries, *printers; /* of the same length */
     GPtrArray *distinct;           /* owns the printers */
     GPtrArray *derived;            /* those whose file is named after the report */
 };
 
-static void plan_deinit(struct plan *plan)
+static void routing_deinit(struct routing *routing)
 {
-    g_ptr_array_unref(plan->queries);
-    g_ptr_array_unref(plan->printers);
-    g_ptr_array_unref(plan->distinct);
-    g_ptr_array_unref(plan->derived);
+    g_ptr_array_unref(routing->queries);
+    g_ptr_array_unref(routing->printers);
+    g_ptr_array_unref(routing->distinct);
+    g_ptr_array_unref(routing->derived);
 }
 
 static bool is_base_name(const char *output)
@@ -46,19 +46,19 @@ static bool is_base_name(const char *output)
            !g_str_has_prefix(output, "/dev/");
 }
 
-static bool add_query(struct plan *plan, const struct invocation *invocation, const struct job *job,
-                      struct query *query, const char *output, const char *format,
-                      const char *previous_format, GError **error)
+static bool add_query(struct routing *routing, const struct invocation *invocation,
+                      const struct job *job, struct query *query, const char *output,
+                      const char *format, const char *previous_format, GError **error)
 {
     struct printer *previous =
-        plan->printers->len ? plan->printers->pdata[plan->printers->len - 1] : NULL;
-    for (size_t i = 0; !is_base_name(output) && *output != '@' && i < plan->distinct->len; i++) {
-        struct printer *known = plan->distinct->pdata[i];
+        routing->printers->len ? routing->printers->pdata[routing->printers->len - 1] : NULL;
+    for (size_t i = 0; !is_base_name(output) && *output != '@' && i < routing->distinct->len; i++) {
+        struct printer *known = routing->distinct->pdata[i];
         if (strcmp(known->target, output) != 0)
             continue;
         if (known == previous && strcmp(format, previous_format) == 0) {
-            g_ptr_array_add(plan->queries, query);
-            g_ptr_array_add(plan->printers, known);
+            g_ptr_array_add(routing->queries, query);
+            g_ptr_array_add(routing->printers, known);
             return true;
         }
         if (strcmp(output, "-") != 0)
@@ -81,11 +81,11 @@ static bool add_query(struct plan *plan, const struct invocation *invocation, co
                  printer->target);
             return true;
         }
-        g_ptr_array_add(plan->derived, printer);
+        g_ptr_array_add(routing->derived, printer);
     }
-    g_ptr_array_add(plan->queries, query);
-    g_ptr_array_add(plan->printers, printer);
-    g_ptr_array_add(plan->distinct, g_steal_pointer(&printer));
+    g_ptr_array_add(routing->queries, query);
+    g_ptr_array_add(routing->printers, printer);
+    g_ptr_array_add(routing->distinct, g_steal_pointer(&printer));
     return true;
 }
 
@@ -96,23 +96,23 @@ static bool run_queries(struct invocation *invocation, const GPtrArray *queries,
         return false;
     g_autoptr(GPtrArray) outputs = flag_list(invocation, "output");
     g_autoptr(GPtrArray) format_names = flag_list(invocation, "format");
-    local(plan)
-        plan = {g_ptr_array_new(), g_ptr_array_new(),
-                g_ptr_array_new_with_free_func((GDestroyNotify)printer_destroy), g_ptr_array_new()};
+    local(routing) routing = {g_ptr_array_new(), g_ptr_array_new(),
+                              g_ptr_array_new_with_free_func((GDestroyNotify)printer_destroy),
+                              g_ptr_array_new()};
     for (size_t i = 0; i < queries->len; i++)
-        if (!add_query(&plan, invocation, job, queries->pdata[i], paired(outputs, i, "-"),
+        if (!add_query(&routing, invocation, job, queries->pdata[i], paired(outputs, i, "-"),
                        paired(format_names, i, "."), paired(format_names, i ? i - 1 : 0, "."),
                        error))
             return false;
-    if (plan.queries->len &&
-        !print_answers(job, plan.queries, (struct printer **)plan.printers->pdata, error))
+    if (routing.queries->len &&
+        !print_answers(job, routing.queries, (struct printer **)routing.printers->pdata, error))
         return false;
 
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
-    bool has_output = !plan.queries->len;
-    for (size_t i = 0; i < plan.distinct->len; i++) {
-        struct printer *printer = plan.distinct->pdata[i];
-        bool is_derived = g_ptr_array_find(plan.derived, printer, NULL);
+    bool has_output = !routing.queries->len;
+    for (size_t i = 0; i < routing.distinct->len; i++) {
+        struct printer *printer = routing.distinct->pdata[i];
+        bool is_derived = g_ptr_array_find(routing.derived, printer, NULL);
         has_output |= printer->writer != NULL;
         if (!printer->writer && (is_derived || *printer->target == '@'))
             continue;
@@ -219,7 +219,7 @@ const struct command analyze_command = {
     "analyze",
     "FILE...",
     "Findings with advice, ranked by the time at stake",
-    "Runs every rule, and sums each for each card or call. With -r it lists that rule's 50 worst "
+    "Runs every rule, and sums each for each GPU or call. With -r it lists that rule's 50 worst "
     "occurrences instead; rows=N changes the number. " PAIRING,
     "nspan analyze run.nsys-rep\nnspan analyze run.sqlite -r gpu_gaps:gap=10\nnspan analyze "
     "run.sqlite -r cuda_memcpy_sync:rows=5 -f json",

@@ -63,15 +63,15 @@ char *chip_of_name(const char *name)
 char *chip_of_trace(struct trace *trace, GError **error)
 {
     const struct profile *profile = trace_profile(trace);
-    const struct profile_result *result =
-        profile && profile->results->len ? profile_result(profile, 0) : NULL;
+    const struct profiled_launch *result =
+        profile && profile->results->len ? profiled_launch(profile, 0) : NULL;
     for (size_t i = 0; result && i < G_N_ELEMENTS(chips); i++)
         if (chips[i].id && chips[i].id == result->chip_id)
             return g_strdup(chips[i].name);
-    const GArray *cards = trace_cards(trace)->list;
-    uint32_t product = result       ? result->device
-                       : cards->len ? g_array_index(cards, struct card, 0).name
-                                    : 0;
+    const GArray *gpus = trace_gpus(trace)->list;
+    uint32_t product = result      ? result->device
+                       : gpus->len ? g_array_index(gpus, struct gpu, 0).name
+                                   : 0;
     if (product)
         return chip_of_name(trace_text(trace, product));
     error_set(error, ERROR_INPUT, "%s: does not name its GPU; give --chip a chip or a product",

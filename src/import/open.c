@@ -1,7 +1,7 @@
 #include "import/open.h"
 
-#include "import/importer.h"
-#include "import/ncu.h"
+#include "import/ncu/ncu.h"
+#include "import/nsys/importer.h"
 #include "source/nsysrep/nsysrep.h"
 #include "source/sqlite/sqlite.h"
 
@@ -26,7 +26,7 @@ static bool open_report(struct trace *trace, struct input *input, GError **error
     return importer->source && importer_read_schema(importer, error);
 }
 
-static const struct format {
+static const struct capture_format {
     const char *magic;
     /** Owns `input`, even if it fails. */
     bool (*open)(struct trace *trace, struct input *input, GError **error);
@@ -60,7 +60,7 @@ static bool open_any(struct trace *trace, struct progress *progress, GError **er
     char head[32] = {0};
     if (!input || !input_read(input, 0, head, MIN(sizeof head, input->size), error))
         return false;
-    for (const struct format *format = formats; format < formats + G_N_ELEMENTS(formats);
+    for (const struct capture_format *format = formats; format < formats + G_N_ELEMENTS(formats);
          format++) {
         if (memcmp(head, format->magic, MIN(strlen(format->magic), input->size)) != 0)
             continue;

@@ -7,13 +7,13 @@ static void pass_group_deinit(void *pass)
     g_clear_pointer(&((struct pass_group *)pass)->own_time, g_array_unref);
 }
 
-static void profile_result_deinit(void *pointer)
+static void profiled_launch_deinit(void *pointer)
 {
-    struct profile_result *result = pointer;
-    g_array_unref(result->passes);
-    g_array_unref(result->sampled);
-    g_array_unref(result->scalars);
-    g_array_unref(result->stalls);
+    struct profiled_launch *launch = pointer;
+    g_array_unref(launch->passes);
+    g_array_unref(launch->sampled);
+    g_array_unref(launch->scalars);
+    g_array_unref(launch->stalls);
 }
 
 static void profile_destroy(void *profile)
@@ -25,21 +25,21 @@ static void profile_destroy(void *profile)
 struct profile *trace_add_profile(struct trace *trace)
 {
     struct profile *profile = g_new0(struct profile, 1);
-    profile->results = g_array_new(FALSE, FALSE, sizeof(struct profile_result));
-    g_array_set_clear_func(profile->results, profile_result_deinit);
+    profile->results = g_array_new(FALSE, FALSE, sizeof(struct profiled_launch));
+    g_array_set_clear_func(profile->results, profiled_launch_deinit);
     return trace_set_derived(trace, "profile", profile, profile_destroy);
 }
 
-struct profile_result *profile_add_result(struct profile *profile)
+struct profiled_launch *profile_add_launch(struct profile *profile)
 {
-    struct profile_result result = {.passes = g_array_new(FALSE, FALSE, sizeof(struct pass_group)),
-                                    .sampled =
-                                        g_array_new(FALSE, FALSE, sizeof(struct sampled_metric)),
-                                    .scalars = g_array_new(FALSE, FALSE, sizeof(struct scalar)),
-                                    .stalls = g_array_new(FALSE, FALSE, sizeof(struct stall))};
-    g_array_set_clear_func(result.passes, pass_group_deinit);
-    g_array_append_val(profile->results, result);
-    return &g_array_index(profile->results, struct profile_result, profile->results->len - 1);
+    struct profiled_launch launch = {.passes = g_array_new(FALSE, FALSE, sizeof(struct pass_group)),
+                                     .sampled =
+                                         g_array_new(FALSE, FALSE, sizeof(struct sampled_metric)),
+                                     .scalars = g_array_new(FALSE, FALSE, sizeof(struct scalar)),
+                                     .stalls = g_array_new(FALSE, FALSE, sizeof(struct stall))};
+    g_array_set_clear_func(launch.passes, pass_group_deinit);
+    g_array_append_val(profile->results, launch);
+    return &g_array_index(profile->results, struct profiled_launch, profile->results->len - 1);
 }
 
 const char *metric_bare_name(const char *name)

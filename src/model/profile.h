@@ -48,7 +48,7 @@ struct stall {
 };
 
 /** One profiled launch. A number may be NO_VALUE. */
-struct profile_result {
+struct profiled_launch {
     uint32_t name, short_name, mangled_name, device; /* strings */
     struct track track;
     int64_t capability; /* 10 * major + minor */
@@ -69,7 +69,7 @@ struct profile_result {
 };
 
 struct profile {
-    GArray *results;  /* of struct profile_result */
+    GArray *results;  /* of struct profiled_launch */
     uint32_t release; /* a string: "2024.1.1.0 (build ...)" */
 };
 
@@ -83,23 +83,23 @@ static inline const struct profile *trace_profile(struct trace *trace)
 }
 
 /** The pointer lasts until the next result is added. */
-struct profile_result *profile_add_result(struct profile *profile);
+struct profiled_launch *profile_add_launch(struct profile *profile);
 
-static inline const struct profile_result *profile_result(const struct profile *profile,
-                                                          size_t number)
+static inline const struct profiled_launch *profiled_launch(const struct profile *profile,
+                                                            size_t number)
 {
-    return &g_array_index(profile->results, struct profile_result, number);
+    return &g_array_index(profile->results, struct profiled_launch, number);
 }
 
-static inline struct sampled_metric *result_metric(const struct profile_result *result,
+static inline struct sampled_metric *launch_metric(const struct profiled_launch *launch,
                                                    size_t index)
 {
-    return &g_array_index(result->sampled, struct sampled_metric, index);
+    return &g_array_index(launch->sampled, struct sampled_metric, index);
 }
 
-static inline struct pass_group *result_pass(const struct profile_result *result, size_t index)
+static inline struct pass_group *launch_pass(const struct profiled_launch *launch, size_t index)
 {
-    return &g_array_index(result->passes, struct pass_group, index);
+    return &g_array_index(launch->passes, struct pass_group, index);
 }
 
 /** A metric's name from its hardware unit on: without "pmsampling:" or "TPC.TriageA.". */

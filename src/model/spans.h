@@ -116,7 +116,7 @@ enum range_style {
 /** Where spans run. A number is NO_VALUE where it does not apply. */
 struct track {
     int64_t pid, tid;
-    int64_t gpu;     /* the physical card, or else the ordinal */
+    int64_t gpu;     /* the physical GPU, or else the ordinal */
     int64_t ordinal; /* the process's CUDA device number */
     int64_t context, stream;
     int64_t core;

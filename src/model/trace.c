@@ -21,8 +21,8 @@ struct trace *trace_create(const char *path)
     trace->kinds = g_ptr_array_new_with_free_func(spans_destroy);
     for (size_t kind = 0; kind < BUILTIN_KINDS; kind++)
         trace_add_kind(trace, "")->about = builtin_kinds[kind];
-    trace->cards =
-        (struct cards){g_array_new(FALSE, FALSE, sizeof(struct card)), {2, sizeof(int64_t)}};
+    trace->gpus =
+        (struct gpus){g_array_new(FALSE, FALSE, sizeof(struct gpu)), {2, sizeof(int64_t)}};
     trace->session = (struct session){NO_VALUE, NO_VALUE};
     trace->facts = g_array_new(FALSE, FALSE, sizeof(struct fact));
     trace->environment = g_array_new(FALSE, FALSE, sizeof(struct fact));
@@ -45,8 +45,8 @@ void trace_destroy(struct trace *trace)
     g_ptr_array_unref(trace->counters);
     g_array_unref(trace->environment);
     g_array_unref(trace->facts);
-    g_array_unref(trace->cards.list);
-    keys_deinit(&trace->cards.ordinals);
+    g_array_unref(trace->gpus.list);
+    keys_deinit(&trace->gpus.ordinals);
     g_ptr_array_unref(trace->kinds);
     keys_deinit(&trace->horizon.correlations);
     keys_deinit(&trace->functions);
@@ -100,18 +100,18 @@ void trace_load(struct trace *trace, enum trace_part part)
     trace->loader->load_part(trace->loader, part, &trace->error);
 }
 
-const struct cards *trace_cards(struct trace *trace)
+const struct gpus *trace_gpus(struct trace *trace)
 {
-    trace_load(trace, PART_CARDS);
-    return &trace->cards;
+    trace_load(trace, PART_GPUS);
+    return &trace->gpus;
 }
 
-const struct card *trace_card(struct trace *trace, int64_t gpu)
+const struct gpu *trace_gpu(struct trace *trace, int64_t gpu)
 {
-    const GArray *cards = trace_cards(trace)->list;
-    for (size_t i = 0; i < cards->len; i++)
-        if (g_array_index(cards, struct card, i).id == gpu)
-            return &g_array_index(cards, struct card, i);
+    const GArray *gpus = trace_gpus(trace)->list;
+    for (size_t i = 0; i < gpus->len; i++)
+        if (g_array_index(gpus, struct gpu, i).id == gpu)
+            return &g_array_index(gpus, struct gpu, i);
     return NULL;
 }
 

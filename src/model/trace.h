@@ -12,20 +12,20 @@
 #include "model/spans.h"
 #include "model/stacks.h"
 
-struct card {
+struct gpu {
     int64_t id;
     int64_t ordinal;          /* in processes that `ordinals` does not list; or NO_VALUE */
     uint32_t name, bus, uuid; /* strings */
 };
 
-static inline int compare_cards(const void *a, const void *b)
+static inline int compare_gpus(const void *a, const void *b)
 {
-    return compare_integers(((const struct card *)a)->id, ((const struct card *)b)->id);
+    return compare_integers(((const struct gpu *)a)->id, ((const struct gpu *)b)->id);
 }
 
-struct cards {
-    GArray *list;         /* of struct card, by id */
-    struct keys ordinals; /* (pid, ordinal) to an int64_t card id */
+struct gpus {
+    GArray *list;         /* of struct gpu, by id */
+    struct keys ordinals; /* (pid, ordinal) to an int64_t GPU id */
 };
 
 /** A line about the file, for `nspan info`. */
@@ -41,7 +41,7 @@ struct session {
 };
 
 enum trace_part {
-    PART_CARDS,
+    PART_GPUS,
     PART_SESSION,
     PART_FACTS,
     PART_ENVIRONMENT,
@@ -91,7 +91,7 @@ struct trace {
     bool has_unmapped_gpu; /* some track's gpu is an ordinal */
 
     /* Read these through the functions below, which load them. */
-    struct cards cards;
+    struct gpus gpus;
     struct session session;
     GArray *facts, *environment; /* of struct fact */
     GPtrArray *counters;         /* of struct counter */
@@ -144,7 +144,7 @@ void trace_want(struct trace *trace, size_t kind, uint64_t attributes);
 const struct spans *trace_spans(struct trace *trace, size_t kind, uint64_t attributes);
 
 /** From the earliest start, but not before 0, to the latest end. Completes every census. */
-struct interval trace_capture(struct trace *trace);
+struct interval trace_extent(struct trace *trace);
 
 /**
  * From now on loads only spans that touch `time`. With `follow_launches`, also the launches and GPU
@@ -157,8 +157,8 @@ bool horizon_includes(const struct horizon *horizon, size_t kind, struct interva
                       int64_t correlation);
 
 void trace_load(struct trace *trace, enum trace_part part);
-const struct cards *trace_cards(struct trace *trace);
-const struct card *trace_card(struct trace *trace, int64_t gpu); /* or NULL */
+const struct gpus *trace_gpus(struct trace *trace);
+const struct gpu *trace_gpu(struct trace *trace, int64_t gpu); /* or NULL */
 const struct session *trace_session(struct trace *trace);
 const GPtrArray *trace_counters(struct trace *trace);
 const struct stacks *trace_stacks(struct trace *trace, enum stack_set set);
@@ -179,4 +179,4 @@ const char *trace_thread_name(struct trace *trace, int64_t pid, int64_t tid);
 int64_t trace_thread_priority(struct trace *trace, int64_t pid, int64_t tid);
 int64_t trace_mpi_rank(struct trace *trace, int64_t pid);
 const char *trace_process_name(struct trace *trace, int64_t pid);
-const char *trace_card_name(struct trace *trace, int64_t gpu);
+const char *trace_gpu_name(struct trace *trace, int64_t gpu);

@@ -1,4 +1,4 @@
-/* The names of threads, processes and cards. */
+/* The names of threads, processes and GPUs. */
 #include "model/trace.h"
 
 static void destroy_index(void *index)
@@ -46,8 +46,8 @@ const char *trace_process_name(struct trace *trace, int64_t pid)
     return trace_text(trace, look_up(trace, RECORDS_PROCESSES, &pid, 1, PROCESS_NAME, 0));
 }
 
-const char *trace_card_name(struct trace *trace, int64_t gpu)
+const char *trace_gpu_name(struct trace *trace, int64_t gpu)
 {
-    const struct card *card = trace_card(trace, gpu);
-    return trace_text(trace, card ? card->name : 0);
+    const struct gpu *device = trace_gpu(trace, gpu);
+    return trace_text(trace, device ? device->name : 0);
 }

@@ -47,7 +47,7 @@ static void load_spans(struct trace *trace, bool count_all)
         trace_kind(trace, kind)->is_counted |= count_all;
     }
     if (ranges_are_new && ranges->census.flaws[FLAW_UNCLOSED]) {
-        int64_t end = trace_capture(trace).end;
+        int64_t end = trace_extent(trace).end;
         for (size_t row = 0; row < ranges->count; row++)
             if (ranges->end[row] == OPEN_END)
                 ranges->end[row] = MAX(end, ranges->start[row]);
@@ -62,7 +62,7 @@ const struct spans *trace_spans(struct trace *trace, size_t kind, uint64_t attri
     return trace_kind(trace, kind);
 }
 
-struct interval trace_capture(struct trace *trace)
+struct interval trace_extent(struct trace *trace)
 {
     load_spans(trace, true);
     struct census all = {0};

@@ -103,10 +103,10 @@ static void append_bars(GString *out, const struct table *table)
 static void append_series(GString *out, const struct table *series)
 {
     append_heading(
-        out, &(struct table_spec){
-                 .title = "GPUs over time",
-                 .caption =
-                     "The height is the share of each slice of time in which the card had work."});
+        out,
+        &(struct table_spec){
+            .title = "GPUs over time",
+            .caption = "The height is the share of each slice of time in which the GPU had work."});
     for (size_t first = 0, end = 1; first < series->row_count; first = end++) {
         while (end < series->row_count && table_get(series, end, "slice").integer)
             end++;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "report/result.h"
+#include "table/result.h"
 
 /**
  * One HTML page with no scripts and no outside resources, from the finished results of the

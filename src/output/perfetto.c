@@ -1,9 +1,9 @@
 #include "output/perfetto.h"
 
-#include "analysis/launches.h"
-#include "analysis/order.h"
-#include "analysis/series.h"
+#include "analysis/series/series.h"
 #include "base/units.h"
+#include "model/launches.h"
+#include "model/order.h"
 #include "output/render.h"
 
 #include <inttypes.h>
@@ -90,19 +90,19 @@ static void name_lane(struct perfetto *out, const char *what, struct lane lane, 
     end_event(out);
 }
 
-/** Each card is shown as a process of its own. */
+/** Each GPU is shown as a process of its own. */
 static uint32_t process_id(struct file *file, int64_t gpu, int64_t pid)
 {
     uint32_t *id = keys_at(&file->processes, KEY(gpu, gpu == NO_VALUE ? pid : NO_VALUE));
     if (*id)
         return *id;
     *id = ++file->out->last_id;
-    g_autofree char *name =
-        gpu != NO_VALUE   ? g_strdup_printf("%sGPU %" PRId64 " %s", file->prefix, gpu,
-                                            trace_card_name(file->trace, gpu))
-        : pid != NO_VALUE ? g_strdup_printf("%spid %" PRId64 " %s", file->prefix, pid,
-                                            trace_process_name(file->trace, pid))
-                          : g_strdup_printf("%ssystem", file->prefix);
+    g_autofree char *name = gpu != NO_VALUE ? g_strdup_printf("%sGPU %" PRId64 " %s", file->prefix,
+                                                              gpu, trace_gpu_name(file->trace, gpu))
+                            : pid != NO_VALUE
+                                ? g_strdup_printf("%spid %" PRId64 " %s", file->prefix, pid,
+                                                  trace_process_name(file->trace, pid))
+                                : g_strdup_printf("%ssystem", file->prefix);
     name_lane(file->out, "process_name", (struct lane){*id}, g_strchomp(name));
     return *id;
 }
@@ -155,10 +155,10 @@ static void add_arrow(struct file *file, uint32_t call, struct lane to, int64_t 
 {
     struct perfetto *out = file->out;
     size_t id = out->events;
-    const struct filter *calls = selection_filter(file->selection, KIND_API, 0, SCOPE_LENIENT);
+    const struct selected *calls = select_spans(file->selection, KIND_API, 0, SELECT_LENIENT);
     g_string_append_printf(begin_event(out, "s", "launch", file->call_lanes[call]),
                            ",\"cat\":\"launch\",\"id\":%zu", id);
-    add_time(out, filter_shown(calls, call).start);
+    add_time(out, selected_shown(calls, call).start);
     end_event(out);
     g_string_append_printf(begin_event(out, "f", "launch", to),
                            ",\"cat\":\"launch\",\"id\":%zu,\"bp\":\"e\"", id);
@@ -166,15 +166,15 @@ static void add_arrow(struct file *file, uint32_t call, struct lane to, int64_t 
     end_event(out);
 }
 
-static void add_span(struct file *file, const struct filter *filter, uint32_t row,
+static void add_span(struct file *file, const struct selected *selected, uint32_t row,
                      const uint32_t *launches)
 {
-    const struct spans *spans = filter->spans;
+    const struct spans *spans = selected->spans;
     struct lane lane = place(file, spans, row);
-    struct interval time = filter_shown(filter, row);
+    struct interval time = selected_shown(selected, row);
     bool is_mark = span_track(file->trace, spans, row)->style == STYLE_MARK;
     GString *line = begin_event(file->out, is_mark ? "i" : "X",
-                                trace_text(file->trace, filter->name[row]), lane);
+                                trace_text(file->trace, selected->name[row]), lane);
     append_json_string(g_string_append(line, ",\"cat\":"), spans->about.name);
     add_time(file->out, time.start);
     if (!is_mark)
@@ -190,11 +190,11 @@ static void add_span(struct file *file, const struct filter *filter, uint32_t ro
 static void add_spans(struct file *file)
 {
     for (size_t kind = GPU_KINDS; kind < file->trace->kinds->len; kind++) {
-        const struct filter *filter = selection_filter(file->selection, kind, 0, SCOPE_LENIENT);
-        const uint32_t *order = filter->count ? order_by_start(file->trace, kind) : NULL;
-        for (size_t i = 0; i < filter->count && !ferror(file->out->file); i++)
-            if (filter_passes(filter, row_at(order, i)))
-                add_span(file, filter, row_at(order, i), NULL);
+        const struct selected *selected = select_spans(file->selection, kind, 0, SELECT_LENIENT);
+        const uint32_t *order = selected->count ? order_by_start(file->trace, kind) : NULL;
+        for (size_t i = 0; i < selected->count && !ferror(file->out->file); i++)
+            if (selected_has(selected, row_at(order, i)))
+                add_span(file, selected, row_at(order, i), NULL);
     }
     const uint32_t *launches[GPU_KINDS];
     for (size_t kind = 0; kind < GPU_KINDS; kind++)
@@ -203,10 +203,10 @@ static void add_spans(struct file *file)
     merged_walk_init(&walk, file->trace, GPU_KIND_BITS);
     const struct spans *spans;
     for (uint32_t row = 0; !ferror(file->out->file) && (spans = merged_walk_next(&walk, &row));) {
-        const struct filter *filter =
-            selection_filter(file->selection, spans->kind, 0, SCOPE_LENIENT);
-        if (filter_passes(filter, row))
-            add_span(file, filter, row, launches[spans->kind]);
+        const struct selected *selected =
+            select_spans(file->selection, spans->kind, 0, SELECT_LENIENT);
+        if (selected_has(selected, row))
+            add_span(file, selected, row, launches[spans->kind]);
     }
 }
 
@@ -235,10 +235,10 @@ bool perfetto_load(struct selection *selection, GError **error)
     struct trace *trace = selection->trace;
     launches_want(trace, GPU_KIND_BITS);
     for (size_t kind = 0; kind < trace->kinds->len; kind++)
-        if (!selection->choice->kinds->len || selection_has_kind(selection, kind))
+        if (!selection->selector->kinds->len || selection_has_kind(selection, kind))
             trace_want(trace, kind, 0);
     trace_want_records(trace, RECORDS_PROCESSES);
-    trace_capture(trace);
+    trace_extent(trace);
     trace_counters(trace);
     trace_records(trace, RECORDS_THREADS);
     trace_records(trace, RECORDS_PROCESSES);

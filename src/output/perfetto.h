@@ -1,7 +1,7 @@
 /* Traces in the JSON Trace Event format, which Perfetto and chrome://tracing open. */
 #pragma once
 
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 #include <stdio.h>
 

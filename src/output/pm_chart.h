@@ -3,7 +3,7 @@
 
 #include "base/sort.h"
 #include "base/units.h"
-#include "report/result.h"
+#include "table/result.h"
 
 /** Lines of at most `width` columns, unless that is very few. */
 void draw_pm_text(GString *out, const struct result *result, size_t width, bool has_colour);

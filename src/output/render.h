@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output/format.h"
-#include "report/table.h"
+#include "table/table.h"
 
 /** How one table is shown. */
 struct style {

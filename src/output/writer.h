@@ -2,7 +2,7 @@
 #pragma once
 
 #include "output/render.h"
-#include "report/result.h"
+#include "table/result.h"
 
 #include <stdio.h>
 

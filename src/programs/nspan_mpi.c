@@ -1,6 +1,6 @@
 /* nspan under mpirun or srun: process 0 runs the command, and the others reduce files for it. */
 #include "cli/command.h"
-#include "job/team.h"
+#include "engine/team.h"
 #include "sql/user_reports.h"
 
 #include <mpi.h>

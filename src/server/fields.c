@@ -30,7 +30,7 @@ struct viewer_file *field_file(const struct viewer *viewer, const json_t *reques
                : NULL;
 }
 
-struct choice *field_choice(const json_t *request, GError **error)
+struct selector *field_selector(const json_t *request, GError **error)
 {
     const json_t *list = json_object_get(request, "selection");
     g_autofree const char **words = g_new0(const char *, json_array_size(list) + 1);
@@ -40,7 +40,7 @@ struct choice *field_choice(const json_t *request, GError **error)
             return NULL;
         }
     }
-    return choice_from_words(words, error);
+    return selector_from_words(words, error);
 }
 
 GRegex *literal_pattern(const char *text)

@@ -28,7 +28,7 @@ static json_t *describe_track(const struct viewer_file *file, size_t number)
 static json_t *describe_series(const struct viewer_file *file, size_t number)
 {
     static const char *const roles[] = {
-        [SERIES_CARD_BUSY] = "busy", [SERIES_CORES] = "cores", [SERIES_METRIC] = "metric"};
+        [SERIES_GPU_BUSY] = "busy", [SERIES_CORES] = "cores", [SERIES_METRIC] = "metric"};
     static const struct counter none;
     const struct trace *trace = file->trace;
     const struct lod_series *series = file->series->pdata[number];
@@ -45,22 +45,21 @@ static json_t *describe_series(const struct viewer_file *file, size_t number)
 static json_t *describe_file(const struct viewer_file *file)
 {
     struct trace *trace = file->trace;
-    json_t *tracks = json_array(), *series = json_array(), *cards = json_object();
+    json_t *tracks = json_array(), *series = json_array(), *gpus = json_object();
     for (size_t i = 0; i < file->lod->track_count; i++)
         if (file->lod->tracks[i].count)
             json_array_append_new(tracks, describe_track(file, i));
     for (size_t i = 0; i < file->series->len; i++)
         json_array_append_new(series, describe_series(file, i));
-    for (size_t i = 0; i < trace_cards(trace)->list->len; i++) {
-        const struct card *card = &g_array_index(trace->cards.list, struct card, i);
-        json_auto_t *id = exact_json(card->id);
-        json_object_set_new(cards, json_string_value(id),
-                            json_string(trace_text(trace, card->name)));
+    for (size_t i = 0; i < trace_gpus(trace)->list->len; i++) {
+        const struct gpu *gpu = &g_array_index(trace->gpus.list, struct gpu, i);
+        json_auto_t *id = exact_json(gpu->id);
+        json_object_set_new(gpus, json_string_value(id), json_string(trace_text(trace, gpu->name)));
     }
     g_autofree char *name = g_path_get_basename(trace->path);
     return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o}", "name", text_json(name), "rank",
                      exact_json(file->source->rank), "isProfile", trace_profile(trace) != NULL,
-                     "cards", cards, "tracks", tracks, "series", series);
+                     "cards", gpus, "tracks", tracks, "series", series);
 }
 
 /** The captures of all files; for a file without spans, its graphs. */
@@ -86,7 +85,7 @@ static json_t *describe_notes(const struct viewer *viewer)
     owned(result) result = result_create();
     for (size_t i = 0; i < viewer->job->notes->len; i++)
         result_note(result, "%s", (const char *)viewer->job->notes->pdata[i]);
-    owned(choice) everything = choice_create();
+    owned(selector) everything = selector_create();
     for (size_t i = 0; i < viewer->file_count; i++) {
         owned(selection) selection =
             selection_create(viewer->files[i].trace, everything, REACH_ALL, NULL);
@@ -100,15 +99,15 @@ static json_t *describe_notes(const struct viewer *viewer)
 
 json_t *describe_layout(struct viewer *viewer, GError **error)
 {
-    const struct choice *choice = viewer->job->choice;
+    const struct selector *selector = viewer->job->selector;
     local(reduction) chosen = {0};
-    if (!reduce_files(viewer, choice, NULL, 0, &chosen, error))
+    if (!reduce_files(viewer, selector, NULL, 0, &chosen, error))
         return NULL;
     json_t *files = json_array(), *words = json_array(), *notes = describe_notes(viewer);
     for (size_t i = 0; i < viewer->file_count; i++)
         json_array_append_new(files, describe_file(&viewer->files[i]));
-    for (size_t i = 0; i < choice->words->len; i++)
-        json_array_append_new(words, text_json(choice->words->pdata[i]));
+    for (size_t i = 0; i < selector->words->len; i++)
+        json_array_append_new(words, text_json(selector->words->pdata[i]));
     struct interval extent = find_extent(viewer), hull = intervals_hull(&chosen.windows);
     return json_pack(
         "{s:o, s:o, s:o, s:o, s:o, s:o?}", "start", exact_json(extent.start), "end",

@@ -2,7 +2,7 @@
 #include "server/requests.h"
 
 #include "base/text.h"
-#include "report/registry.h"
+#include "reports/registry.h"
 
 #include <string.h>
 
@@ -38,14 +38,14 @@ static bool reduce_file(const struct viewer *viewer, const struct viewer_file *f
     return true;
 }
 
-static bool reduce_unlocked(struct viewer *viewer, const struct choice *choice,
+static bool reduce_unlocked(struct viewer *viewer, const struct selector *selector,
                             struct query *const *queries, struct reduction *reduction,
                             GError **error)
 {
     for (size_t i = 0; i < viewer->file_count; i++) {
         const struct viewer_file *file = &viewer->files[i];
         g_autoptr(GError) cause = NULL;
-        owned(selection) selection = selection_create(file->trace, choice, REACH_ALL, &cause);
+        owned(selection) selection = selection_create(file->trace, selector, REACH_ALL, &cause);
         /* Ranks start and end at different times, so a window often misses some. */
         if (!selection &&
             (cause->code == ERROR_USAGE || ++reduction->skipped == viewer->file_count))
@@ -62,12 +62,13 @@ static bool reduce_unlocked(struct viewer *viewer, const struct choice *choice,
     return true;
 }
 
-bool reduce_files(struct viewer *viewer, const struct choice *choice, struct query *const *queries,
-                  size_t count, struct reduction *reduction, GError **error)
+bool reduce_files(struct viewer *viewer, const struct selector *selector,
+                  struct query *const *queries, size_t count, struct reduction *reduction,
+                  GError **error)
 {
     reduction_prepare(reduction, count);
     pthread_mutex_lock(&viewer->trace_lock);
-    bool ok = reduce_unlocked(viewer, choice, queries, reduction, error);
+    bool ok = reduce_unlocked(viewer, selector, queries, reduction, error);
     pthread_mutex_unlock(&viewer->trace_lock);
     return ok;
 }
@@ -162,12 +163,12 @@ static void append_words(GString *line, const GPtrArray *words)
 }
 
 json_t *command_json(const struct viewer *viewer, const char *command, const char *arguments,
-                     const struct choice *choice, const struct reduction *reduction)
+                     const struct selector *selector, const struct reduction *reduction)
 {
     g_autoptr(GString) line = g_string_new("nspan ");
     append_words(g_string_append(line, command), viewer->file_words);
     g_string_append(line, arguments);
-    append_words(line, choice->words);
+    append_words(line, selector->words);
     if (reduction->skipped || viewer->job->keep_going)
         g_string_append(line, " --keep-going");
     return text_json(line->str);
@@ -181,10 +182,10 @@ bool answer_report(struct viewer *viewer, json_t *request, struct reply *reply, 
         return fail(error, ERROR_USAGE, "the viewer does not run that report");
     if (!field_integer(request, "limit", 1, MAX_TABLE_ROWS, &limit, error))
         return false;
-    owned(choice) choice = field_choice(request, error);
-    owned(query) query = choice ? query_parse(text, NULL, error) : NULL;
+    owned(selector) selector = field_selector(request, error);
+    owned(query) query = selector ? query_parse(text, NULL, error) : NULL;
     local(reduction) reduction = {0};
-    if (!query || !reduce_files(viewer, choice, &query, 1, &reduction, error) ||
+    if (!query || !reduce_files(viewer, selector, &query, 1, &reduction, error) ||
         !conclude_query(query, (struct result **)&reduction.results->pdata[0], error))
         return false;
     bool is_command = strcmp(text, "summary") == 0 || strcmp(text, "analyze") == 0;
@@ -193,6 +194,6 @@ bool answer_report(struct viewer *viewer, json_t *request, struct reply *reply, 
     json_object_set_new(reply->json, "windows", windows_json(&reduction.windows));
     json_object_set_new(
         reply->json, "command",
-        command_json(viewer, is_command ? text : "stats", arguments, choice, &reduction));
+        command_json(viewer, is_command ? text : "stats", arguments, selector, &reduction));
     return true;
 }

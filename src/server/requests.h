@@ -30,7 +30,7 @@ const char *field_text(const json_t *request, const char *name);
 struct viewer_file *field_file(const struct viewer *viewer, const json_t *request, GError **error);
 
 /** The choice that the command-line arguments in "selection" state, or NULL. */
-struct choice *field_choice(const json_t *request, GError **error);
+struct selector *field_selector(const json_t *request, GError **error);
 
 /** A pattern that finds `text` in any case. */
 GRegex *literal_pattern(const char *text);
@@ -55,8 +55,9 @@ void reduction_prepare(struct reduction *reduction, size_t count);
 void reduction_deinit(struct reduction *reduction);
 
 /** Prepares and fills the reduction. Waits for the traces. Fails if the window misses all files. */
-bool reduce_files(struct viewer *viewer, const struct choice *choice, struct query *const *queries,
-                  size_t count, struct reduction *reduction, GError **error);
+bool reduce_files(struct viewer *viewer, const struct selector *selector,
+                  struct query *const *queries, size_t count, struct reduction *reduction,
+                  GError **error);
 
 /** A finished result with at most `limit` rows of each table. */
 json_t *result_json(const struct result *result, size_t limit);
@@ -66,7 +67,7 @@ json_t *windows_json(const struct intervals *windows);
 
 /** "nspan COMMAND FILES ARGUMENTS SELECTION", which prints the reduction's numbers. */
 json_t *command_json(const struct viewer *viewer, const char *command, const char *arguments,
-                     const struct choice *choice, const struct reduction *reduction);
+                     const struct selector *selector, const struct reduction *reduction);
 
 enum { MAX_TABLE_ROWS = 1000000 };
 

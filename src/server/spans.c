@@ -1,9 +1,9 @@
 /* Single spans: what they are, what belongs to them, and finding them by name. */
 #include "server/requests.h"
 
-#include "analysis/launches.h"
-#include "analysis/samples.h"
+#include "analysis/host/samples.h"
 #include "base/units.h"
+#include "model/launches.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -245,14 +245,14 @@ static inline int compare_hits(const struct hit *a, const struct hit *b)
                ?: compare_integers(a->span.row, b->span.row);
 }
 
-struct search {
+struct span_search {
     struct hit from;
     int direction;        /* 1 or -1 */
     struct hit next, end; /* the nearest match that way, and where the search wraps around to */
     int64_t count, ahead;
 };
 
-static void search_file(struct search *search, struct viewer_file *file, GRegex *pattern)
+static void search_file(struct span_search *search, struct viewer_file *file, GRegex *pattern)
 {
     const struct lod *lod = file->lod;
     local(lod_matcher) matcher = lod_matcher_init(lod->names, pattern);
@@ -272,7 +272,8 @@ static void search_file(struct search *search, struct viewer_file *file, GRegex 
 
 bool answer_search(struct viewer *viewer, json_t *request, struct reply *reply, GError **error)
 {
-    struct search search = {.direction = json_is_true(json_object_get(request, "back")) ? -1 : 1};
+    struct span_search search = {.direction =
+                                     json_is_true(json_object_get(request, "back")) ? -1 : 1};
     const json_t *from = json_object_get(request, "from");
     if (json_is_object(from)
             ? !field_span(viewer, from, &search.from.span, error)

@@ -1,8 +1,8 @@
 /* The panel's live table: what `nspan active` prints, from the tallies wherever they can tell. */
 #include "server/requests.h"
 
-#include "analysis/lod_tally.h"
-#include "report/registry.h"
+#include "reports/registry.h"
+#include "timeline/lod_tally.h"
 
 #include <string.h>
 
@@ -31,7 +31,7 @@ GPtrArray *tallies_create(void)
 
 struct question {
     struct viewer *viewer;
-    const struct choice *choice;
+    const struct selector *selector;
     bool by_name;
     const char *order; /* a column, after '-' for downwards */
     size_t limit;
@@ -40,22 +40,22 @@ struct question {
 
 static const struct lod_names *names_for(const struct question *question, struct viewer_file *file)
 {
-    if (question->choice->fold_names && !file->folded) {
+    if (question->selector->fold_names && !file->folded) {
         pthread_mutex_lock(&question->viewer->trace_lock);
         file->folded = lod_names_create(file->trace, true);
         pthread_mutex_unlock(&question->viewer->trace_lock);
     }
-    return question->choice->fold_names ? file->folded : file->lod->names;
+    return question->selector->fold_names ? file->folded : file->lod->names;
 }
 
-static char *key_without_window(const struct choice *choice)
+static char *key_without_window(const struct selector *selector)
 {
     GString *key = g_string_new(NULL);
-    const struct choice_flag *flag = NULL;
-    for (size_t i = 0; i < choice->words->len; i += flag->value ? 2 : 1) {
-        for (flag = choice_flags; strcmp(flag->name, (char *)choice->words->pdata[i] + 2) != 0;)
+    const struct selector_flag *flag = NULL;
+    for (size_t i = 0; i < selector->words->len; i += flag->value ? 2 : 1) {
+        for (flag = selector_flags; strcmp(flag->name, (char *)selector->words->pdata[i] + 2) != 0;)
             flag++;
-        const char *value = flag->value ? choice->words->pdata[i + 1] : "";
+        const char *value = flag->value ? selector->words->pdata[i + 1] : "";
         if (strcmp(flag->name, "time") != 0)
             g_string_append_printf(key, "%s %zu %s", flag->name, strlen(value), value);
     }
@@ -65,7 +65,7 @@ static char *key_without_window(const struct choice *choice)
 static const GPtrArray *find_tallies(const struct question *question)
 {
     struct viewer *viewer = question->viewer;
-    g_autofree char *key = key_without_window(question->choice);
+    g_autofree char *key = key_without_window(question->selector);
     struct kept_choice *kept = NULL;
     for (size_t i = 0; !kept && i < viewer->tallies->len; i++)
         if (strcmp(((struct kept_choice *)viewer->tallies->pdata[i])->key, key) == 0)
@@ -77,7 +77,7 @@ static const GPtrArray *find_tallies(const struct question *question)
         for (size_t i = 0; i < viewer->file_count; i++)
             g_ptr_array_add(kept->tallies, lod_tally_create(viewer->files[i].lod,
                                                             names_for(question, &viewer->files[i]),
-                                                            question->choice));
+                                                            question->selector));
     }
     if (viewer->tallies->len == KEPT_CHOICES)
         g_ptr_array_remove_index(viewer->tallies, 0);
@@ -151,12 +151,12 @@ static void add_groups(struct question *question, struct viewer_file *file, cons
 static void tally_file(struct question *question, struct viewer_file *file, struct lod_tally *tally,
                        struct reduction *reduction)
 {
-    struct interval window = lod_window(file->lod, question->choice);
+    struct interval window = lod_window(file->lod, question->selector);
     if (window.end <= window.start) {
         reduction->skipped++;
         return;
     }
-    if (question->choice->times->len)
+    if (question->selector->times->len)
         intervals_add(&reduction->windows, window);
     if (!lod_tally_is_captured(tally))
         return;
@@ -175,13 +175,14 @@ static void tally_file(struct question *question, struct viewer_file *file, stru
     }
 }
 
-static bool knows_kinds(const struct lod *lod, const struct choice *choice)
+static bool knows_kinds(const struct lod *lod, const struct selector *selector)
 {
-    for (size_t i = 0; i < choice->kinds->len + choice->tracks->len; i++) {
+    for (size_t i = 0; i < selector->kinds->len + selector->tracks->len; i++) {
         const char *name =
-            i < choice->kinds->len
-                ? choice->kinds->pdata[i]
-                : g_array_index(choice->tracks, struct track_pattern, i - choice->kinds->len).kind;
+            i < selector->kinds->len
+                ? selector->kinds->pdata[i]
+                : g_array_index(selector->tracks, struct track_pattern, i - selector->kinds->len)
+                      .kind;
         bool is_known = strcmp(name, "gpu") == 0;
         for (size_t kind = 0; kind < lod->kind_count; kind++)
             is_known |= strcmp(name, lod->kinds[kind].spans.about.name) == 0;
@@ -195,10 +196,10 @@ static bool knows_kinds(const struct lod *lod, const struct choice *choice)
 static bool tally_files(struct question *question, struct reduction *reduction)
 {
     struct viewer *viewer = question->viewer;
-    if (!lod_tally_suits(question->choice))
+    if (!lod_tally_suits(question->selector))
         return false;
     for (size_t i = 0; i < viewer->file_count; i++)
-        if (!knows_kinds(viewer->files[i].lod, question->choice))
+        if (!knows_kinds(viewer->files[i].lod, question->selector))
             return false;
     reduction_prepare(reduction, QUERIES);
     pthread_mutex_lock(&viewer->tally_lock);
@@ -237,9 +238,9 @@ static bool read_question(const json_t *request, struct question *question, GErr
 
 bool answer_statistics(struct viewer *viewer, json_t *request, struct reply *reply, GError **error)
 {
-    owned(choice) choice = field_choice(request, error);
-    struct question question = {viewer, choice};
-    if (!choice || !read_question(request, &question, error))
+    owned(selector) selector = field_selector(request, error);
+    struct question question = {viewer, selector};
+    if (!selector || !read_question(request, &question, error))
         return false;
     owned(query) by_group = query_parse("active", NULL, NULL);
     owned(query) by_all = query_parse("active:by=all", NULL, NULL);
@@ -247,7 +248,7 @@ bool answer_statistics(struct viewer *viewer, json_t *request, struct reply *rep
     struct query *const queries[QUERIES] = {by_group, by_all};
     local(reduction) reduction = {0};
     if (!tally_files(&question, &reduction) &&
-        !reduce_files(viewer, choice, queries, QUERIES, &reduction, error))
+        !reduce_files(viewer, selector, queries, QUERIES, &reduction, error))
         return false;
     struct result **results = (struct result **)reduction.results->pdata;
     struct table *table = result_table(results[GROUPS], "active");
@@ -263,6 +264,6 @@ bool answer_statistics(struct viewer *viewer, json_t *request, struct reply *rep
         json_pack("{s:o, s:I, s:o, s:o}", "whole", result_json(results[WHOLE], MAX_TABLE_ROWS),
                   "leftOut", (json_int_t)question.left_out, "windows",
                   windows_json(&reduction.windows), "command",
-                  command_json(viewer, "active", arguments, choice, &reduction)));
+                  command_json(viewer, "active", arguments, selector, &reduction)));
     return true;
 }

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "analysis/lod_series.h"
-#include "job/job.h"
+#include "engine/job.h"
 #include "server/http.h"
+#include "timeline/lod_series.h"
 
 #include <pthread.h>
 

@@ -31,7 +31,7 @@ struct item {
 G_STATIC_ASSERT(sizeof(struct item) == 32);
 
 /** A lane or a series. */
-struct strip {
+struct graph_strip {
     const struct viewer_file *file;
     const struct lod_track *track;
     size_t lane;
@@ -86,7 +86,7 @@ static bool add_source(const struct viewer *viewer, const json_t *source, struct
         if (!field_integer(source, "series", 0, (int64_t)file->series->len - 1, &number, error))
             return false;
         g_array_append_vals(picture->strips,
-                            &(struct strip){file, .series = file->series->pdata[number]}, 1);
+                            &(struct graph_strip){file, .series = file->series->pdata[number]}, 1);
     } else {
         if (!field_integer(source, "track", 0, (int64_t)file->lod->track_count - 1, &number, error))
             return false;
@@ -94,7 +94,7 @@ static bool add_source(const struct viewer *viewer, const json_t *source, struct
         if (!field_integer(source, "lanes", 1, (int64_t)track->lane_count, &lanes, error))
             return false;
         for (int64_t lane = 0; lane < lanes; lane++)
-            g_array_append_vals(picture->strips, &(struct strip){file, track, lane}, 1);
+            g_array_append_vals(picture->strips, &(struct graph_strip){file, track, lane}, 1);
     }
     return picture->strips->len * picture->grid.count <= MAX_CELLS ||
            fail(error, ERROR_USAGE, "the picture is over the limit of %d buckets in all lanes",
@@ -107,7 +107,7 @@ static bool fill_strip(void *context, unsigned worker G_GNUC_UNUSED, size_t inde
 {
     const struct picture *picture = context;
     struct lod_grid grid = picture->grid;
-    struct strip *strip = &g_array_index(picture->strips, struct strip, index);
+    struct graph_strip *strip = &g_array_index(picture->strips, struct graph_strip, index);
     if (strip->series) {
         strip->count = grid.count;
         strip->data = g_new(struct lod_level, grid.count);
@@ -135,7 +135,8 @@ struct labelling {
     struct lod_matcher matcher;
 };
 
-static void label_items(struct labelling *labelling, const struct strip *strip, unsigned shift)
+static void label_items(struct labelling *labelling, const struct graph_strip *strip,
+                        unsigned shift)
 {
     struct item *items = strip->data;
     for (size_t i = 0; i < strip->count; i++) {
@@ -158,7 +159,7 @@ static json_t *describe_picture(const struct picture *picture, GRegex *wanted)
     struct labelling labelling = {json_array(), {2}};
     json_t *counts = json_array();
     for (size_t i = 0; i < picture->strips->len; i++) {
-        const struct strip *strip = &g_array_index(picture->strips, struct strip, i);
+        const struct graph_strip *strip = &g_array_index(picture->strips, struct graph_strip, i);
         json_array_append_new(counts, json_integer((json_int_t)strip->count));
         if (labelling.matcher.names != strip->file->lod->names) {
             lod_matcher_deinit(&labelling.matcher);
@@ -180,12 +181,12 @@ static void append_padded(GByteArray *bytes, const void *data, size_t size)
 
 static void strip_clear(void *strip)
 {
-    g_free(((struct strip *)strip)->data);
+    g_free(((struct graph_strip *)strip)->data);
 }
 
 bool answer_viewport(struct viewer *viewer, json_t *request, struct reply *reply, GError **error)
 {
-    g_autoptr(GArray) strips = g_array_new(FALSE, FALSE, sizeof(struct strip));
+    g_autoptr(GArray) strips = g_array_new(FALSE, FALSE, sizeof(struct graph_strip));
     g_array_set_clear_func(strips, strip_clear);
     struct picture picture = {.strips = strips};
     const json_t *sources = json_object_get(request, "sources");
@@ -197,10 +198,10 @@ bool answer_viewport(struct viewer *viewer, json_t *request, struct reply *reply
     parallel_for(strips->len, fill_strip, &picture, NULL);
 
     /* A filter that is half typed dims nothing; the panel says what is wrong with it. */
-    const char *search = field_text(request, "search"), *filter = field_text(request, "name");
-    g_autoptr(GRegex) wanted = *search   ? literal_pattern(search)
-                               : *filter ? compile_pattern(filter, NULL)
-                                         : NULL;
+    const char *search = field_text(request, "search"), *selected = field_text(request, "name");
+    g_autoptr(GRegex) wanted = *search     ? literal_pattern(search)
+                               : *selected ? compile_pattern(selected, NULL)
+                                           : NULL;
     json_auto_t *header = describe_picture(&picture, wanted);
     g_autofree char *text = json_dumps(header, JSON_COMPACT);
     uint64_t length = strlen(text);
@@ -208,7 +209,7 @@ bool answer_viewport(struct viewer *viewer, json_t *request, struct reply *reply
     append_padded(reply->bytes, &length, sizeof length);
     append_padded(reply->bytes, text, length);
     for (size_t i = 0; i < strips->len; i++) {
-        const struct strip *strip = &g_array_index(strips, struct strip, i);
+        const struct graph_strip *strip = &g_array_index(strips, struct graph_strip, i);
         size_t size = strip->track ? sizeof(struct item) : sizeof(struct lod_level);
         append_padded(reply->bytes, strip->data, strip->count * size);
     }
@@ -226,7 +227,7 @@ static int64_t count_started(const struct viewer *viewer, int64_t time)
     return (int64_t)count;
 }
 
-/** For each bucket the spans that start in it, and the mean of the cards' busy percentages. */
+/** For each bucket the spans that start in it, and the mean of the GPUs' busy percentages. */
 bool answer_overview(struct viewer *viewer, json_t *request, struct reply *reply, GError **error)
 {
     struct lod_grid grid;
@@ -234,13 +235,13 @@ bool answer_overview(struct viewer *viewer, json_t *request, struct reply *reply
         return false;
     g_autofree struct lod_level *levels = g_new(struct lod_level, grid.count);
     g_autofree double *sums = g_new0(double, grid.count);
-    size_t cards = 0;
+    size_t gpus = 0;
     for (size_t file = 0; file < viewer->file_count; file++) {
         for (size_t i = 0; i < viewer->files[file].series->len; i++) {
             const struct lod_series *series = viewer->files[file].series->pdata[i];
-            if (series->role != SERIES_CARD_BUSY)
+            if (series->role != SERIES_GPU_BUSY)
                 continue;
-            cards++;
+            gpus++;
             lod_series_levels(series, grid, levels);
             for (size_t bucket = 0; bucket < grid.count; bucket++)
                 sums[bucket] += isnan(levels[bucket].mean) ? 0 : levels[bucket].mean;
@@ -252,8 +253,8 @@ bool answer_overview(struct viewer *viewer, json_t *request, struct reply *reply
         int64_t started = count_started(viewer, lod_grid_edge(grid, bucket + 1));
         json_array_append_new(counts, json_integer(started - before));
         before = started;
-        if (cards)
-            json_array_append_new(busy, json_integer(llround(sums[bucket] / (double)cards)));
+        if (gpus)
+            json_array_append_new(busy, json_integer(llround(sums[bucket] / (double)gpus)));
     }
     reply->json = json_pack("{s:o, s:o}", "counts", counts, "busy", busy);
     return true;

@@ -14,7 +14,7 @@ enum secrecy {
 
 struct copy {
     sqlite3 *database;
-    const struct copy_filter *filter;
+    const struct copy_selection *selection;
     pthread_mutex_t lock;
     GError *failure;      /* once set, nothing more is written: SQLite may have rolled back */
     GHashTable *withheld; /* string id (int64_t) to GBytes, for what looks like an environment */
@@ -161,11 +161,11 @@ static bool insert_batch(struct table_copy *table, const struct batch *batch, GE
     table->next_sequence++;
     if (!batch->count)
         return true;
-    const struct copy_filter *filter = table->copy->filter;
+    const struct copy_selection *selection = table->copy->selection;
     g_autofree bool *keep = g_new(bool, batch->count);
     memset(keep, true, batch->count);
-    if (filter && filter->choose_rows)
-        filter->choose_rows(filter->context, table->scan.table, batch, keep);
+    if (selection && selection->choose_rows)
+        selection->choose_rows(selection->context, table->scan.table, batch, keep);
     for (size_t row = 0; row < batch->count; row++)
         if (keep[row] && !insert_row(table, batch, row, error))
             return false;
@@ -329,8 +329,9 @@ static bool restore_used_strings(struct copy *copy, struct source *source, GErro
 
 static bool is_wanted(const struct copy *copy, const struct source_table *table)
 {
-    const struct copy_filter *filter = copy->filter;
-    return !filter || !filter->wants_table || filter->wants_table(filter->context, table);
+    const struct copy_selection *selection = copy->selection;
+    return !selection || !selection->wants_table ||
+           selection->wants_table(selection->context, table);
 }
 
 static bool copy_tables(struct copy *copy, struct source *source, GError **error)
@@ -360,12 +361,12 @@ static bool copy_tables(struct copy *copy, struct source *source, GError **error
     return restore_used_strings(copy, source, error);
 }
 
-bool source_copy(struct source *source, sqlite3 *database, const struct copy_filter *filter,
+bool source_copy(struct source *source, sqlite3 *database, const struct copy_selection *selection,
                  GError **error)
 {
     g_autoptr(GHashTable) withheld =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, (GDestroyNotify)g_bytes_unref);
-    struct copy copy = {database, filter, PTHREAD_MUTEX_INITIALIZER, .withheld = withheld};
+    struct copy copy = {database, selection, PTHREAD_MUTEX_INITIALIZER, .withheld = withheld};
     if (!execute(database, sqlite3_mprintf("SAVEPOINT copy"), error))
         return false;
     bool ok = copy_tables(&copy, source, error) &&

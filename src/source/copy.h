@@ -5,7 +5,7 @@
 #include <sqlite3.h>
 
 /** Which rows source_copy() writes. Each function is optional. */
-struct copy_filter {
+struct copy_selection {
     /**
      * May clear `keep[row]`, which starts as true. The batch has all the table's columns, in the
      * table's order. Called by one thread at a time, in each table's order; tables may take turns.
@@ -23,5 +23,5 @@ struct copy_filter {
  * be NULL. Captured environments are never written: their rows in TARGET_INFO_SYSTEM_ENV and
  * META_DATA_CAPTURE are left out, and their strings in StringIds are empty.
  */
-bool source_copy(struct source *source, sqlite3 *database, const struct copy_filter *filter,
+bool source_copy(struct source *source, sqlite3 *database, const struct copy_selection *selection,
                  GError **error);

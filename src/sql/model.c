@@ -1,10 +1,10 @@
 /* The model as virtual tables, with names resolved and the selection applied. */
 #include "sql/sql.h"
 
-#include "analysis/frames.h"
-#include "analysis/launches.h"
-#include "analysis/samples.h"
-#include "analysis/series.h"
+#include "analysis/host/frames.h"
+#include "analysis/host/samples.h"
+#include "analysis/series/series.h"
+#include "model/launches.h"
 
 #include <string.h>
 
@@ -38,7 +38,7 @@ struct cursor {
     struct trace *trace;
     char *only_kind;
     size_t part, row, count;
-    const struct filter *filter;
+    const struct selected *selected;
     const uint32_t *launches;
     GString *text;
     struct cell cells[MAX_COLUMNS];
@@ -67,21 +67,21 @@ static size_t open_kind(struct cursor *cursor)
     if (cursor->only_kind &&
         strcmp(cursor->only_kind, trace_kind(cursor->trace, cursor->part)->about.name) != 0)
         return 0;
-    cursor->filter =
-        selection_filter(cursor->table->selection, cursor->part,
-                         cursor->part <= KIND_API ? BIT(ATTR_CORRELATION) : 0, SCOPE_STRICT);
-    return cursor->filter->count;
+    cursor->selected =
+        select_spans(cursor->table->selection, cursor->part,
+                     cursor->part <= KIND_API ? BIT(ATTR_CORRELATION) : 0, SELECT_STRICT);
+    return cursor->selected->count;
 }
 
 static bool read_span(struct cursor *cursor, struct cell *cells)
 {
-    const struct spans *spans = cursor->filter->spans;
+    const struct spans *spans = cursor->selected->spans;
     int64_t duration;
-    if (!filter_take(cursor->filter, cursor->row, &duration))
+    if (!selected_take(cursor->selected, cursor->row, &duration))
         return false;
     const struct track *track = span_track(cursor->trace, spans, cursor->row);
-    PUT(put_time(cells, filter_shown(cursor->filter, cursor->row), duration),
-        text_cell(spans->about.name), string(cursor, cursor->filter->name[cursor->row]),
+    PUT(put_time(cells, selected_shown(cursor->selected, cursor->row), duration),
+        text_cell(spans->about.name), string(cursor, cursor->selected->name[cursor->row]),
         integer_cell(track->pid), integer_cell(track->tid), integer_cell(track->gpu),
         integer_cell(track->context), integer_cell(track->stream), string(cursor, track->domain),
         integer_cell(spans->kind <= KIND_API ? spans->attribute[ATTR_CORRELATION][cursor->row]
@@ -131,9 +131,9 @@ static bool read_counter(struct cursor *cursor, struct cell *cells)
                         cursor->row + 1 < counter->count ? 0 : counter_end(cursor->trace, counter));
     int64_t duration = interval_length(time);
     if (selection->has_window &&
-        !window_take(&selection->window, selection->choice->edges, time, &duration))
+        !window_take(&selection->window, selection->selector->edges, time, &duration))
         return false;
-    if (selection->has_window && selection->choice->edges == EDGES_CLIP)
+    if (selection->has_window && selection->selector->edges == EDGES_CLIP)
         time = interval_clip(time, intervals_hull(&selection->window));
     PUT(put_time(cells, time, duration), integer_cell(counter->gpu), string(cursor, counter->name),
         real_cell(counter->value[cursor->row]), integer_cell(counter->type_id));
@@ -170,7 +170,8 @@ static size_t open_frames(struct cursor *cursor)
 
 static bool read_frame(struct cursor *cursor, struct cell *cells)
 {
-    const struct frame *frame = &g_array_index(cursor->table->items, struct frame, cursor->row);
+    const struct graphics_frame *frame =
+        &g_array_index(cursor->table->items, struct graphics_frame, cursor->row);
     PUT(put_time(cells, frame->time, interval_length(frame->time)),
         text_cell(builtin_kinds[frame->kind].name), integer_cell(frame->pid),
         integer_cell(frame->number), integer_cell(frame->is_stutter));

@@ -1,8 +1,8 @@
 #include "sql/sql.h"
 
 #include "base/units.h"
+#include "import/nsys/tables.h"
 #include "import/open.h"
-#include "import/subset.h"
 #include "source/sqlite/connection.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* SQL over the export's own tables and over the model. */
 #pragma once
 
-#include "report/report.h"
+#include "reports/report.h"
 
 #include <sqlite3.h>
 

@@ -69,7 +69,8 @@ static bool run_program(struct run *run, GError **error)
     int status;
     if (!trace_check(run->trace, error))
         return false;
-    if (selection_window(run->selection)->count > 1 || choice_filters_spans(run->selection->choice))
+    if (selection_window(run->selection)->count > 1 ||
+        selector_limits_spans(run->selection->selector))
         result_note(run->result,
                     "%s is a program, which is told only the window's first start and last end",
                     user->name);

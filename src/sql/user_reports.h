@@ -1,7 +1,7 @@
 /* Reports that users write: a .sql file, or a program that prints CSV. */
 #pragma once
 
-#include "report/report.h"
+#include "reports/report.h"
 
 /** The struct reports in those folders. The first of a name wins. NULL on error. */
 GPtrArray *find_user_reports(const GPtrArray *folders, GError **error);

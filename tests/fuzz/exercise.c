@@ -1,7 +1,7 @@
 #include "exercise.h"
 
 #include "output/writer.h"
-#include "report/registry.h"
+#include "reports/registry.h"
 
 void exercise(struct trace *trace, const char *const *selection_words, const char *report,
               const char *format)
@@ -9,12 +9,12 @@ void exercise(struct trace *trace, const char *const *selection_words, const cha
     g_autoptr(GError) error = NULL;
     struct writer_options options = {
         .has_several_tables = true, .limit = 200, .is_terminal = true, .width = 80};
-    owned(choice) choice = choice_from_words(selection_words, &error);
-    owned(query) query = choice && format_parse(format, &options.format, &error)
+    owned(selector) selector = selector_from_words(selection_words, &error);
+    owned(query) query = selector && format_parse(format, &options.format, &error)
                              ? query_parse(report, NULL, &error)
                              : NULL;
     owned(selection) selection =
-        query ? selection_create(trace, choice, query_reach(query), &error) : NULL;
+        query ? selection_create(trace, selector, query_reach(query), &error) : NULL;
     owned(result) result = selection ? answer_query(query, selection, &error) : NULL;
     g_assert(!result != !error);
     if (!result)

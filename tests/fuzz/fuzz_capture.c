@@ -2,7 +2,7 @@
 #include "exercise.h"
 
 #include "import/open.h"
-#include "report/registry.h"
+#include "reports/registry.h"
 
 #include <stdlib.h>
 #include <unistd.h>

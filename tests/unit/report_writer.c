@@ -68,7 +68,7 @@ struct fields {
 };
 
 /** A table, positioned on its next event. */
-struct cursor {
+struct file_cursor {
     const struct event_layout *layout;
     sqlite3_stmt *rows, *stack;
     struct fields fields, inner_fields;
@@ -196,7 +196,7 @@ static void add_to_batch(struct writer *writer, unsigned number)
         write_compressed_frame(writer, writer->batch);
 }
 
-static void put_stack(struct writer *writer, struct cursor *cursor)
+static void put_stack(struct writer *writer, struct file_cursor *cursor)
 {
     int key = find_column(cursor->rows, cursor->layout->stack_key);
     sqlite3_bind_int64(cursor->stack, 1, sqlite3_column_int64(cursor->rows, key));
@@ -207,7 +207,7 @@ static void put_stack(struct writer *writer, struct cursor *cursor)
     sqlite3_reset(cursor->stack);
 }
 
-static void write_event(struct writer *writer, struct cursor *cursor)
+static void write_event(struct writer *writer, struct file_cursor *cursor)
 {
     enum { SAMPLE = 104, GPU_WORK = 107 };
     const struct event_layout *layout = cursor->layout;
@@ -229,7 +229,7 @@ static void write_event(struct writer *writer, struct cursor *cursor)
     add_to_batch(writer, 1);
 }
 
-static void advance(struct cursor *cursor)
+static void advance(struct file_cursor *cursor)
 {
     if (!next_row(cursor->rows))
         g_clear_pointer(&cursor->rows, sqlite3_finalize);
@@ -237,9 +237,10 @@ static void advance(struct cursor *cursor)
         cursor->start = sqlite3_column_int64(cursor->rows, cursor->start_column);
 }
 
-static void cursor_init(struct cursor *cursor, sqlite3 *export, const struct event_layout *layout)
+static void cursor_init(struct file_cursor *cursor, sqlite3 *export,
+                        const struct event_layout *layout)
 {
-    *cursor = (struct cursor){layout, query(export, "SELECT * FROM %s", layout->table)};
+    *cursor = (struct file_cursor){layout, query(export, "SELECT * FROM %s", layout->table)};
     if (layout->stacks)
         cursor->stack =
             query(export, "SELECT * FROM %s WHERE id = ? ORDER BY stackDepth", layout->stacks);
@@ -254,11 +255,11 @@ static void cursor_init(struct cursor *cursor, sqlite3 *export, const struct eve
 static void write_events(struct writer *writer)
 {
     enum { COUNT = G_N_ELEMENTS(event_layouts) };
-    g_autofree struct cursor *cursors = g_new(struct cursor, COUNT);
+    g_autofree struct file_cursor *cursors = g_new(struct file_cursor, COUNT);
     for (size_t i = 0; i < COUNT; i++)
         cursor_init(&cursors[i], writer->export, &event_layouts[i]);
     while (true) {
-        struct cursor *earliest = NULL;
+        struct file_cursor *earliest = NULL;
         for (size_t i = 0; i < COUNT; i++)
             if (cursors[i].rows && (!earliest || cursors[i].start < earliest->start))
                 earliest = &cursors[i];

@@ -1,9 +1,9 @@
 /* Sorting, medians, the string pool and typed times. */
-#include "analysis/distribution.h"
 #include "base/parallel.h"
 #include "base/sort.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "table/distribution.h"
 
 #include "support.h"
 

@@ -1,6 +1,6 @@
 /* Launch matching and nesting against their slow twins, which look at every span. */
-#include "analysis/launches.h"
-#include "analysis/nesting.h"
+#include "analysis/ranges/nesting.h"
+#include "model/launches.h"
 
 #include "support.h"
 

@@ -1,5 +1,5 @@
 /* Sets of intervals against their slow twin: an array with one flag for each nanosecond. */
-#include "analysis/selection.h"
+#include "select/selection.h"
 
 #include "support.h"
 

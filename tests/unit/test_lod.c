@@ -1,9 +1,9 @@
 /* The timeline's index against its slow twins, on seeded random traces. */
 #include "support.h"
 
-#include "analysis/lod_series.h"
-#include "analysis/lod_tally.h"
-#include "report/registry.h"
+#include "reports/registry.h"
+#include "timeline/lod_series.h"
+#include "timeline/lod_tally.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -94,11 +94,11 @@ static const struct lod_sum *find_sum(const GArray *sums, const struct lod *lod,
 }
 
 static void compare_with_report(struct trace *trace, const struct lod *lod,
-                                const struct lod_names *names, const struct choice *choice,
+                                const struct lod_names *names, const struct selector *selector,
                                 const GArray *sums)
 {
     static const char *const queries[] = {"active:by=all", "active:by=kind", "active:by=kind+name"};
-    owned(selection) selection = selection_create(trace, choice, REACH_ALL, NULL);
+    owned(selection) selection = selection_create(trace, selector, REACH_ALL, NULL);
     size_t rows = 0;
     for (size_t keys = 0; keys < G_N_ELEMENTS(queries); keys++) {
         owned(query) query = query_parse(queries[keys], NULL, NULL);
@@ -118,28 +118,28 @@ static void compare_with_report(struct trace *trace, const struct lod *lod,
 
 static void check_tallies(struct trace *trace, const struct lod *lod, GRand *chance)
 {
-    static const char *const filters[][7] = {
+    static const char *const selected[][7] = {
         {NULL},
         {"--track", "gpu:gpu=1", "--track", "nvtx:pid=2:tid=0"},
         {"--name", "step [1-4]"},
         {"--kind", "kernel,api", "--pid", "1"},
         {"--fold-names", "--name", "^step$|load 3"},
     };
-    const char *const *words = filters[below(chance, G_N_ELEMENTS(filters))];
-    owned(choice) unbounded = choice_from_words(words, NULL);
+    const char *const *words = selected[below(chance, G_N_ELEMENTS(selected))];
+    owned(selector) unbounded = selector_from_words(words, NULL);
     struct lod_names *names = lod_names_create(trace, unbounded->fold_names);
     owned(lod_tally) tally = lod_tally_create(lod, names, unbounded);
     /* One tally serves all windows, so later ones use the slices that earlier ones left. */
     for (int round = 0; round < 12; round++) {
-        owned(choice) choice = choice_from_words(words, NULL);
+        owned(selector) selector = selector_from_words(words, NULL);
         int64_t start = lod->capture.start + below(chance, LENGTH / 2) / 5 * 5;
         g_autofree char *window = g_strdup_printf(
             "%" PRId64 "/%" PRId64, start, start + 1 + below(chance, round % 2 ? 2 * LENGTH : 400));
         if (round != 6)
-            assert_true(choice_set(choice, "time", round == 7 ? "+100/" : window, NULL));
-        assert_true(lod_tally_suits(choice));
-        g_autoptr(GArray) sums = lod_tally_sums(tally, lod_window(lod, choice));
-        compare_with_report(trace, lod, names, choice, sums);
+            assert_true(selector_set(selector, "time", round == 7 ? "+100/" : window, NULL));
+        assert_true(lod_tally_suits(selector));
+        g_autoptr(GArray) sums = lod_tally_sums(tally, lod_window(lod, selector));
+        compare_with_report(trace, lod, names, selector, sums);
     }
     lod_names_destroy(names);
 }
@@ -209,9 +209,8 @@ static int *levels_by_nanosecond(struct trace *trace, const struct lod *lod,
                                  const struct lod_series *series)
 {
     int *levels = g_new0(int, interval_length(lod->capture));
-    bool is_card = series->role == SERIES_CARD_BUSY;
-    for (size_t kind = is_card ? 0 : KIND_CPU; kind < (is_card ? GPU_KINDS : KIND_CPU + 1);
-         kind++) {
+    bool is_gpu = series->role == SERIES_GPU_BUSY;
+    for (size_t kind = is_gpu ? 0 : KIND_CPU; kind < (is_gpu ? GPU_KINDS : KIND_CPU + 1); kind++) {
         const struct spans *spans = trace_kind(trace, kind);
         for (size_t row = 0; row < spans->count; row++) {
             const struct track *track = span_track(trace, spans, row);
@@ -219,7 +218,7 @@ static int *levels_by_nanosecond(struct trace *trace, const struct lod *lod,
                 continue;
             for (int64_t at = MAX(spans->start[row] - lod->capture.start, 0);
                  at < spans->end[row] - lod->capture.start; at++)
-                levels[at] = is_card ? 100 : levels[at] + 1;
+                levels[at] = is_gpu ? 100 : levels[at] + 1;
         }
     }
     return levels;
@@ -228,7 +227,7 @@ static int *levels_by_nanosecond(struct trace *trace, const struct lod *lod,
 static void check_series(struct trace *trace, const struct lod *lod, GRand *chance)
 {
     g_autoptr(GPtrArray) all = lod_series_create_all(trace, lod);
-    assert_int_equal(all->len, 2 + 2 + 1); /* cards, processes, and all processes */
+    assert_int_equal(all->len, 2 + 2 + 1); /* GPUs, processes, and all processes */
     for (size_t i = 0; i < all->len; i++) {
         g_autofree int *slow = levels_by_nanosecond(trace, lod, all->pdata[i]);
         struct lod_grid grid = random_grid(lod, chance);
@@ -295,9 +294,9 @@ static void spans_below_the_last_lane_are_counted_but_not_drawn(void **state G_G
     assert_int_equal(lod_lane_of(&lod->tracks[0], 17), 17);
     assert_int_equal(lod_lane_around(&lod->tracks[0], 17, (struct interval){17, 983}), 17);
     assert_int_equal(lod_lane_around(&lod->tracks[0], 18, (struct interval){17, 983}), NO_ROW);
-    owned(choice) choice = choice_create();
-    owned(lod_tally) tally = lod_tally_create(lod, lod->names, choice);
-    g_autoptr(GArray) sums = lod_tally_sums(tally, lod_window(lod, choice));
+    owned(selector) selector = selector_create();
+    owned(lod_tally) tally = lod_tally_create(lod, lod->names, selector);
+    g_autoptr(GArray) sums = lod_tally_sums(tally, lod_window(lod, selector));
     assert_int_equal(g_array_index(sums, struct lod_sum, sums->len - 1).count, DEPTH);
 }
 

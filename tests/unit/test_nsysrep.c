@@ -23,7 +23,7 @@ static const char *const fixture[][2] = {
     {"ThreadNames", "SELECT i AS nameId, 20 AS priority, 9000 + i AS globalTid FROM n"},
     {"ProcessStreams", "SELECT 77 << 24 AS globalPid, 4 AS filenameId, 5 AS contentId"},
     {"PROCESSES", "SELECT (1 << 48) + (i << 24) AS globalPid, i AS pid, 'p' || i AS name FROM n"},
-    {"TARGET_INFO_GPU", "SELECT i AS id, 'Card ' || i AS name, 2 - i AS cuDevice FROM n LIMIT 2"},
+    {"TARGET_INFO_GPU", "SELECT i AS id, 'GPU ' || i AS name, 2 - i AS cuDevice FROM n LIMIT 2"},
     {"TARGET_INFO_CUDA_DEVICE", "SELECT i AS gpuId, 2 - i AS cudaId, 77 AS pid FROM n LIMIT 2"},
     {"TARGET_INFO_SYSTEM_ENV", "SELECT 'Hostname' AS name, 619 AS nameEnum, 'node1' AS value"},
     {"TARGET_INFO_SESSION_START_TIME",

@@ -40,20 +40,20 @@ static int remove_export(void **state)
     return 0;
 }
 
-static bool copy_into(sqlite3 *database, const char *path, const struct copy_filter *filter,
+static bool copy_into(sqlite3 *database, const char *path, const struct copy_selection *selected,
                       GError **error)
 {
     owned(input) input = input_open(path, NULL, NULL);
     owned(source) source = sqlite_source_open(input, SQLITE_READER_FASTEST, NULL);
-    return source_copy(source, database, filter, error);
+    return source_copy(source, database, selected, error);
 }
 
-static sqlite3 *copy_of(const char *path, const struct copy_filter *filter)
+static sqlite3 *copy_of(const char *path, const struct copy_selection *selected)
 {
     sqlite3 *database = NULL;
     g_autoptr(GError) error = NULL;
     sqlite3_open(":memory:", &database);
-    copy_into(database, path, filter, &error);
+    copy_into(database, path, selected, &error);
     assert_no_error(error);
     return database;
 }
@@ -90,7 +90,7 @@ static void keep_three(void *context G_GNUC_UNUSED, const struct source_table *t
 
 static void a_filter_chooses_the_rows(void **state)
 {
-    g_autoptr(sqlite3) copy = copy_of(*state, &(struct copy_filter){keep_three});
+    g_autoptr(sqlite3) copy = copy_of(*state, &(struct copy_selection){keep_three});
     assert_query(copy, "SELECT number FROM mixed", "60000 120000 180000");
     assert_query(copy, "SELECT count(*) FROM NVTX_EVENTS", "2");
 }

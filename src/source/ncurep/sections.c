@@ -9,19 +9,19 @@ enum { REFERENCE_NAME = 1, REFERENCE_LABEL, REFERENCE_FILTER = 6, REFERENCE_ALTE
 enum { ALTERNATIVE_NAME = 1, ALTERNATIVE_FILTER = 3 };
 enum { FILTER_LEAST = 1, FILTER_MOST, FILTER_RANGE };
 
-struct walk {
+struct section_walk {
     uint64_t capability;
     void (*visit)(void *context, const struct ncu_mention *mention);
     void *context;
 };
 
-static bool fits_range(const struct walk *walk, struct protobuf range)
+static bool fits_range(const struct section_walk *walk, struct protobuf range)
 {
     return walk->capability >= protobuf_integer(range, FILTER_LEAST, 0) &&
            walk->capability <= protobuf_integer(range, FILTER_MOST, UINT64_MAX);
 }
 
-static bool fits_filter(const struct walk *walk, struct protobuf filter)
+static bool fits_filter(const struct section_walk *walk, struct protobuf filter)
 {
     bool has_ranges = false, is_in_range = false;
     for (struct protobuf rest = filter, range; protobuf_next_child(&rest, FILTER_RANGE, &range);) {
@@ -32,7 +32,7 @@ static bool fits_filter(const struct walk *walk, struct protobuf filter)
 }
 
 /** `place` has what all of the reference's names share. */
-static void visit_reference(const struct walk *walk, struct protobuf reference,
+static void visit_reference(const struct section_walk *walk, struct protobuf reference,
                             struct ncu_mention place)
 {
     struct ncu_mention mention = place;
@@ -48,7 +48,7 @@ static void visit_reference(const struct walk *walk, struct protobuf reference,
     }
 }
 
-static void visit_item(const struct walk *walk, struct protobuf item)
+static void visit_item(const struct section_walk *walk, struct protobuf item)
 {
     struct protobuf timeline = protobuf_child(item, ITEM_TIMELINE), group, row, reference;
     struct ncu_mention place = {.is_timeline_row = true,
@@ -65,7 +65,7 @@ void ncu_visit_mentions(const struct ncu_result *result, uint64_t capability,
                         void (*visit)(void *context, const struct ncu_mention *mention),
                         void *context)
 {
-    const struct walk walk = {capability, visit, context};
+    const struct section_walk walk = {capability, visit, context};
     struct protobuf sections = result->message, section, reference, body, item;
     while (protobuf_next_child(&sections, RESULT_SECTION, &section)) {
         struct protobuf header = protobuf_child(section, SECTION_HEADER);

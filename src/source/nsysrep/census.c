@@ -54,12 +54,13 @@ static const struct family *find_family(enum counted_by counted_by, unsigned num
     return NULL;
 }
 
-static uint64_t count_of(const struct census *census, enum counted_by counted_by, unsigned number)
+static uint64_t count_of(const struct event_census *census, enum counted_by counted_by,
+                         unsigned number)
 {
     return counted_by == BY_TYPE ? census->by_type[number] : census->by_class[number];
 }
 
-void census_merge(struct census *total, const struct census *part)
+void census_merge(struct event_census *total, const struct event_census *part)
 {
     for (size_t i = 0; i < CENSUS_NUMBERS; i++) {
         total->by_type[i] += part->by_type[i];
@@ -69,7 +70,7 @@ void census_merge(struct census *total, const struct census *part)
     total->unexported += part->unexported;
 }
 
-static void describe_undecoded(GPtrArray *lines, const struct census *census,
+static void describe_undecoded(GPtrArray *lines, const struct event_census *census,
                                enum counted_by counted_by)
 {
     for (unsigned number = 0; number < CENSUS_NUMBERS; number++) {
@@ -84,7 +85,7 @@ static void describe_undecoded(GPtrArray *lines, const struct census *census,
     }
 }
 
-void census_describe(const struct census *census, const char *path, source_remark *remark,
+void census_describe(const struct event_census *census, const char *path, source_remark *remark,
                      void *context)
 {
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
@@ -114,7 +115,7 @@ static bool fills(const struct family *family, const char *table)
     return g_regex_match_simple(pattern, table, G_REGEX_CASELESS, 0);
 }
 
-bool census_may_fill(const struct census *census, const char *table, bool is_decoded_table)
+bool census_may_fill(const struct event_census *census, const char *table, bool is_decoded_table)
 {
     for (enum counted_by counted_by = BY_TYPE; counted_by <= BY_CLASS; counted_by++) {
         for (unsigned number = 0; number < CENSUS_NUMBERS; number++) {

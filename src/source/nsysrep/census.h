@@ -6,16 +6,16 @@
 enum { CENSUS_NUMBERS = 256 }; /* the last also stands for all larger ones */
 
 /** Calls all have the same few event types, so they are counted by their class. */
-struct census {
+struct event_census {
     uint64_t by_type[CENSUS_NUMBERS], by_class[CENSUS_NUMBERS];
     uint64_t generic, unexported;
 };
 
-void census_merge(struct census *total, const struct census *part);
+void census_merge(struct event_census *total, const struct event_census *part);
 
 /** One remark for each type or class. `path` is for the command that would decode them. */
-void census_describe(const struct census *census, const char *path, source_remark *remark,
+void census_describe(const struct event_census *census, const char *path, source_remark *remark,
                      void *context);
 
 /** True if some undecoded event belongs, or for all we know may belong, in this export table. */
-bool census_may_fill(const struct census *census, const char *table, bool is_decoded_table);
+bool census_may_fill(const struct event_census *census, const char *table, bool is_decoded_table);

@@ -26,7 +26,7 @@ struct sections {
 };
 
 /** A walk over the frames of the stream. */
-struct cursor {
+struct file_cursor {
     const struct input *input;
     uint64_t offset, end;
     bool size_covers_header; /* some releases count the unpacked size's varint as data */
@@ -182,7 +182,7 @@ unsigned container_release(const struct container *container)
 }
 
 /** `max_unpacked_size` is 0 for a frame that is not compressed. */
-static bool next_frame(struct cursor *cursor, uint64_t max_unpacked_size, struct frame *frame,
+static bool next_frame(struct file_cursor *cursor, uint64_t max_unpacked_size, struct frame *frame,
                        GError **error)
 {
     uint8_t bytes[20];
@@ -210,7 +210,7 @@ static bool next_frame(struct cursor *cursor, uint64_t max_unpacked_size, struct
     return true;
 }
 
-static bool next_frame_unpacks(const struct container *container, struct cursor cursor)
+static bool next_frame_unpacks(const struct container *container, struct file_cursor cursor)
 {
     local(frame_buffer) buffer = {0};
     struct frame frame;
@@ -220,7 +220,7 @@ static bool next_frame_unpacks(const struct container *container, struct cursor 
 }
 
 /** Nothing in the file says how sizes are counted, but LZ4 accepts only the exact one. */
-static bool sizes_cover_header(const struct container *container, struct cursor cursor)
+static bool sizes_cover_header(const struct container *container, struct file_cursor cursor)
 {
     if (next_frame_unpacks(container, cursor))
         return false;
@@ -228,7 +228,8 @@ static bool sizes_cover_header(const struct container *container, struct cursor 
     return next_frame_unpacks(container, cursor);
 }
 
-static bool find_event_frames(struct container *container, struct cursor cursor, GError **error)
+static bool find_event_frames(struct container *container, struct file_cursor cursor,
+                              GError **error)
 {
     for (size_t capacity = 0; cursor.offset < cursor.end; container->event_frame_count++) {
         if (container->event_frame_count == capacity) {
@@ -243,7 +244,8 @@ static bool find_event_frames(struct container *container, struct cursor cursor,
     return true;
 }
 
-static bool find_closing_frames(struct container *container, struct cursor cursor, GError **error)
+static bool find_closing_frames(struct container *container, struct file_cursor cursor,
+                                GError **error)
 {
     enum { THREAD_COUNT = 5 };
     struct frame *parts = container->parts;
@@ -278,11 +280,11 @@ static bool find_frames(struct container *container, const struct sections *sect
     if (strings >= size)
         return damaged("its string table lies outside the event data", error);
 
-    struct cursor events = {container->input, start, start + strings};
+    struct file_cursor events = {container->input, start, start + strings};
     if (!next_frame(&events, 0, &container->parts[PART_SESSION], error) ||
         !next_frame(&events, 0, &container->parts[PART_SUMMARY], error))
         return false;
-    struct cursor closing = {container->input, start + strings, start + size};
+    struct file_cursor closing = {container->input, start + strings, start + size};
     events.size_covers_header = closing.size_covers_header =
         sizes_cover_header(container, events.offset < events.end ? events : closing);
     return find_event_frames(container, events, error) &&

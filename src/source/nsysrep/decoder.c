@@ -56,17 +56,17 @@ struct event {
     struct protobuf fields;
 };
 
-struct decoder *decoder_create(const struct report *report, struct scan *const *scans, size_t count)
+struct decoder *decoder_create(const struct nsysrep *file, struct scan *const *scans, size_t count)
 {
     struct decoder *decoder = g_new0(struct decoder, 1);
-    decoder->report = report;
+    decoder->file = file;
     decoder->rows = g_new(struct rows, MAX(count, 1));
     decoder->shapes = shapes_create();
     for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
         struct queue *queue = &decoder->queues[kind];
         queue->rows = &decoder->rows[decoder->row_count];
         for (size_t i = 0; i < count; i++) {
-            const struct table_map *map = report_map(report, scans[i]->table);
+            const struct table_map *map = nsysrep_map(file, scans[i]->table);
             if (map->kind == kind)
                 rows_init(&queue->rows[queue->row_count++], map, scans[i], &decoder->outer,
                           &decoder->inner);
@@ -200,7 +200,7 @@ static bool parse_event(struct decoder *decoder, struct protobuf framed, struct 
     if (!record_parse(&decoder->outer, is_read ? event.fields : (struct protobuf){0}))
         return malformed(decoder, error);
     enum event_kind kind = classify(event.payload, &decoder->outer);
-    if (!decoder->report->has_table[kind]) {
+    if (!decoder->file->has_table[kind]) {
         count_unused(decoder, kind, &event);
         return true;
     }
@@ -226,7 +226,7 @@ static bool decode_generic_event(struct decoder *decoder, struct protobuf event,
     if (!record_parse(&decoder->inner, event))
         return malformed(decoder, error);
     const struct metric_layout *layout =
-        metric_layouts_find(&decoder->report->metrics, record_integer(record, TYPE));
+        metric_layouts_find(&decoder->file->metrics, record_integer(record, TYPE));
     struct protobuf sample = record_bytes(record, DATA);
     if (!layout) {
         decoder->census.generic++;
@@ -265,9 +265,8 @@ bool decoder_read(struct decoder *decoder, const struct frame *frame, GError **e
     decoder->kinds = 0;
     shapes_make_room(decoder->shapes);
     struct protobuf events;
-    bool ok =
-        container_read(&decoder->report->container, frame, &decoder->buffer, &events, error) &&
-        decode_events(decoder, events, error);
+    bool ok = container_read(&decoder->file->container, frame, &decoder->buffer, &events, error) &&
+              decode_events(decoder, events, error);
     for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
         decoder->kinds |= decoder->queues[kind].count ? KIND_BIT(kind) : 0;
         ok = ok && queue_drain(&decoder->queues[kind], decoder->buffer.unpacked, error);

@@ -1,7 +1,7 @@
 /* Turns the events of one frame into rows. Each thread has its own decoder. */
 #pragma once
 
-#include "source/nsysrep/report.h"
+#include "source/nsysrep/file.h"
 #include "source/nsysrep/shapes.h"
 
 #define KIND_BIT(kind) (UINT32_C(1) << (kind))
@@ -12,9 +12,9 @@ struct decoder {
     size_t row_count;
     uint64_t serials[EVENT_KIND_COUNT]; /* the last one given out */
     uint32_t kinds;                     /* in the last frame */
-    struct census census;               /* of all frames so far */
+    struct event_census census;         /* of all frames so far */
 
-    const struct report *report;
+    const struct nsysrep *file;
     const struct frame *frame;
     struct frame_buffer buffer;
     struct record outer, inner;
@@ -22,8 +22,7 @@ struct decoder {
     struct queue queues[EVENT_KIND_COUNT];
 };
 
-struct decoder *decoder_create(const struct report *report, struct scan *const *scans,
-                               size_t count);
+struct decoder *decoder_create(const struct nsysrep *file, struct scan *const *scans, size_t count);
 void decoder_destroy(struct decoder *decoder);
 
 /** Adds to the batches of `decoder->rows`. Their text lasts until the next call. */

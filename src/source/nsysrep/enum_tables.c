@@ -19,7 +19,7 @@ static bool generate(const struct constant *constants, struct rows *rows, GError
     return rows_flush(rows, 0, error);
 }
 
-static bool generate_copy_kinds(const struct report *report G_GNUC_UNUSED, struct rows *rows,
+static bool generate_copy_kinds(const struct nsysrep *file G_GNUC_UNUSED, struct rows *rows,
                                 GError **error)
 {
     static const struct constant constants[] = {
@@ -42,7 +42,7 @@ static bool generate_copy_kinds(const struct report *report G_GNUC_UNUSED, struc
     return generate(constants, rows, error);
 }
 
-static bool generate_memory_kinds(const struct report *report G_GNUC_UNUSED, struct rows *rows,
+static bool generate_memory_kinds(const struct nsysrep *file G_GNUC_UNUSED, struct rows *rows,
                                   GError **error)
 {
     static const struct constant constants[] = {
@@ -59,7 +59,7 @@ static bool generate_memory_kinds(const struct report *report G_GNUC_UNUSED, str
     return generate(constants, rows, error);
 }
 
-static bool generate_sync_types(const struct report *report G_GNUC_UNUSED, struct rows *rows,
+static bool generate_sync_types(const struct nsysrep *file G_GNUC_UNUSED, struct rows *rows,
                                 GError **error)
 {
     static const struct constant constants[] = {

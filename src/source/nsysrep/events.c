@@ -9,7 +9,7 @@
 enum { SAMPLES = 8, LONG_REPORT_FRAMES = 16 * SAMPLES };
 
 struct pass {
-    struct report *report;
+    struct nsysrep *file;
     struct scan *const *scans;
     size_t scan_count;
     uint32_t wanted_kinds;
@@ -25,28 +25,28 @@ struct pass {
 /** True if an earlier pass found none of the wanted kinds in it. */
 static bool can_skip_frame(const struct pass *pass, size_t index)
 {
-    return pass->report->has_census && !(pass->report->frame_kinds[index] & pass->wanted_kinds);
+    return pass->file->has_census && !(pass->file->frame_kinds[index] & pass->wanted_kinds);
 }
 
 static bool can_skip_all_frames(const struct pass *pass)
 {
-    for (size_t i = 0; i < pass->report->container.event_frame_count; i++)
+    for (size_t i = 0; i < pass->file->container.event_frame_count; i++)
         if (!can_skip_frame(pass, i))
             return false;
-    return pass->report->has_census;
+    return pass->file->has_census;
 }
 
 /** Leaves the rows in the decoder's batches. */
 static bool decode_frame(struct pass *pass, struct decoder *decoder, size_t index, GError **error)
 {
-    const struct report *report = pass->report;
+    const struct nsysrep *file = pass->file;
     memset(decoder->serials, 0, sizeof decoder->serials);
     if (can_skip_frame(pass, index))
         return true;
-    if (!decoder_read(decoder, &report->container.event_frames[index], error))
+    if (!decoder_read(decoder, &file->container.event_frames[index], error))
         return false;
-    if (!report->has_census)
-        report->frame_kinds[index] = decoder->kinds;
+    if (!file->has_census)
+        file->frame_kinds[index] = decoder->kinds;
     return true;
 }
 
@@ -83,7 +83,7 @@ static void continue_serials(struct pass *pass, struct decoder *decoder, size_t 
 static struct decoder *decoder_of(struct pass *pass, unsigned worker)
 {
     if (!pass->decoders[worker])
-        pass->decoders[worker] = decoder_create(pass->report, pass->scans, pass->scan_count);
+        pass->decoders[worker] = decoder_create(pass->file, pass->scans, pass->scan_count);
     return pass->decoders[worker];
 }
 
@@ -98,7 +98,7 @@ static bool scan_frame(void *context, unsigned worker, size_t index, GError **er
         decoder->rows[i].batch.sequence = index;
         ok = rows_flush(&decoder->rows[i], worker, error);
     }
-    pass->report->base.input->progress->done++;
+    pass->file->base.input->progress->done++;
     return ok;
 }
 
@@ -113,8 +113,8 @@ static bool sample_frame(void *context, unsigned worker, size_t sample,
 {
     struct pass *pass = context;
     struct decoder *decoder = decoder_of(pass, worker);
-    decode_frame(pass, decoder, sampled_frame(&pass->report->container, sample), NULL);
-    decoder->census = (struct census){0};
+    decode_frame(pass, decoder, sampled_frame(&pass->file->container, sample), NULL);
+    decoder->census = (struct event_census){0};
     pthread_mutex_lock(&pass->lock);
     for (struct rows *rows = decoder->rows; rows < decoder->rows + decoder->row_count; rows++) {
         rows->scan->expected_rows += rows->batch.count;
@@ -127,7 +127,7 @@ static bool sample_frame(void *context, unsigned worker, size_t sample,
 /** Lets the consumers of a long report size their arrays once. */
 static void estimate_rows(struct pass *pass)
 {
-    const struct container *container = &pass->report->container;
+    const struct container *container = &pass->file->container;
     double bytes = 0, sampled_bytes = 0;
     for (size_t i = 0; i < container->event_frame_count; i++)
         bytes += container->event_frames[i].unpacked_size;
@@ -141,19 +141,19 @@ static void estimate_rows(struct pass *pass)
     }
 }
 
-bool events_scan(struct report *report, struct scan *const *scans, size_t count, GError **error)
+bool events_scan(struct nsysrep *file, struct scan *const *scans, size_t count, GError **error)
 {
-    struct pass pass = {report, scans, count, .lock = PTHREAD_MUTEX_INITIALIZER,
+    struct pass pass = {file, scans, count, .lock = PTHREAD_MUTEX_INITIALIZER,
                         .turn_changed = PTHREAD_COND_INITIALIZER};
     for (size_t i = 0; i < count; i++)
-        pass.wanted_kinds |= KIND_BIT(report_map(report, scans[i]->table)->kind);
+        pass.wanted_kinds |= KIND_BIT(nsysrep_map(file, scans[i]->table)->kind);
     if (can_skip_all_frames(&pass))
         return true;
-    size_t frames = report->container.event_frame_count;
-    if (!report->frame_kinds)
-        report->frame_kinds = g_new0(uint32_t, frames);
-    report->base.input->progress->done = 0;
-    report->base.input->progress->total = frames;
+    size_t frames = file->container.event_frame_count;
+    if (!file->frame_kinds)
+        file->frame_kinds = g_new0(uint32_t, frames);
+    file->base.input->progress->done = 0;
+    file->base.input->progress->total = frames;
 
     if (frames >= LONG_REPORT_FRAMES)
         estimate_rows(&pass);
@@ -161,11 +161,11 @@ bool events_scan(struct report *report, struct scan *const *scans, size_t count,
     for (size_t i = 0; i < MAX_WORKERS; i++) {
         if (!pass.decoders[i])
             continue;
-        if (ok && !report->has_census)
-            census_merge(&report->census, &pass.decoders[i]->census);
+        if (ok && !file->has_census)
+            census_merge(&file->census, &pass.decoders[i]->census);
         decoder_destroy(pass.decoders[i]);
     }
-    report->has_census |= ok;
+    file->has_census |= ok;
     if (frames >= LONG_REPORT_FRAMES)
         return_freed_memory();
     pthread_cond_destroy(&pass.turn_changed);

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "source/nsysrep/report.h"
+#include "source/nsysrep/file.h"
 
 /**
  * Serves scans of event tables in one pass over the frames, on all cores. A frame is a batch.
  * The first pass, even one that serves no scan, takes the report's census. Later ones skip the
  * frames that have none of their events.
  */
-bool events_scan(struct report *report, struct scan *const *scans, size_t count, GError **error);
+bool events_scan(struct nsysrep *file, struct scan *const *scans, size_t count, GError **error);

@@ -13,7 +13,7 @@ static const struct column_map output[] = {
 
 static const struct column_map thread[] = {{"nameId", 2}, {"priority", 3}, {"globalTid", 4}, {0}};
 
-static const struct column_map card[] = {
+static const struct column_map gpu[] = {
     {"vmId", SLOT_OWNER},
     {"id", 1},
     {"name", 2, TEXT},
@@ -58,8 +58,8 @@ static const struct column_map card[] = {
     {0},
 };
 
-/* How releases of 2020 describe a card: once for each process that uses it. */
-static const struct column_map cuda_card[] = {
+/* How releases of 2020 describe a GPU: once for each process that uses it. */
+static const struct column_map cuda_gpu[] = {
     {"vmId", SLOT_OWNER},
     {"name", 1, TEXT},
     {"pciBusId", 26, TEXT},
@@ -191,8 +191,8 @@ const struct table_map metadata_tables[] = {
     {"StringIds", string, .part = PART_STRINGS, .path = {1}, .is_text = true},
     {"ProcessStreams", output, .part = PART_STRINGS, .path = {2}},
     {"ThreadNames", thread, .part = PART_THREADS, .path = {1}},
-    {"TARGET_INFO_GPU", card, .part = PART_TARGET, .path = {1, 2, 7}},
-    {"TARGET_INFO_CUDA_GPU", cuda_card, .part = PART_TARGET, .path = {1, 2, 1}},
+    {"TARGET_INFO_GPU", gpu, .part = PART_TARGET, .path = {1, 2, 7}},
+    {"TARGET_INFO_CUDA_GPU", cuda_gpu, .part = PART_TARGET, .path = {1, 2, 1}},
     {"TARGET_INFO_CUDA_DEVICE", ordinal, .part = PART_TARGET, .path = {1, 2, 9}},
     {"TARGET_INFO_CUDA_CONTEXT_INFO", context, .part = PART_TARGET, .path = {14}},
     {"TARGET_INFO_CUDA_NULL_STREAM", null_stream, .part = PART_TARGET, .path = {14}},

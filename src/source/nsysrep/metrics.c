@@ -1,12 +1,12 @@
 #include "source/nsysrep/metrics.h"
 
-#include "source/nsysrep/report.h"
+#include "source/nsysrep/file.h"
 #include "source/nsysrep/rows.h"
 
 #define SOURCE_NAME "GpuMetrics"
 
 enum { SUMMARY_SOURCE = 13, SUMMARY_TYPE = 14, SUMMARY_GENERIC_COUNT = 15 };
-enum { MAX_METRICS = 1 << 16 }; /* in all layouts together; a card has a few dozen */
+enum { MAX_METRICS = 1 << 16 }; /* in all layouts together; a GPU has a few dozen */
 
 /** As in the export's ENUM_NSYS_GENERIC_EVENT_FIELD_TYPE. */
 enum number_type { NUMBER_SIGNED, NUMBER_UNSIGNED, NUMBER_FLOAT, NUMBER_DOUBLE };
@@ -45,14 +45,14 @@ static GHashTable *find_sources(struct protobuf summary, uint64_t name_id)
     return sources;
 }
 
-static bool parse_metric(struct protobuf field, struct metric *metric)
+static bool parse_metric(struct protobuf field, struct metric_field *metric)
 {
     enum { NAME = 1, OFFSET = 2, SIZE = 3, IS_SIGNED = 4, TYPE = 8 };
     uint64_t offset = protobuf_integer(field, OFFSET, 0), size = protobuf_integer(field, SIZE, 0);
     /* Newer releases have a type where older ones have a flag. */
     uint64_t type = protobuf_integer(
         field, TYPE, protobuf_integer(field, IS_SIGNED, 0) ? NUMBER_SIGNED : NUMBER_UNSIGNED);
-    *metric = (struct metric){protobuf_integer(field, NAME, 0), offset, size, type};
+    *metric = (struct metric_field){protobuf_integer(field, NAME, 0), offset, size, type};
     if (offset > INT32_MAX || type > NUMBER_DOUBLE)
         return false;
     return type >= NUMBER_FLOAT ? size == (type == NUMBER_FLOAT ? 4 : 8) : size >= 1 && size <= 8;
@@ -60,7 +60,7 @@ static bool parse_metric(struct protobuf field, struct metric *metric)
 
 static int compare_offsets(const void *a, const void *b)
 {
-    const struct metric *left = a, *right = b;
+    const struct metric_field *left = a, *right = b;
     return (left->offset > right->offset) - (left->offset < right->offset);
 }
 
@@ -73,12 +73,12 @@ static int compare_types(const void *a, const void *b)
 /** A layout that is not understood is left out, so that its samples count as undecoded. */
 static void add_layout(GArray *layouts, struct protobuf type, size_t *room)
 {
-    g_autoptr(GArray) metrics = g_array_new(false, false, sizeof(struct metric));
+    g_autoptr(GArray) metrics = g_array_new(false, false, sizeof(struct metric_field));
     struct metric_layout layout = {protobuf_integer(type, 1, 0), protobuf_integer(type, 2, 0)};
     if (!is_sample_type(layout.type_id))
         return;
     for (struct protobuf field; protobuf_next_child(&type, 3, &field); --*room) {
-        struct metric metric;
+        struct metric_field metric;
         if (*room == 0 || !parse_metric(field, &metric))
             return;
         layout.sample_size = MAX(layout.sample_size, metric.offset + metric.size);
@@ -91,18 +91,17 @@ static void add_layout(GArray *layouts, struct protobuf type, size_t *room)
     g_array_append_val(layouts, layout);
 }
 
-bool metric_layouts_init(struct metric_layouts *layouts, const struct report *report,
-                         GError **error)
+bool metric_layouts_init(struct metric_layouts *layouts, const struct nsysrep *file, GError **error)
 {
     layouts->layouts = g_array_new(false, false, sizeof(struct metric_layout));
     local(frame_buffer) summary_buffer = {0};
     local(frame_buffer) strings_buffer = {0};
     struct protobuf summary, strings;
-    if (!report_read(report, PART_SUMMARY, &summary_buffer, &summary, error))
+    if (!nsysrep_read(file, PART_SUMMARY, &summary_buffer, &summary, error))
         return false;
     if (protobuf_integer(summary, SUMMARY_GENERIC_COUNT, 1) == 0)
         return true;
-    if (!report_read(report, PART_STRINGS, &strings_buffer, &strings, error))
+    if (!nsysrep_read(file, PART_STRINGS, &strings_buffer, &strings, error))
         return false;
     uint64_t name_id;
     if (!find_string(strings, SOURCE_NAME, &name_id))
@@ -114,7 +113,7 @@ bool metric_layouts_init(struct metric_layouts *layouts, const struct report *re
         if (g_hash_table_contains(sources, GSIZE_TO_POINTER(protobuf_integer(type, 1, 0) >> 32)))
             add_layout(layouts->layouts, type, &room);
     g_array_sort(layouts->layouts, compare_types);
-    return !summary.is_damaged || report_malformed(report, PART_SUMMARY, error);
+    return !summary.is_damaged || nsysrep_malformed(file, PART_SUMMARY, error);
 }
 
 void metric_layouts_deinit(struct metric_layouts *layouts)
@@ -134,7 +133,8 @@ const struct metric_layout *metric_layouts_find(const struct metric_layouts *lay
     return array->len ? bsearch(&key, array->data, array->len, sizeof key, compare_types) : NULL;
 }
 
-static void read_value(const struct metric *metric, struct protobuf sample, struct record *record)
+static void read_value(const struct metric_field *metric, struct protobuf sample,
+                       struct record *record)
 {
     struct protobuf_field number = {.wire =
                                         metric->size == 4 ? PROTOBUF_FIXED32 : PROTOBUF_FIXED64};
@@ -155,7 +155,7 @@ bool metrics_add_sample(const struct metric_layout *layout, uint64_t time_ns,
     record_set_integer(rows->outer, METRIC_TYPE, layout->type_id);
     for (size_t id = 0; id < layout->metrics->len; id++) {
         record_set_integer(rows->outer, METRIC_ID, id);
-        read_value(&g_array_index(layout->metrics, struct metric, id), sample, rows->outer);
+        read_value(&g_array_index(layout->metrics, struct metric_field, id), sample, rows->outer);
         if (!rows_add(rows, error))
             return false;
     }
@@ -180,7 +180,7 @@ static GHashTable *find_names(const GArray *layouts, struct protobuf strings)
         const struct metric_layout *layout = &g_array_index(layouts, struct metric_layout, i);
         want_name(names, layout->name_id);
         for (size_t id = 0; id < layout->metrics->len; id++)
-            want_name(names, g_array_index(layout->metrics, struct metric, id).name_id);
+            want_name(names, g_array_index(layout->metrics, struct metric_field, id).name_id);
     }
     size_t id = 0;
     for (struct protobuf text; protobuf_next_child(&strings, 1, &text); id++) {
@@ -191,12 +191,12 @@ static GHashTable *find_names(const GArray *layouts, struct protobuf strings)
     return names;
 }
 
-bool metrics_generate_names(const struct report *report, struct rows *rows, GError **error)
+bool metrics_generate_names(const struct nsysrep *file, struct rows *rows, GError **error)
 {
-    const GArray *layouts = report->metrics.layouts;
+    const GArray *layouts = file->metrics.layouts;
     local(frame_buffer) buffer = {0};
     struct protobuf strings = {0};
-    if (layouts->len && !report_read(report, PART_STRINGS, &buffer, &strings, error))
+    if (layouts->len && !nsysrep_read(file, PART_STRINGS, &buffer, &strings, error))
         return false;
     g_autoptr(GHashTable) names = find_names(layouts, strings);
     for (size_t i = 0; i < layouts->len; i++) {
@@ -205,7 +205,7 @@ bool metrics_generate_names(const struct report *report, struct rows *rows, GErr
         record_set_integer(rows->outer, METRIC_SOURCE, source_of(layout->type_id));
         record_set_bytes(rows->outer, METRIC_TYPE_NAME, name_of(names, layout->name_id));
         for (size_t id = 0; id < layout->metrics->len; id++) {
-            uint64_t name_id = g_array_index(layout->metrics, struct metric, id).name_id;
+            uint64_t name_id = g_array_index(layout->metrics, struct metric_field, id).name_id;
             record_set_integer(rows->outer, METRIC_ID, id);
             record_set_bytes(rows->outer, METRIC_NAME, name_of(names, name_id));
             if (!rows_add(rows, error))

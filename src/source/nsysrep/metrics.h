@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "source/nsysrep/container.h"
 
-struct metric {
+struct metric_field {
     uint64_t name_id;
     uint32_t offset;
     uint8_t size;
@@ -22,11 +22,11 @@ struct metric_layouts {
     GArray *layouts; /* of struct metric_layout, sorted by type */
 };
 
-struct report;
+struct nsysrep;
 struct rows;
 
 /** Call metric_layouts_deinit() even if it fails. */
-bool metric_layouts_init(struct metric_layouts *layouts, const struct report *report,
+bool metric_layouts_init(struct metric_layouts *layouts, const struct nsysrep *file,
                          GError **error);
 void metric_layouts_deinit(struct metric_layouts *layouts);
 
@@ -39,4 +39,4 @@ bool metrics_add_sample(const struct metric_layout *layout, uint64_t time_ns,
                         struct protobuf sample, struct rows *rows, GError **error);
 
 /** Generates TARGET_INFO_GPU_METRICS. */
-bool metrics_generate_names(const struct report *report, struct rows *rows, GError **error);
+bool metrics_generate_names(const struct nsysrep *file, struct rows *rows, GError **error);

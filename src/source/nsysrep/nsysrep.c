@@ -10,17 +10,17 @@ enum { FIRST_UNCHECKED = RELEASE(2026, 2, 0) };
 
 static bool scan(struct source *source, struct scan *const *scans, size_t count, GError **error)
 {
-    struct report *report = (struct report *)source;
+    struct nsysrep *file = (struct nsysrep *)source;
     g_autofree struct scan **event_scans = g_new(struct scan *, count);
     size_t event_count = 0;
     for (size_t i = 0; i < count; i++) {
         scans[i]->expected_rows = 0;
-        if (report_map(report, scans[i]->table)->kind)
+        if (nsysrep_map(file, scans[i]->table)->kind)
             event_scans[event_count++] = scans[i];
-        else if (!metadata_scan(report, scans[i], error))
+        else if (!metadata_scan(file, scans[i], error))
             return false;
     }
-    return !event_count || events_scan(report, event_scans, event_count, error);
+    return !event_count || events_scan(file, event_scans, event_count, error);
 }
 
 /** How much of a table rests on a mapping that no export has confirmed. */
@@ -68,22 +68,22 @@ static void describe_doubt(const struct doubt *doubt, source_remark *remark, voi
         remark(context, false, "unconfirmed", text);
 }
 
-static bool describe_events(struct report *report, source_remark *remark, void *context,
+static bool describe_events(struct nsysrep *file, source_remark *remark, void *context,
                             GError **error)
 {
     g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
-    const GPtrArray *tables = report->base.tables;
+    const GPtrArray *tables = file->base.tables;
     g_autoptr(GPtrArray) scans = g_ptr_array_new();
     for (size_t i = 0; i < tables->len; i++) {
-        struct doubt *doubt = doubt_create(tables->pdata[i], report_map(report, tables->pdata[i]));
+        struct doubt *doubt = doubt_create(tables->pdata[i], nsysrep_map(file, tables->pdata[i]));
         if (doubt) {
             g_ptr_array_add(scans, &doubt->scan);
             g_ptr_array_add(doubts, doubt);
         }
     }
-    if (!scan(&report->base, (struct scan **)scans->pdata, scans->len, error))
+    if (!scan(&file->base, (struct scan **)scans->pdata, scans->len, error))
         return false;
-    census_describe(&report->census, report->base.input->path, remark, context);
+    census_describe(&file->census, file->base.input->path, remark, context);
     for (size_t i = 0; i < doubts->len; i++)
         describe_doubt(doubts->pdata[i], remark, context);
     return true;
@@ -92,25 +92,25 @@ static bool describe_events(struct report *report, source_remark *remark, void *
 static bool describe(struct source *source, bool thorough, source_remark *remark, void *context,
                      GError **error)
 {
-    struct report *report = (struct report *)source;
-    const char *release = report->container.release;
+    struct nsysrep *file = (struct nsysrep *)source;
+    const char *release = file->container.release;
     remark(context, false, "release", *release ? release : "unknown");
-    if (container_release(&report->container) >= FIRST_UNCHECKED) {
+    if (container_release(&file->container) >= FIRST_UNCHECKED) {
         g_autofree char *text = g_strdup_printf(
             "Nsight Systems %s is newer than " NEWEST_CHECKED
             ", the last release checked against its export; it is read the same way",
             release);
         remark(context, true, "newer release", text);
     }
-    return !thorough || describe_events(report, remark, context, error);
+    return !thorough || describe_events(file, remark, context, error);
 }
 
 /** MPI calls are NVTX ranges in a report. Newer exports move them to tables of their own. */
-static bool names_mpi_calls(const struct report *report)
+static bool names_mpi_calls(const struct nsysrep *file)
 {
     local(frame_buffer) buffer = {0};
     struct protobuf strings;
-    if (!report_read(report, PART_STRINGS, &buffer, &strings, NULL))
+    if (!nsysrep_read(file, PART_STRINGS, &buffer, &strings, NULL))
         return true;
     for (struct protobuf text; protobuf_next_child(&strings, 1, &text);)
         if (protobuf_size(text) > 4 && memcmp(text.at, "MPI_", 4) == 0)
@@ -120,57 +120,57 @@ static bool names_mpi_calls(const struct report *report)
 
 static bool leaves_undecoded(struct source *source, const char *table)
 {
-    struct report *report = (struct report *)source;
-    if (g_str_has_prefix(table, "MPI_") && names_mpi_calls(report))
+    struct nsysrep *file = (struct nsysrep *)source;
+    if (g_str_has_prefix(table, "MPI_") && names_mpi_calls(file))
         return true;
-    if (!events_scan(report, NULL, 0, NULL))
+    if (!events_scan(file, NULL, 0, NULL))
         return true;
     /* Without a layout, samples cannot be told from other generic events. */
     if (strcmp(table, "GPU_METRICS") == 0)
-        return report->census.generic && !report->metrics.layouts->len;
-    return census_may_fill(&report->census, table, source_find_table(source, table));
+        return file->census.generic && !file->metrics.layouts->len;
+    return census_may_fill(&file->census, table, source_find_table(source, table));
 }
 
 static void deinit(struct source *source)
 {
-    struct report *report = (struct report *)source;
-    container_deinit(&report->container);
-    metric_layouts_deinit(&report->metrics);
-    g_hash_table_unref(report->maps);
-    g_free(report->frame_kinds);
+    struct nsysrep *file = (struct nsysrep *)source;
+    container_deinit(&file->container);
+    metric_layouts_deinit(&file->metrics);
+    g_hash_table_unref(file->maps);
+    g_free(file->frame_kinds);
 }
 
-static void add_tables(struct report *report, const struct table_map *maps)
+static void add_tables(struct nsysrep *file, const struct table_map *maps)
 {
-    unsigned release = container_release(&report->container);
+    unsigned release = container_release(&file->container);
     for (const struct table_map *map = maps; map->name; map++) {
         if (release && release < map->since)
             continue;
-        struct source_table *table = source_add_table(&report->base, map->name);
+        struct source_table *table = source_add_table(&file->base, map->name);
         for (const struct column_map *column = map->columns; column->name; column++)
             source_table_add_column(table, column->name,
                                     column->flags & TEXT   ? "TEXT"
                                     : column->flags & REAL ? "REAL"
                                                            : "INTEGER");
-        g_hash_table_insert(report->maps, table, (void *)map);
-        report->has_table[map->kind] = map->kind != EVENT_UNDECODED;
+        g_hash_table_insert(file->maps, table, (void *)map);
+        file->has_table[map->kind] = map->kind != EVENT_UNDECODED;
     }
 }
 
 struct source *nsysrep_source_open(const struct input *input, GError **error)
 {
     static const struct source_methods methods = {scan, describe, leaves_undecoded, deinit};
-    struct report *report = g_new0(struct report, 1);
-    owned(source) source = &report->base;
+    struct nsysrep *file = g_new0(struct nsysrep, 1);
+    owned(source) source = &file->base;
     source_init(source, &methods, input);
     source->format = "Nsight Systems report";
     source->reader = "report decoder";
-    report->maps = g_hash_table_new(NULL, NULL);
-    if (!container_init(&report->container, input, error) ||
-        !metric_layouts_init(&report->metrics, report, error))
+    file->maps = g_hash_table_new(NULL, NULL);
+    if (!container_init(&file->container, input, error) ||
+        !metric_layouts_init(&file->metrics, file, error))
         return NULL;
-    add_tables(report, metadata_tables);
-    add_tables(report, enum_tables);
-    add_tables(report, event_tables);
+    add_tables(file, metadata_tables);
+    add_tables(file, enum_tables);
+    add_tables(file, event_tables);
     return g_steal_pointer(&source);
 }

@@ -4,7 +4,7 @@
 #include "source/nsysrep/container.h"
 #include "source/nsysrep/record.h"
 
-enum column_flag {
+enum column_trait {
     INNER = 1 << 0, /* the slot is in the table's inner message */
     TEXT = 1 << 1,  /* as declared in SQL; a column is otherwise an integer */
     REAL = 1 << 2,
@@ -46,7 +46,7 @@ enum event_kind {
     EVENT_KIND_COUNT,
 };
 
-struct report;
+struct nsysrep;
 struct rows;
 
 struct table_map {
@@ -64,7 +64,7 @@ struct table_map {
     enum part part;
 
     /* or from a function. */
-    bool (*generate)(const struct report *report, struct rows *rows, GError **error);
+    bool (*generate)(const struct nsysrep *file, struct rows *rows, GError **error);
 
     /** Fills in computed slots, and returns false if the export has no such row. Optional. */
     bool (*derive)(struct record *outer, struct record *inner);

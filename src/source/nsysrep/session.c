@@ -82,13 +82,13 @@ static char *format_time(uint64_t ns)
     return g_date_time_format(time, "%Y-%m-%dT%H:%M:%S");
 }
 
-bool session_generate_start(const struct report *report, struct rows *rows, GError **error)
+bool session_generate_start(const struct nsysrep *file, struct rows *rows, GError **error)
 {
     local(frame_buffer) session_buffer = {0};
     local(frame_buffer) clocks_buffer = {0};
     struct protobuf session, clocks;
-    if (!report_read(report, PART_SESSION, &session_buffer, &session, error) ||
-        !report_read(report, PART_CLOCKS, &clocks_buffer, &clocks, error))
+    if (!nsysrep_read(file, PART_SESSION, &session_buffer, &session, error) ||
+        !nsysrep_read(file, PART_CLOCKS, &clocks_buffer, &clocks, error))
         return false;
     uint64_t start_ns = protobuf_integer(session, SESSION_START, 0);
     struct wall_clock clock = clock_from_offsets(protobuf_child(session, SESSION_CONVERSIONS));
@@ -105,11 +105,11 @@ bool session_generate_start(const struct report *report, struct rows *rows, GErr
     return (!clock.has_utc || rows_add(rows, error)) && rows_flush(rows, 0, error);
 }
 
-bool session_generate_details(const struct report *report, struct rows *rows, GError **error)
+bool session_generate_details(const struct nsysrep *file, struct rows *rows, GError **error)
 {
     local(frame_buffer) buffer = {0};
     struct protobuf session;
-    if (!report_read(report, PART_SESSION, &buffer, &session, error))
+    if (!nsysrep_read(file, PART_SESSION, &buffer, &session, error))
         return false;
     uint64_t start = protobuf_integer(session, SESSION_START, 0);
     uint64_t stop = protobuf_integer(session, SESSION_STOP, 0);

@@ -1,6 +1,6 @@
 #include "source/nsysrep/shape.h"
 
-struct cell {
+struct field_place {
     uint8_t offset, size;
     uint8_t type; /* enum value_type */
 };
@@ -13,7 +13,7 @@ struct study {
 
 /** Follows record_parse_some(). Tags, lengths and the ends of varints go into the mask. */
 static void study_message(struct study *study, struct protobuf message, uint64_t wanted,
-                          struct cell *slots)
+                          struct field_place *slots)
 {
     memset(slots, 0, SLOT_COUNT * sizeof *slots);
     struct protobuf tag = message;
@@ -30,17 +30,18 @@ static void study_message(struct study *study, struct protobuf message, uint64_t
                                : field.wire == PROTOBUF_BYTES ? VALUE_TEXT
                                                               : VALUE_REAL;
         if (field.number < SLOT_COMPUTED)
-            slots[field.number] = (struct cell){value, end - value, type};
+            slots[field.number] = (struct field_place){value, end - value, type};
     }
 }
 
-static void study_child(struct study *study, struct cell place, uint64_t wanted, struct cell *slots)
+static void study_child(struct study *study, struct field_place place, uint64_t wanted,
+                        struct field_place *slots)
 {
     size_t size = place.type == VALUE_TEXT ? place.size : 0;
     study_message(study, protobuf_over(study->event + place.offset, size), wanted, slots);
 }
 
-static enum cell_form form_of(struct cell cell)
+static enum cell_form form_of(struct field_place cell)
 {
     if (cell.type == VALUE_INTEGER)
         return cell.size == 1 ? FORM_BYTE : FORM_VARINT;
@@ -49,16 +50,17 @@ static enum cell_form form_of(struct cell cell)
 
 /** Appends the cells of one table to the `*used` that the shape has. */
 static bool place_columns(struct shape *shape, size_t *used, struct study *study,
-                          const struct cell *outer, const struct rows *rows)
+                          const struct field_place *outer, const struct rows *rows)
 {
     if (rows->map->derive || *used + rows->batch.column_count > SHAPE_MAX_CELLS)
         return false;
-    struct cell inner[SLOT_COUNT];
+    struct field_place inner[SLOT_COUNT];
     study_child(study, outer[rows->map->inner], rows->inner_fields, inner);
     for (size_t i = 0; i < rows->batch.column_count; i++) {
         const struct origin *origin = &rows->origins[i];
-        const struct cell *slots = origin->record == rows->inner ? inner : outer;
-        struct cell cell = slots[slots[origin->slot].type ? origin->slot : origin->older_slot];
+        const struct field_place *slots = origin->record == rows->inner ? inner : outer;
+        struct field_place cell =
+            slots[slots[origin->slot].type ? origin->slot : origin->older_slot];
         if (cell.type == VALUE_REAL || (cell.type == VALUE_INTEGER && cell.size > 8))
             return false;
         size_t index = (*used)++;
@@ -91,13 +93,13 @@ bool shape_learn(struct shape *shape, const struct example *example, const struc
                  size_t count)
 {
     struct study study = {example->event.at};
-    struct cell outer[SLOT_COUNT];
+    struct field_place outer[SLOT_COUNT];
     study_message(&study, example->event, ALL_FIELDS, outer);
     study_child(&study, outer[FRAME_EVENT], ALL_FIELDS, outer);
     study_child(&study, outer[example->payload], ALL_FIELDS, outer);
     outer[SLOT_SERIAL].type = VALUE_INTEGER;
     if (example->kind_slot) {
-        struct cell kind = outer[example->kind_slot];
+        struct field_place kind = outer[example->kind_slot];
         if (form_of(kind) != FORM_BYTE)
             return false;
         study.mask[kind.offset] |= example->kind_bits;

@@ -43,13 +43,13 @@ bool pager_read(const struct pager *pager, uint32_t first, size_t count, uint8_t
                       count * pager->page_size, error);
 }
 
-struct walk {
+struct page_walk {
     const struct pager *pager;
     uint8_t *page;
     uint8_t *seen; /* one bit per page */
 };
 
-static bool add_child(struct walk *walk, uint32_t parent, uint32_t child, GArray *children,
+static bool add_child(struct page_walk *walk, uint32_t parent, uint32_t child, GArray *children,
                       GError **error)
 {
     if (child < 2 || child > walk->pager->page_count)
@@ -61,7 +61,7 @@ static bool add_child(struct walk *walk, uint32_t parent, uint32_t child, GArray
     return true;
 }
 
-static bool add_children(struct walk *walk, uint32_t number, GArray *children, GError **error)
+static bool add_children(struct page_walk *walk, uint32_t number, GArray *children, GError **error)
 {
     const uint8_t *page = walk->page;
     if (!pager_read(walk->pager, number, 1, walk->page, error))
@@ -83,7 +83,7 @@ GArray *btree_leaves(const struct pager *pager, uint32_t root, GError **error)
 {
     g_autofree uint8_t *page = g_malloc(pager->page_size);
     g_autofree uint8_t *seen = g_malloc0(pager->page_count / 8 + 1);
-    struct walk walk = {pager, page, seen};
+    struct page_walk walk = {pager, page, seen};
     g_autoptr(GArray) level = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     if (!add_child(&walk, 1, root, level, error))
         return NULL;

@@ -12,7 +12,7 @@ enum { BATCH_BYTES = 128 * 1024 };
 
 enum { LEAF_HEADER_SIZE = 8, ROWS_PER_STEP = 256, FEW_FIELDS = 3 };
 
-struct worker {
+struct page_worker {
     uint8_t *pages;
     struct batch batch;
     GPtrArray *long_records; /* the records of this batch that continue on overflow pages */
@@ -30,11 +30,11 @@ struct scanner {
     int rowid_slot;
     uint64_t absent_slots, real_slots;
     _Atomic uint64_t overflow_bytes;
-    struct worker workers[MAX_WORKERS];
+    struct page_worker workers[MAX_WORKERS];
 };
 
 /** Joins a record that continues on overflow pages. `room` is what is left of its leaf page. */
-static const uint8_t *read_long_record(struct scanner *scanner, struct worker *worker,
+static const uint8_t *read_long_record(struct scanner *scanner, struct page_worker *worker,
                                        uint32_t leaf, const uint8_t *start, ptrdiff_t room,
                                        uint64_t size, GError **error)
 {
@@ -64,23 +64,23 @@ static const uint8_t *read_long_record(struct scanner *scanner, struct worker *w
 }
 
 /** A leaf's row, as far as the page itself has it. */
-struct cell {
+struct leaf_row {
     const uint8_t *key, *record;
     uint64_t size;
     ptrdiff_t
         room; /* from the record to the page's end; negative if the cell is outside the page */
 };
 
-static inline struct cell find_cell(const uint8_t *page, size_t index, uint32_t content,
-                                    uint32_t usable)
+static inline struct leaf_row find_cell(const uint8_t *page, size_t index, uint32_t content,
+                                        uint32_t usable)
 {
     uint32_t offset = read_be16(page + LEAF_HEADER_SIZE + 2 * index);
     if (G_UNLIKELY(offset < content || offset >= usable))
-        return (struct cell){blank_record, blank_record, 0, -1};
+        return (struct leaf_row){blank_record, blank_record, 0, -1};
     /* Rows fill a page backwards, which defeats the processor's own prefetching of the next. */
     __builtin_prefetch((const void *)((uintptr_t)page + usable + offset));
     __builtin_prefetch((const void *)((uintptr_t)page + usable + offset + 48));
-    struct cell cell = {page + offset};
+    struct leaf_row cell = {page + offset};
     cell.size = read_varint(&cell.key);
     cell.record = cell.key;
     skip_varint(&cell.record);
@@ -88,13 +88,13 @@ static inline struct cell find_cell(const uint8_t *page, size_t index, uint32_t 
     return cell;
 }
 
-static inline bool fits_leaf(struct cell cell, uint32_t usable)
+static inline bool fits_leaf(struct leaf_row cell, uint32_t usable)
 {
     return (ptrdiff_t)cell.size <= cell.room && cell.size <= usable - 35;
 }
 
-static bool decode_cell(struct scanner *scanner, struct worker *worker, uint32_t page,
-                        struct cell cell, size_t row, GError **error)
+static bool decode_cell(struct scanner *scanner, struct page_worker *worker, uint32_t page,
+                        struct leaf_row cell, size_t row, GError **error)
 {
     if (cell.size > scanner->pager->usable_size - 35) {
         if (!(cell.record = read_long_record(scanner, worker, page, cell.record, cell.room,
@@ -139,7 +139,7 @@ WITH_WIDE_VECTORS static uint32_t read_uniform(const struct scanner *scanner,
     }
     uint32_t row = 0;
     for (; row < cells; row++) {
-        struct cell cell = find_cell(page, row, content, usable);
+        struct leaf_row cell = find_cell(page, row, content, usable);
         word_pair change = (word_pair)(wanted_serials(&sketcher, cell.record) ^ sketcher.serials);
         if (change[0] | change[1] || !fits_leaf(cell, usable) ||
             !sketch_fits(&sketcher, cell.record, cell.size))
@@ -168,7 +168,7 @@ WITH_WIDE_VECTORS static size_t read_sketched(const struct scanner *scanner,
     struct sketch sketches[ROWS_PER_STEP];
     size_t unusual_count = 0;
     for (size_t i = 0; i < count; i++) {
-        struct cell cell = find_cell(page, first + i, content, usable);
+        struct leaf_row cell = find_cell(page, first + i, content, usable);
         if (G_UNLIKELY(!fits_leaf(cell, usable) ||
                        !sketch_record(&sketcher, cell.record, cell.size, &sketches[i]))) {
             sketches[i] = (struct sketch){{0}, blank_record, blank_record};
@@ -182,7 +182,7 @@ WITH_WIDE_VECTORS static size_t read_sketched(const struct scanner *scanner,
     return unusual_count;
 }
 
-static bool decode_leaf(struct scanner *scanner, struct worker *worker, uint32_t number,
+static bool decode_leaf(struct scanner *scanner, struct page_worker *worker, uint32_t number,
                         const uint8_t *page, GError **error)
 {
     uint32_t cells = read_be16(page + 3), unusual[ROWS_PER_STEP], first = 0;
@@ -196,8 +196,8 @@ static bool decode_leaf(struct scanner *scanner, struct worker *worker, uint32_t
         for (size_t i = 0; i < left; i++) {
             /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): `left` of them are set */
             uint32_t index = scanner->sketched ? unusual[i] : i;
-            struct cell cell = find_cell(page, first + index, LEAF_HEADER_SIZE + 2 * cells,
-                                         scanner->pager->usable_size);
+            struct leaf_row cell = find_cell(page, first + index, LEAF_HEADER_SIZE + 2 * cells,
+                                             scanner->pager->usable_size);
             if (!decode_cell(scanner, worker, number, cell, worker->batch.count + index, error))
                 return false;
         }
@@ -242,7 +242,7 @@ static bool scan_batch(void *context, unsigned worker_number, size_t sequence, G
 {
     struct scanner *scanner = context;
     const struct pager *pager = scanner->pager;
-    struct worker *worker = &scanner->workers[worker_number];
+    struct page_worker *worker = &scanner->workers[worker_number];
     if (!worker->pages) {
         worker->pages = g_malloc0(BATCH_BYTES + PADDING);
         worker->long_records = g_ptr_array_new_with_free_func(g_free);
@@ -333,7 +333,7 @@ bool scanner_scan(const struct pager *pager, const struct table_layout *layout,
 
     size_t batches = (leaves->len + scanner->pages_per_batch - 1) / scanner->pages_per_batch;
     bool ok = parallel_for(batches, scan_batch, scanner, error);
-    for (struct worker *worker = scanner->workers; worker < scanner->workers + MAX_WORKERS;
+    for (struct page_worker *worker = scanner->workers; worker < scanner->workers + MAX_WORKERS;
          worker++) {
         g_free(worker->pages);
         g_clear_pointer(&worker->long_records, g_ptr_array_unref);

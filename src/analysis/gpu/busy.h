@@ -1,0 +1,27 @@
+/* When GPUs were busy, and with what. */
+#pragma once
+
+#include "select/selection.h"
+
+/** One GPU's selected work, or one process's share of it. Not cut to the window. */
+struct gpu_use {
+    int64_t gpu, pid;               /* pid may be NO_VALUE for a whole GPU */
+    struct intervals compute;       /* kernels and whole graphs, without communication */
+    struct intervals communication; /* NCCL kernels */
+    struct intervals copies;        /* copies and memsets */
+    struct intervals any;           /* all three; indexed */
+};
+
+/**
+ * A struct gpu_use for each GPU that has work anywhere in the file and passes the selection, by
+ * gpu. With `by_process`, one for each process on each GPU. Kept with the selection.
+ */
+const GArray *gpu_uses(struct selection *selection, enum select_rule rule, bool by_process);
+
+bool is_communication_kernel(const char *name);
+
+/** By string: whether it names such a kernel. Free it with g_free(). */
+bool *find_communication_kernels(const struct trace *trace, const struct spans *kernels);
+
+/** True if the file has any kernel, copy, memset or graph. */
+bool has_gpu_activity(struct trace *trace);

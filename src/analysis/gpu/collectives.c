@@ -1,0 +1,124 @@
+#include "analysis/gpu/collectives.h"
+
+#include "analysis/gpu/busy.h"
+#include "base/units.h"
+#include "model/order.h"
+
+#include <string.h>
+
+static bool is_mpi_call(struct trace *trace, const struct spans *spans, size_t row,
+                        uint32_t mpi_domain)
+{
+    return spans->kind == KIND_MPI || span_track(trace, spans, row)->domain == mpi_domain;
+}
+
+static bool holds_everyone(const char *call)
+{
+    static const char *const calls[] = {"MPI_Barrier",
+                                        "MPI_Allreduce",
+                                        "MPI_Allgather",
+                                        "MPI_Allgatherv",
+                                        "MPI_Alltoall",
+                                        "MPI_Alltoallv",
+                                        "MPI_Alltoallw",
+                                        "MPI_Reduce_scatter",
+                                        "MPI_Reduce_scatter_block",
+                                        "MPI_Init",
+                                        "MPI_Init_thread",
+                                        "MPI_Finalize",
+                                        NULL};
+    return g_strv_contains(calls, call);
+}
+
+static void add_collective(GArray *found, struct keys *counts, struct collective collective)
+{
+    collective.index =
+        (*(int64_t *)keys_at(counts, KEY(collective.pid, collective.gpu, collective.name)))++;
+    g_array_append_val(found, collective);
+}
+
+static void add_kernels(struct trace *trace, bool takes_pairs, GArray *found, struct keys *counts)
+{
+    const struct spans *kernels = trace_spans(trace, KIND_KERNEL, 0);
+    const uint32_t *order = order_by_start(trace, KIND_KERNEL);
+    g_autofree bool *communicates = find_communication_kernels(trace, kernels);
+    for (size_t i = 0; i < kernels->count; i++) {
+        uint32_t row = row_at(order, i);
+        const char *name =
+            communicates[kernels->name[row]] ? trace_text(trace, kernels->name[row]) : NULL;
+        if (!name || (!takes_pairs && strstr(name, "SendRecv")))
+            continue;
+        const struct track *track = span_track(trace, kernels, row);
+        add_collective(found, counts,
+                       (struct collective){track->pid, track->gpu,
+                                           strings_intern(trace->strings, name, strcspn(name, "(")),
+                                           0, span_interval(kernels, row)});
+    }
+}
+
+static void add_calls(struct trace *trace, size_t kind, GArray *found, struct keys *counts)
+{
+    const struct spans *calls = trace_spans(trace, kind, 0);
+    const uint32_t *order = order_by_start(trace, kind);
+    uint32_t domain = strings_add(trace->strings, "MPI");
+    for (size_t i = 0; i < calls->count; i++) {
+        uint32_t row = row_at(order, i);
+        if (is_mpi_call(trace, calls, row, domain) &&
+            holds_everyone(trace_text(trace, calls->name[row])))
+            add_collective(found, counts,
+                           (struct collective){span_track(trace, calls, row)->pid, NO_VALUE,
+                                               calls->name[row], 0, span_interval(calls, row)});
+    }
+}
+
+/** Older releases write MPI calls as NVTX ranges. */
+static size_t mpi_kind(struct trace *trace)
+{
+    return trace_spans(trace, KIND_MPI, 0)->census.count ? KIND_MPI : KIND_NVTX;
+}
+
+GArray *find_collectives(struct trace *trace)
+{
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(struct collective));
+    local(keys) counts = {3, sizeof(int64_t)};
+    add_kernels(trace, false, found, &counts);
+    if (!found->len)
+        add_kernels(trace, true, found, &counts);
+    add_calls(trace, mpi_kind(trace), found, &counts);
+    return found;
+}
+
+bool find_mpi_time(struct trace *trace, int64_t pid, struct intervals *time)
+{
+    const struct spans *calls = trace_spans(trace, mpi_kind(trace), 0);
+    uint32_t domain = strings_add(trace->strings, "MPI");
+    bool is_captured = calls->kind == KIND_MPI;
+    for (size_t i = 0; i < calls->tracks->len; i++)
+        is_captured |=
+            trace_track(trace, g_array_index(calls->tracks, uint32_t, i))->domain == domain;
+    for (size_t row = 0; is_captured && row < calls->count; row++)
+        if (is_mpi_call(trace, calls, row, domain) && span_track(trace, calls, row)->pid == pid)
+            intervals_add(time, span_interval(calls, row));
+    intervals_finish(time);
+    return is_captured;
+}
+
+int64_t find_mpi_rank(struct trace *trace, int64_t pid)
+{
+    int64_t lowest = INT64_MAX, rank;
+    const struct records *ranks = trace_records(trace, RECORDS_RANKS),
+                         *threads = trace_records(trace, RECORDS_THREADS);
+    for (size_t row = 0; row < ranks->count; row++)
+        if ((pid == NO_VALUE || ranks->field[RANK_PID][row] == pid) &&
+            ranks->field[RANK_NUMBER][row] >= 0)
+            lowest = MIN(lowest, ranks->field[RANK_NUMBER][row]);
+    /* Releases without a table of ranks name the main thread after its rank. */
+    for (size_t row = 0; !ranks->count && row < threads->count; row++) {
+        const char *name = trace_text(trace, threads->field[THREAD_NAME][row]);
+        if ((pid == NO_VALUE || threads->field[THREAD_PID][row] == pid) &&
+            g_str_has_prefix(name, "MPI Rank ") &&
+            parse_integer(name + strlen("MPI Rank "), 0, INT32_MAX, &rank, NULL))
+            lowest = MIN(lowest, rank);
+    }
+    return lowest == INT64_MAX ? NO_VALUE : lowest;
+}

@@ -1,0 +1,159 @@
+#include "analysis/gpu/gaps.h"
+
+#include "analysis/gpu/busy.h"
+#include "analysis/ranges/nesting.h"
+#include "model/order.h"
+#include "model/ranges.h"
+
+static int compare_gaps(const void *first, const void *second)
+{
+    const struct gap *a = first, *b = second;
+    return compare_integers(interval_length(b->time), interval_length(a->time)) ?:
+           compare_integers(a->gpu, b->gpu) ?: compare_integers(a->time.start, b->time.start);
+}
+
+struct gap_search {
+    GArray *gaps;
+    int64_t shortest;
+    size_t most;
+};
+
+static void keep_longest(struct gap_search *search)
+{
+    g_array_sort(search->gaps, compare_gaps);
+    if (search->gaps->len <= search->most)
+        return;
+    g_array_set_size(search->gaps, search->most);
+    /* Gaps come in the order that breaks ties, so an equal one would lose. */
+    search->shortest =
+        interval_length(g_array_index(search->gaps, struct gap, search->most - 1).time) + 1;
+}
+
+static inline void offer_gap(struct gap_search *search, int64_t gpu, struct interval time)
+{
+    if (interval_length(time) < search->shortest)
+        return;
+    struct gap gap = {gpu, time, {0, NO_ROW}, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE};
+    g_array_append_val(search->gaps, gap);
+    if (search->gaps->len / 2 > search->most)
+        keep_longest(search);
+}
+
+GArray *find_gaps(struct selection *selection, int64_t shortest, size_t most)
+{
+    struct gap_search search = {g_array_new(FALSE, FALSE, sizeof(struct gap)), MAX(shortest, 1),
+                                MAX(most, 1)};
+    const GArray *uses = gpu_uses(selection, SELECT_LENIENT, false);
+    const struct intervals *window = selection_window(selection);
+    for (size_t u = 0; u < uses->len; u++) {
+        const struct gpu_use *use = &g_array_index(uses, struct gpu_use, u);
+        for (size_t w = 0; w < window->count; w++) {
+            struct interval rest = window->items[w];
+            for (size_t i = intervals_after(&use->any, rest.start);
+                 i < use->any.count && use->any.items[i].start < rest.end; i++) {
+                offer_gap(&search, use->gpu,
+                          (struct interval){rest.start, use->any.items[i].start});
+                rest.start = use->any.items[i].end;
+            }
+            offer_gap(&search, use->gpu, rest);
+        }
+    }
+    keep_longest(&search);
+    return search.gaps;
+}
+
+static struct work work_starting_at(struct selection *selection, const uint32_t *const *orders,
+                                    int64_t gpu, int64_t time)
+{
+    for (size_t kind = 0; kind < GPU_KINDS; kind++) {
+        const struct selected *selected = select_spans(selection, kind, 0, SELECT_LENIENT);
+        const struct spans *spans = selected->spans;
+        size_t low = count_started_before(spans, orders[kind], selected->count, time);
+        for (; low < selected->count && spans->start[row_at(orders[kind], low)] == time; low++)
+            if (span_track(selection->trace, spans, row_at(orders[kind], low))->gpu == gpu)
+                return (struct work){kind, row_at(orders[kind], low)};
+    }
+    return (struct work){0, NO_ROW};
+}
+
+static void find_launchers(struct selection *selection, GArray *gaps, struct intervals *all)
+{
+    struct trace *trace = selection->trace;
+    const uint32_t *orders[GPU_KINDS];
+    for (size_t kind = 0; kind < GPU_KINDS; kind++)
+        orders[kind] = order_by_start(trace, kind);
+    for (size_t i = 0; i < gaps->len; i++) {
+        struct gap *gap = &g_array_index(gaps, struct gap, i);
+        gap->next = work_starting_at(selection, orders, gap->gpu, gap->time.end);
+        uint32_t call =
+            gap->next.row == NO_ROW ? NO_ROW : launches_of(trace, gap->next.kind)[gap->next.row];
+        if (call == NO_ROW)
+            continue;
+        gap->pid = span_track(trace, trace_kind(trace, KIND_API), call)->pid;
+        gap->tid = span_track(trace, trace_kind(trace, KIND_API), call)->tid;
+        intervals_add(all, gap->time);
+    }
+    intervals_finish(all);
+}
+
+void explain_gaps_want(struct trace *trace)
+{
+    launches_want(trace, GPU_KIND_BITS);
+    trace_want(trace, KIND_NVTX, 0);
+    trace_want(trace, KIND_OSRT, 0);
+    trace_want(trace, KIND_CPU, 0);
+}
+
+/** Any range that covers more than half of a gap covers its middle. */
+static uint32_t range_over_most(struct trace *trace, struct nesting *ranges, const struct gap *gap)
+{
+    int64_t length = interval_length(gap->time), middle = gap->time.start + length / 2;
+    struct interval moment = {middle, middle + 1};
+    uint32_t position = nesting_innermost(ranges, gap->pid, gap->tid, moment);
+    while (position != NO_ROW &&
+           interval_length(interval_clip(span_interval(ranges->spans, ranges->row[position]),
+                                         gap->time)) <= length / 2)
+        position = nesting_next_outer(ranges, trace, position, moment);
+    return position == NO_ROW ? NO_ROW : ranges->row[position];
+}
+
+static int64_t explain_by_calls(struct nesting *calls, struct gap *gap, int64_t *longest)
+{
+    struct thread_activity activity = nesting_activity(calls, gap->pid, gap->tid, gap->time);
+    int64_t overlap = activity.longest == NO_ROW
+                          ? 0
+                          : interval_length(interval_clip(
+                                span_interval(calls->spans, activity.longest), gap->time));
+    if (longest && overlap > *longest) {
+        *longest = overlap;
+        gap->call_name = calls->spans->name[activity.longest];
+    }
+    return calls->spans->census.count ? activity.covered : NO_VALUE;
+}
+
+void explain_gaps(struct selection *selection, GArray *gaps)
+{
+    struct trace *trace = selection->trace;
+    explain_gaps_want(trace);
+    local(intervals) near = {0};
+    find_launchers(selection, gaps, &near);
+    if (!near.count)
+        return;
+    owned(nesting) cuda = nesting_create(trace, KIND_API, ANY_STYLE, &near);
+    owned(nesting) os = nesting_create(trace, KIND_OSRT, ANY_STYLE, &near);
+    owned(nesting) running = nesting_create(trace, KIND_CPU, ANY_STYLE, &near);
+    owned(nesting) ranges =
+        nesting_create(trace, KIND_NVTX, BIT(STYLE_PUSH_POP) | BIT(STYLE_START_END), &near);
+    const uint32_t *names = range_names(trace, selection->selector->fold_names);
+    for (size_t i = 0; i < gaps->len; i++) {
+        struct gap *gap = &g_array_index(gaps, struct gap, i);
+        int64_t longest = 0;
+        if (gap->tid == NO_VALUE)
+            continue;
+        gap->in_cuda = explain_by_calls(cuda, gap, &longest);
+        gap->in_os = explain_by_calls(os, gap, &longest);
+        gap->on_core = explain_by_calls(running, gap, NULL);
+        uint32_t range = range_over_most(trace, ranges, gap);
+        gap->range_name = range == NO_ROW ? 0 : names[range];
+    }
+}

@@ -1,0 +1,25 @@
+/* The times when a GPU had nothing to do, and what the CPU did meanwhile. */
+#pragma once
+
+#include "model/launches.h"
+#include "select/selection.h"
+
+struct gap {
+    int64_t gpu;
+    struct interval time;
+
+    /* Set by explain_gaps(). Rows are NO_ROW, and numbers NO_VALUE, where nothing is known. */
+    struct work next; /* the work that ended the gap */
+    int64_t pid, tid; /* the thread that launched it */
+    int64_t in_cuda, in_os, on_core;
+    uint32_t call_name;  /* a string: that thread's longest CUDA or OS call in the gap; or 0 */
+    uint32_t range_name; /* a string: its innermost NVTX range over most of the gap; or 0 */
+};
+
+/** The `most` longest gaps (struct gap) in the window that last `shortest` or more, longest first.
+ */
+GArray *find_gaps(struct selection *selection, int64_t shortest, size_t most);
+
+/** Announces what explain_gaps() loads. */
+void explain_gaps_want(struct trace *trace);
+void explain_gaps(struct selection *selection, GArray *gaps);

@@ -1,0 +1,227 @@
+#include "analysis/host/calls.h"
+
+#include "analysis/gpu/busy.h"
+#include "model/launches.h"
+#include "model/order.h"
+
+#include <string.h>
+
+struct call_nature call_nature_of(const char *name)
+{
+    /* The first word that occurs in the name decides. */
+    static const struct {
+        const char *word;
+        enum call_category category;
+    } words[] = {
+        {"GraphLaunch", CALL_LAUNCH},
+        {"Graph", CALL_OTHER},
+        {"Launch", CALL_LAUNCH},
+        {"Memcpy", CALL_COPY},
+        {"Memset", CALL_COPY},
+        {"MemPrefetch", CALL_COPY},
+        {"Synchronize", CALL_SYNCHRONISE},
+        {"Malloc", CALL_ALLOCATE},
+        {"Alloc", CALL_ALLOCATE},
+        {"Free", CALL_ALLOCATE},
+        {"HostRegister", CALL_ALLOCATE},
+        {"HostUnregister", CALL_ALLOCATE},
+        {"cuMemCreate", CALL_ALLOCATE},
+        {"cuMemMap", CALL_ALLOCATE},
+        {"cuMemUnmap", CALL_ALLOCATE},
+        {"cuMemRelease", CALL_ALLOCATE},
+        {"cuMemSetAccess", CALL_ALLOCATE},
+        {"cuMemAddress", CALL_ALLOCATE},
+    };
+    struct call_nature nature = {CALL_OTHER, strstr(name, "Async"), strstr(name, "Memset"), true};
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        if (strstr(name, words[i].word)) {
+            nature.category = words[i].category;
+            break;
+        }
+    }
+    return nature;
+}
+
+const struct call_nature *call_natures(struct trace *trace)
+{
+    const struct spans *calls = trace_spans(trace, KIND_API, 0);
+    struct call_nature *natures = trace_derived(trace, "call natures");
+    if (natures)
+        return natures;
+    natures = g_new0(struct call_nature, strings_count(trace->strings));
+    for (size_t row = 0; row < calls->count; row++)
+        if (!natures[calls->name[row]].is_known)
+            natures[calls->name[row]] = call_nature_of(trace_text(trace, calls->name[row]));
+    return trace_set_derived(trace, "call natures", natures, g_free);
+}
+
+/** False if `order` is not each thread's order in time, with outer calls first. */
+static bool time_threads(struct selection *selection, const struct selected *selected,
+                         const uint32_t *order, GArray *threads)
+{
+    struct trace *trace = selection->trace;
+    const struct spans *calls = selected->spans;
+    const struct intervals *window = selection_window(selection);
+    const struct call_nature *natures = call_natures(trace);
+    g_autofree uint32_t *entry_of_track = g_new0(uint32_t, trace->tracks.count);
+    g_array_set_size(threads, 0);
+    for (size_t i = 0; i < selected->count; i++) {
+        uint32_t row = row_at(order, i), *entry = &entry_of_track[calls->track[row]];
+        if (!selected_has(selected, row))
+            continue;
+        if (!*entry) {
+            const struct track *track = span_track(trace, calls, row);
+            struct thread_time first = {track->pid, track->tid, .last = {INT64_MIN, INT64_MIN},
+                                        .reached = INT64_MIN};
+            *entry = g_array_append_val(threads, first)->len;
+        }
+        struct thread_time *thread = &g_array_index(threads, struct thread_time, *entry - 1);
+        struct interval call = span_interval(calls, row);
+        if (call.start < thread->last.start ||
+            (call.start == thread->last.start && call.end > thread->last.end))
+            return false;
+        struct interval own = {MAX(call.start, thread->reached), call.end};
+        thread->in_category[natures[calls->name[row]].category] +=
+            window->count == 1 ? interval_length(interval_clip(own, window->items[0]))
+                               : intervals_covered(window, own);
+        thread->last = call;
+        thread->reached = MAX(thread->reached, own.end);
+    }
+    return true;
+}
+
+GArray *thread_times(struct selection *selection)
+{
+    GArray *threads = g_array_new(FALSE, TRUE, sizeof(struct thread_time));
+    const struct selected *selected = select_spans(selection, KIND_API, 0, SELECT_LENIENT);
+    /* Each thread's calls are usually in order already, even when the table as a whole is not. */
+    if (selected->count && !time_threads(selection, selected, NULL, threads))
+        time_threads(selection, selected, order_by_start(selection->trace, KIND_API), threads);
+    return threads;
+}
+
+/** The transfers of one call. */
+struct transfers {
+    struct intervals time;
+    int64_t gpu;
+    bool is_pageable;
+};
+
+struct blocking_search {
+    struct selection *selection;
+    const struct selected *calls;
+    const struct call_nature *natures;
+    struct keys transfers; /* call row to struct transfers */
+    struct keys processes; /* pid to the struct intervals of its work on all its GPUs */
+    const GArray *uses;
+};
+
+void blocking_calls_want(struct trace *trace)
+{
+    launches_want(trace, BIT(KIND_MEMCPY) | BIT(KIND_MEMSET));
+    trace_want(trace, KIND_MEMCPY, BIT(ATTR_SOURCE_MEMORY) | BIT(ATTR_DESTINATION_MEMORY));
+}
+
+static void find_transfers(struct blocking_search *search, size_t kind)
+{
+    struct trace *trace = search->selection->trace;
+    const uint32_t *launches = launches_of(trace, kind);
+    const struct spans *copies = trace_spans(trace, kind, 0), *calls = search->calls->spans;
+    for (size_t row = 0; row < copies->count; row++) {
+        uint32_t call = launches[row];
+        if (call == NO_ROW || search->natures[calls->name[call]].category != CALL_COPY)
+            continue;
+        bool is_pageable = kind == KIND_MEMCPY &&
+                           (copies->attribute[ATTR_SOURCE_MEMORY][row] == MEMORY_PAGEABLE ||
+                            copies->attribute[ATTR_DESTINATION_MEMORY][row] == MEMORY_PAGEABLE);
+        /* Only pageable memory makes an asynchronous call wait for its copy. */
+        if (search->natures[calls->name[call]].is_async && !is_pageable)
+            continue;
+        struct transfers *transfers = keys_at(&search->transfers, KEY(call));
+        intervals_add(&transfers->time, span_interval(copies, row));
+        transfers->gpu = span_track(trace, copies, row)->gpu;
+        transfers->is_pageable |= is_pageable;
+    }
+}
+
+/** The work of a process on one GPU, or on all of them if `gpu` is NO_VALUE. */
+static const struct intervals *work_of(struct blocking_search *search, int64_t pid, int64_t gpu)
+{
+    const struct intervals *found = keys_lookup(&search->processes, &pid);
+    if (found && gpu == NO_VALUE)
+        return found;
+    size_t matches = 0;
+    for (size_t i = 0; i < search->uses->len; i++) {
+        const struct gpu_use *use = &g_array_index(search->uses, struct gpu_use, i);
+        if (use->pid == pid && (gpu == NO_VALUE || use->gpu == gpu)) {
+            found = &use->any;
+            matches++;
+        }
+    }
+    if (matches <= 1)
+        return matches ? found : NULL;
+    struct intervals *all = keys_at(&search->processes, &pid);
+    for (size_t i = 0; i < search->uses->len; i++)
+        if (g_array_index(search->uses, struct gpu_use, i).pid == pid)
+            intervals_include(all, &g_array_index(search->uses, struct gpu_use, i).any);
+    intervals_index(all);
+    return all;
+}
+
+static struct blocking_call split_call(struct blocking_search *search, uint32_t row,
+                                       struct transfers *transfers)
+{
+    const struct intervals *window = selection_window(search->selection);
+    const struct spans *calls = search->calls->spans;
+    struct interval call = span_interval(calls, row), before = call;
+    struct blocking_call split = {row, intervals_covered(window, call)};
+    if (transfers && transfers->time.count) {
+        intervals_finish(&transfers->time);
+        split.transfer = intervals_covered_by_both(window, &transfers->time, call);
+        split.has_pageable_copy = transfers->is_pageable;
+        before.end = MIN(call.end, transfers->time.items[0].start);
+    }
+    const struct intervals *work =
+        work_of(search, span_track(search->selection->trace, calls, row)->pid,
+                transfers ? transfers->gpu : NO_VALUE);
+    split.waiting = work ? intervals_covered_by_both(window, work, before) : 0;
+    split.other = split.total - split.waiting - split.transfer;
+    return split;
+}
+
+const GArray *blocking_calls(struct selection *selection)
+{
+    GArray *splits = g_datalist_get_data(&selection->derived, "blocking calls");
+    if (splits)
+        return splits;
+    splits = g_array_new(FALSE, FALSE, sizeof(struct blocking_call));
+    g_datalist_set_data_full(&selection->derived, "blocking calls", splits,
+                             (GDestroyNotify)g_array_unref);
+    blocking_calls_want(selection->trace);
+    struct blocking_search search = {selection,
+                                     select_spans(selection, KIND_API, 0, SELECT_LENIENT),
+                                     call_natures(selection->trace),
+                                     {1, sizeof(struct transfers)},
+                                     {1, sizeof(struct intervals)},
+                                     gpu_uses(selection, SELECT_TIME, true)};
+    find_transfers(&search, KIND_MEMCPY);
+    find_transfers(&search, KIND_MEMSET);
+    for (uint32_t row = 0; row < search.calls->count; row++) {
+        struct call_nature nature = search.natures[search.calls->spans->name[row]];
+        if ((nature.category != CALL_COPY && nature.category != CALL_SYNCHRONISE) ||
+            !selected_has(search.calls, row))
+            continue;
+        struct transfers *transfers = keys_lookup(&search.transfers, KEY(row));
+        if (nature.is_async && !transfers)
+            continue;
+        struct blocking_call split = split_call(&search, row, transfers);
+        g_array_append_val(splits, split);
+    }
+    for (uint32_t i = 0; i < search.transfers.count; i++)
+        intervals_deinit(&((struct transfers *)keys_value(&search.transfers, i))->time);
+    for (uint32_t i = 0; i < search.processes.count; i++)
+        intervals_deinit(keys_value(&search.processes, i));
+    keys_deinit(&search.transfers);
+    keys_deinit(&search.processes);
+    return splits;
+}

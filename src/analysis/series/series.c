@@ -1,0 +1,91 @@
+#include "analysis/series/series.h"
+
+#include <math.h>
+
+const int percentile_ranks[PERCENTILES] = {50, 90, 95, 99};
+
+struct weighted {
+    double value;
+    int64_t weight;
+};
+
+void weighted_samples_deinit(struct weighted_samples *samples)
+{
+    g_clear_pointer(&samples->items, g_array_unref);
+    samples->sum = 0;
+}
+
+int64_t counter_end(struct trace *trace, const struct counter *counter)
+{
+    int64_t last = counter->time[counter->count - 1];
+    if (counter->end != NO_VALUE)
+        return MAX(counter->end, last);
+    struct interval capture = trace_extent(trace);
+    if (interval_length(capture) || counter->count < 2)
+        return MAX(capture.end, last);
+    /* With no spans there is no capture to end with, so the last period repeats. */
+    return last + MIN(last - counter->time[counter->count - 2], MAX_TIME - last);
+}
+
+struct interval sample_interval(const struct counter *counter, size_t index, int64_t last_end)
+{
+    return (struct interval){counter->time[index],
+                             index + 1 < counter->count ? counter->time[index + 1] : last_end};
+}
+
+void weighted_samples_add(struct weighted_samples *samples, const struct counter *counter,
+                          int64_t last_end, const struct intervals *window, enum edges edges)
+{
+    if (!samples->items)
+        samples->items = g_array_new(FALSE, FALSE, sizeof(struct weighted));
+    size_t next = 0;
+    for (size_t piece = 0; piece < (window ? window->count : 1); piece++) {
+        struct interval range =
+            window ? window->items[piece] : (struct interval){INT64_MIN, INT64_MAX};
+        size_t before = count_below(counter->time, counter->count, range.start);
+        for (next = MAX(next, before ? before - 1 : 0);
+             next < counter->count && counter->time[next] < range.end; next++) {
+            struct interval time = sample_interval(counter, next, last_end);
+            struct weighted item = {counter->value[next], interval_length(time)};
+            if (!window || window_take(window, edges, time, &item.weight)) {
+                g_array_append_val(samples->items, item);
+                samples->sum += item.value;
+            }
+        }
+    }
+}
+
+static int compare_values(const void *first, const void *second)
+{
+    const struct weighted *a = first, *b = second;
+    return (a->value > b->value) - (a->value < b->value);
+}
+
+struct series_statistics weighted_statistics(struct weighted_samples *samples)
+{
+    struct series_statistics statistics = {0, 0, NAN, NAN, NAN, NAN, {NAN, NAN, NAN, NAN}};
+    size_t count = samples->items ? samples->items->len : 0;
+    if (!count)
+        return statistics;
+    g_array_sort(samples->items, compare_values);
+    const struct weighted *items = (struct weighted *)samples->items->data;
+    long double area = 0;
+    for (size_t i = 0; i < count; i++) {
+        statistics.duration = add_saturating(statistics.duration, items[i].weight);
+        area += (long double)items[i].value * items[i].weight;
+    }
+    /* A lone sample has no period, yet it has a value. */
+    bool is_timed = statistics.duration > 0;
+    __int128_t total = is_timed ? statistics.duration : (int64_t)count, reached = 0;
+    for (size_t i = 0, rank = 0; i < count; i++)
+        for (reached += is_timed ? items[i].weight : 1;
+             rank < PERCENTILES && reached * 100 >= total * percentile_ranks[rank];)
+            statistics.percentile[rank++] = items[i].value;
+    statistics.count = (int64_t)count;
+    statistics.sum = samples->sum;
+    statistics.mean =
+        is_timed ? (double)(area / statistics.duration) : samples->sum / (double)count;
+    statistics.least = items[0].value;
+    statistics.most = items[count - 1].value;
+    return statistics;
+}

@@ -1,0 +1,118 @@
+/* Gives each file of a job its rank. align.c gives it its shift. */
+#include "engine/align.h"
+
+#include "base/units.h"
+#include "reports/registry.h"
+
+#include <string.h>
+
+static bool are_distinct(const int64_t *ranks, const struct job *job)
+{
+    local(keys) seen = {1};
+    for (uint32_t i = 0, usable = 0; i < job->files->len; i++)
+        if (!job_file(job, i)->has_failed &&
+            (ranks[i] == NO_VALUE || keys_add(&seen, &ranks[i]) != usable++))
+            return false;
+    return true;
+}
+
+/** The number that `pattern` captures in the file's name, or NO_VALUE. */
+static int64_t number_in_name(const char *path, const char *pattern)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *digits =
+        g_regex_match(regex, name, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    int64_t number = NO_VALUE;
+    parse_integer(digits ? digits : "", 0, INT32_MAX, &number, NULL);
+    return number;
+}
+
+/** Tries "rank N", then each number of the names from the last, until the files all differ. */
+static bool rank_by_names(const struct job *job, int64_t *ranks)
+{
+    enum { NUMBERS_TRIED = 4 };
+    for (int place = -1; place < NUMBERS_TRIED; place++) {
+        g_autofree char *pattern =
+            place < 0 ? g_strdup("rank[-_. =]?(\\d+)")
+                      : g_strdup_printf("(?<!\\d)(\\d+)(?:\\D+\\d+){%d}\\D*\\.[^.]*$", place);
+        for (size_t i = 0; i < job->files->len; i++)
+            ranks[i] = number_in_name(job_file(job, i)->path, pattern);
+        if (are_distinct(ranks, job))
+            return true;
+    }
+    return false;
+}
+
+/** MPI data counts unless it gives two files the same rank, as for two separate runs. */
+static void assign_ranks(struct job *job, int64_t *from_mpi)
+{
+    g_autofree int64_t *otherwise = g_new(int64_t, job->files->len);
+    bool has_names = rank_by_names(job, otherwise);
+    for (size_t i = 0; i < job->files->len; i++) {
+        otherwise[i] = has_names ? otherwise[i] : (int64_t)i;
+        from_mpi[i] = from_mpi[i] == NO_VALUE ? otherwise[i] : from_mpi[i];
+    }
+    const int64_t *ranks = are_distinct(from_mpi, job) ? from_mpi : otherwise;
+    for (size_t i = 0; i < job->files->len; i++)
+        job_file(job, i)->rank = ranks[i];
+}
+
+static int compare_ranks(const void *a, const void *b)
+{
+    return compare_integers(((const struct job_file *)a)->rank, ((const struct job_file *)b)->rank);
+}
+
+static bool check_alignment(const char *alignment, GError **error)
+{
+    return !alignment ||
+           g_strv_contains((const char *const[]){"clock", "start", "collective", NULL},
+                           alignment) ||
+           (g_str_has_prefix(alignment, "nvtx:") && alignment[5]) ||
+           fail(error, ERROR_USAGE,
+                "--align: '%s' is not one of clock, start, collective and nvtx:NAME", alignment);
+}
+
+/** What each file says about itself, with its position among the files as its rank. */
+static struct result *identify_files(struct job *job, GError **error)
+{
+    owned(query) query = query_create(report_find("anchors", NULL, NULL));
+    if (job->alignment)
+        query_set(query, "for", job->alignment, NULL);
+    owned(selector) everything = selector_create();
+    if (job->selector->fold_names)
+        selector_set(everything, "fold-names", NULL, NULL);
+    struct job survey = *job;
+    survey.selector = everything;
+    for (size_t i = 0; i < job->files->len; i++)
+        job_file(job, i)->rank = (int64_t)i;
+    g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)result_destroy);
+    return job_reduce(&survey, &query, 1, NULL, results, error)
+               ? g_ptr_array_steal_index(results, 0)
+               : NULL;
+}
+
+bool job_prepare(struct job *job, GError **error)
+{
+    if (!check_alignment(job->alignment, error))
+        return false;
+    if (job->is_prepared || job->files->len == 1)
+        return true;
+    owned(result) survey = identify_files(job, error);
+    if (!survey)
+        return false;
+    g_autofree int64_t *from_mpi = g_new(int64_t, job->files->len);
+    for (size_t i = 0; i < job->files->len; i++)
+        from_mpi[i] = NO_VALUE;
+    const struct table *files = result_table(survey, "files");
+    for (size_t row = 0; row < files->row_count; row++)
+        if (table_get(files, row, "mpi_rank").type == CELL_INTEGER)
+            from_mpi[table_get(files, row, "rank").integer] =
+                table_get(files, row, "mpi_rank").integer;
+    assign_ranks(job, from_mpi);
+    if (job->alignment && !align_files(job, survey, error))
+        return false;
+    g_array_sort(job->files, compare_ranks);
+    return job->is_prepared = true;
+}

@@ -1,0 +1,98 @@
+/* PC samples, which are keyed by the instruction's address. */
+#include "import/ncu/launch.h"
+
+#define STALL_PREFIX "smsp__pcsamp_warps_issue_stalled_"
+#define NOT_ISSUED "_not_issued"
+
+/** The instances of a metric that may be NULL. */
+static struct protobuf instances_of(const struct ncu_metric *metric)
+{
+    return metric && !metric->is_timed ? metric->instances : (struct protobuf){0};
+}
+
+static bool next_count(struct protobuf *instances, int64_t *address, int64_t *count)
+{
+    for (struct ncu_instance instance; ncu_next_instance(instances, &instance);) {
+        *address = stored_integer(instance.key);
+        *count = stored_integer(instance.value);
+        if (*address != NO_VALUE && *count > 0)
+            return true;
+    }
+    return false;
+}
+
+static void add_samples(struct keys *stalls, int64_t address, uint32_t reason, int64_t samples)
+{
+    struct stall *stall = keys_at(stalls, KEY(address, reason));
+    *stall = (struct stall){address, reason, add_saturating(stall->samples, samples), NO_VALUE,
+                            NO_VALUE};
+}
+
+static void add_reason(struct launch_import *import, struct keys *stalls,
+                       const struct ncu_metric *metric, bool adds_to_totals)
+{
+    const char *name = trace_text(import->trace, metric->name);
+    uint32_t reason = strings_add(import->trace->strings, name + strlen(STALL_PREFIX));
+    g_autofree char *twin_name = g_strconcat(name, NOT_ISSUED, NULL);
+    const struct ncu_metric *twin = stored_metric(import, twin_name);
+    int64_t address, count;
+    for (struct protobuf rest = instances_of(metric);
+         reason && next_count(&rest, &address, &count);) {
+        add_samples(stalls, address, 0, adds_to_totals ? count : 0);
+        add_samples(stalls, address, reason, count);
+        if (twin)
+            ((struct stall *)keys_at(stalls, KEY(address, reason)))->not_issued = 0;
+    }
+    for (struct protobuf rest = instances_of(twin); next_count(&rest, &address, &count);) {
+        struct stall *stall = keys_lookup(stalls, KEY(address, reason));
+        if (stall)
+            stall->not_issued = count;
+    }
+}
+
+static int compare_stalls(const void *first, const void *second)
+{
+    const struct stall *a = first, *b = second;
+    return compare_integers(a->address, b->address)
+               ?: compare_integers(a->reason != 0, b->reason != 0)
+                      ?: compare_integers(b->samples, a->samples);
+}
+
+static int64_t find_code_address(const struct launch_import *import)
+{
+    struct protobuf addresses = instances_of(stored_metric(import, "launch__function_pcs"));
+    struct ncu_instance first;
+    return ncu_next_instance(&addresses, &first) ? stored_integer(first.value)
+                                                 : stored_scalar(import, "launch__function_pcs");
+}
+
+void import_stalls(struct launch_import *import)
+{
+    struct profiled_launch *result = import->result;
+    result->code_address = find_code_address(import);
+    result->stall_interval_cycles = stored_scalar(import, "smsp__pcsamp_interval_cycles");
+    result->stall_dropped_bytes = stored_scalar(import, "smsp__pcsamp_dropped_bytes");
+    int64_t exponent = stored_scalar(import, "smsp__pcsamp_interval"), address, count;
+    if (result->stall_interval_cycles == NO_VALUE && exponent >= 0 && exponent < 32)
+        result->stall_interval_cycles = INT64_C(32) << exponent;
+
+    local(keys) stalls = {2, sizeof(struct stall)};
+    struct protobuf totals = instances_of(stored_metric(import, "smsp__pcsamp_sample_count"));
+    while (next_count(&totals, &address, &count))
+        add_samples(&stalls, address, 0, count);
+    bool lacks_totals = !stalls.count;
+    for (size_t i = 0; i < import->stored->metrics.count; i++) {
+        const struct ncu_metric *metric = ncu_metric_at(import->stored, i);
+        const char *name = trace_text(import->trace, metric->name);
+        if (g_str_has_prefix(name, STALL_PREFIX) && !g_str_has_suffix(name, NOT_ISSUED))
+            add_reason(import, &stalls, metric, lacks_totals);
+    }
+    struct protobuf executions = instances_of(stored_metric(import, "inst_executed"));
+    while (next_count(&executions, &address, &count)) {
+        struct stall *stall = keys_lookup(&stalls, KEY(address, 0));
+        if (stall)
+            stall->executions = count;
+    }
+    g_array_append_vals(result->stalls, stalls.values, stalls.count);
+    g_array_sort(result->stalls, compare_stalls);
+}

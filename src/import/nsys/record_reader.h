@@ -1,0 +1,47 @@
+/* Reads any table into records, by a description of its columns. */
+#pragma once
+
+#include "import/nsys/gather.h"
+#include "import/nsys/importer.h"
+
+enum field_type {
+    FIELD_INTEGER,
+    FIELD_TIME, /* a row without one is skipped and counted */
+    FIELD_PID,
+    FIELD_TID,
+    FIELD_STRING,
+    FIELD_REAL, /* the bits of a double */
+};
+
+struct record_table {
+    const char *table; /* "A|B" reads the first that the file has, and columns likewise */
+    struct {
+        const char *column;
+        enum field_type type;
+    } fields[MAX_RECORD_FIELDS];
+};
+
+struct record_reader {
+    struct importer *importer;
+    const struct record_table *description;
+    struct scan scan; /* for the caller to run, unless its table is NULL as the file lacks it */
+    int slots[MAX_RECORD_FIELDS];
+    struct gather gather;
+};
+
+/** NULL on error. */
+struct record_reader *record_reader_create(struct importer *importer,
+                                           const struct record_table *description, GError **error);
+void record_reader_destroy(struct record_reader *reader);
+DEFINE_GUARD(record_reader, record_reader_destroy)
+
+/** Hands over the rows, after the scan has succeeded. */
+void record_reader_finish(struct record_reader *reader, struct records *records);
+
+/** All three steps. `records` stays empty if the file lacks the table, or on error. */
+bool read_records(struct importer *importer, const struct record_table *description,
+                  struct records *records, GError **error);
+
+extern const struct record_table record_tables[RECORD_SETS];
+
+double real_field(int64_t bits);

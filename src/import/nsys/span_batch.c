@@ -1,0 +1,417 @@
+/* The steps that a reader takes on each batch. */
+#include "import/nsys/span_reader.h"
+
+#include "base/vectors.h"
+#include "import/nsys/values.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/** One batch on its way to a chunk. `worker->rows` lists the rows that are still in. */
+struct sieve {
+    struct span_reader *reader;
+    struct span_worker *worker;
+    struct batch *batch;
+    int64_t *start, *end;
+    size_t count;
+};
+
+/** The column with all its rows stored. */
+static inline const struct batch_column *column_in(const struct sieve *sieve, int slot)
+{
+    struct batch_column *column = &sieve->batch->columns[slot];
+    if (column->is_uniform)
+        batch_column_expand(column, sieve->batch->count);
+    return column;
+}
+
+static const int64_t *integers(const struct sieve *sieve, int slot)
+{
+    return slot < 0 ? NULL : column_integers(column_in(sieve, slot), sieve->batch->count);
+}
+
+/** One value, for which a uniform column can stay as it is. */
+static int64_t integer_in(const struct sieve *sieve, int slot, size_t row)
+{
+    if (slot < 0)
+        return NO_VALUE;
+    const struct batch_column *column = &sieve->batch->columns[slot];
+    return cell_integer(column, column->is_uniform ? 0 : row);
+}
+
+static inline int64_t value_at(const int64_t *column, size_t row)
+{
+    return column ? column[row] : NO_VALUE;
+}
+
+static inline uint32_t name_at(const struct sieve *sieve, size_t row)
+{
+    const struct span_reader *reader = sieve->reader;
+    uint32_t name = NO_STRING;
+    for (int i = 0; i < NAME_COLUMNS && (name == NO_STRING || name == 0); i++)
+        if (reader->name[i] >= 0)
+            name = cell_string(reader->importer, column_in(sieve, reader->name[i]), row,
+                               reader->source.kind == KIND_API);
+    return name;
+}
+
+static void note_domain(const struct sieve *sieve, size_t row)
+{
+    struct span_reader *reader = sieve->reader;
+    uint32_t name = name_at(sieve, row);
+    int64_t owner = integer_in(sieve, reader->place[PLACE_OWNER], row);
+    int64_t domain = integer_in(sieve, reader->place[PLACE_DOMAIN], row);
+    pthread_mutex_lock(&reader->lock);
+    *(uint32_t *)keys_at(&reader->domains, KEY(pid_of(owner), domain)) =
+        name == NO_STRING ? 0 : name;
+    pthread_mutex_unlock(&reader->lock);
+}
+
+WITH_WIDE_VECTORS static bool are_all_equal(const int64_t *values, size_t count)
+{
+    int64_t difference = 0;
+    for (size_t i = 0; i < count; i++)
+        difference |= values[i] ^ values[0];
+    return !difference;
+}
+
+static bool is_constant(const struct sieve *sieve, int slot)
+{
+    return slot < 0 || sieve->batch->columns[slot].is_uniform ||
+           are_all_equal(integers(sieve, slot), sieve->batch->count);
+}
+
+WITH_WIDE_VECTORS static void list_all(uint32_t *rows, uint32_t count)
+{
+    for (uint32_t row = 0; row < count; row++)
+        rows[row] = row;
+}
+
+/** Whether a row of that class is an event of the reader's kind, and in which style. */
+static inline bool is_event(const struct span_reader *reader, int64_t class, uint8_t *style)
+{
+    const struct span_table *table = reader->source.description;
+    if (reader->source.kind == KIND_NVTX) {
+        *style = reader->class < 0 ? STYLE_PUSH_POP : nvtx_style(class);
+        return *style != STYLE_NONE;
+    }
+    *style = STYLE_NONE;
+    return table->only_class ? class == table->only_class
+                             : !table->except_class || class != table->except_class;
+}
+
+/** Keeps the rows that are events of this kind. */
+static void choose_events(struct sieve *sieve)
+{
+    const struct span_reader *reader = sieve->reader;
+    uint32_t *rows = sieve->worker->rows;
+    uint8_t *styles = sieve->worker->styles;
+    size_t count = 0, all = sieve->batch->count;
+    if (all && is_constant(sieve, reader->class) &&
+        is_event(reader, integer_in(sieve, reader->class, 0), styles)) {
+        memset(styles, styles[0], all);
+        list_all(rows, sieve->count = all);
+        return;
+    }
+    const int64_t *class = integers(sieve, reader->class);
+    bool names_domains = reader->source.kind == KIND_NVTX && reader->makes_spans;
+    for (size_t row = 0; row < all; row++) {
+        rows[count] = row;
+        count += is_event(reader, value_at(class, row), &styles[row]);
+        if (names_domains && value_at(class, row) == NVTX_DOMAIN_CREATED)
+            note_domain(sieve, row);
+    }
+    sieve->count = count;
+}
+
+/** The rare rows. Returns FLAWS to keep the row as it now stands. */
+static enum flaw repair_times(const struct sieve *sieve, size_t row)
+{
+    enum range_style style = sieve->worker->styles[row];
+    if (sieve->start[row] == NO_VALUE)
+        return FLAW_NO_TIME;
+    if (sieve->end[row] != NO_VALUE)
+        return FLAW_REVERSED;
+    if (style == STYLE_NONE)
+        return FLAW_NO_TIME;
+    sieve->end[row] = sieve->start[row];
+    return style == STYLE_MARK ? FLAWS : FLAW_UNCLOSED;
+}
+
+/** False if any row needs a closer look. */
+WITH_WIDE_VECTORS static bool find_bounds(const int64_t *start, const int64_t *end, size_t count,
+                                          struct interval *bounds)
+{
+    int64_t first = INT64_MAX, last = INT64_MIN, reversed = 0;
+    for (size_t row = 0; row < count; row++) {
+        first = MIN(first, start[row]);
+        last = MAX(last, end[row]);
+        reversed |= -(int64_t)(end[row] < start[row]);
+    }
+    *bounds = (struct interval){first, last};
+    return !reversed && first >= -MAX_TIME && last <= MAX_TIME;
+}
+
+/** Keeps the rows with usable times, shifts those, and takes the census. */
+static bool check_times(struct sieve *sieve, GError **error)
+{
+    struct census census = {sieve->count};
+    if (sieve->count == sieve->batch->count && !sieve->reader->importer->trace->shift_ns &&
+        find_bounds(sieve->start, sieve->end, sieve->count, &census.bounds)) {
+        census_add(&sieve->worker->census, &census);
+        return true;
+    }
+    int64_t first = INT64_MAX, last = INT64_MIN, *start = sieve->start, *end = sieve->end;
+    uint64_t shift = sieve->reader->importer->trace->shift_ns;
+    uint32_t *rows = sieve->worker->rows;
+    size_t count = 0;
+    for (size_t i = 0; i < sieve->count; i++) {
+        uint32_t row = rows[i];
+        enum flaw flaw = FLAWS;
+        if (G_UNLIKELY(end[row] < start[row] || start[row] == NO_VALUE) &&
+            (flaw = repair_times(sieve, row)) != FLAWS) {
+            census.flaws[flaw]++;
+            if (flaw != FLAW_UNCLOSED)
+                continue;
+        }
+        first = MIN(first, start[row]);
+        last = MAX(last, end[row]);
+        start[row] = (int64_t)(start[row] + shift);
+        end[row] = flaw == FLAW_UNCLOSED ? OPEN_END : (int64_t)(end[row] + shift);
+        rows[count++] = row;
+    }
+    sieve->count = census.count = count;
+    if (count && (first < -MAX_TIME || last > MAX_TIME))
+        return refuse_time(sieve->reader->scan.table, last > MAX_TIME ? last : first, error);
+    census.bounds = (struct interval){(int64_t)(first + shift), (int64_t)(last + shift)};
+    if (count && (census.bounds.start < -MAX_TIME || census.bounds.end > MAX_TIME))
+        return refuse_time(sieve->reader->scan.table, census.bounds.end, error);
+    census_add(&sieve->worker->census, &census);
+    return true;
+}
+
+static uint32_t number_place(const struct sieve *sieve, const int64_t *key)
+{
+    uint32_t *known = keys_lookup(&sieve->worker->places, key);
+    if (known)
+        return *known;
+    pthread_mutex_lock(&sieve->reader->lock);
+    uint32_t number = keys_add(&sieve->reader->places, key);
+    pthread_mutex_unlock(&sieve->reader->lock);
+    return *(uint32_t *)keys_at(&sieve->worker->places, key) = number;
+}
+
+static void mark_crossing_ranges(const struct sieve *sieve)
+{
+    const int64_t *owner = integers(sieve, sieve->reader->place[PLACE_OWNER]),
+                  *ender = integers(sieve, sieve->reader->end_owner);
+    uint8_t *styles = sieve->worker->styles;
+    for (size_t row = 0; ender && row < sieve->batch->count; row++)
+        if (styles[row] == STYLE_START_END && ender[row] != NO_VALUE &&
+            ender[row] != value_at(owner, row))
+            styles[row] = STYLE_ACROSS_THREADS;
+}
+
+/** Also for rows beyond the horizon, so that an idle GPU is still known. */
+static void find_places(const struct sieve *sieve)
+{
+    enum { RECENT_BITS = 8 };
+    const uint8_t *styles = sieve->worker->styles;
+    const uint32_t *rows = sieve->worker->rows;
+    uint32_t *places = sieve->worker->row_places;
+    if (memchr(styles, STYLE_START_END, sieve->batch->count))
+        mark_crossing_ranges(sieve);
+    const int *slots = sieve->reader->place;
+    const int64_t *varying[PLACE_STYLE];
+    size_t varying_count = 0, count = sieve->count;
+    for (int i = 0; i < PLACE_STYLE; i++)
+        if (!is_constant(sieve, slots[i]))
+            varying[varying_count++] = integers(sieve, slots[i]);
+
+    /* Threads take turns at random, so each row is compared with the last one that hashed alike. */
+    uint32_t recent[1 << RECENT_BITS];
+    memset(recent, 0xff, sizeof recent);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t row = rows[i];
+        uint64_t hash = styles[row];
+        for (size_t c = 0; c < varying_count; c++)
+            hash = (hash ^ varying[c][row]) * 0x9e3779b97f4a7c15;
+        uint32_t *twin = &recent[hash >> (64 - RECENT_BITS)], other = *twin == NO_ROW ? row : *twin;
+        uint64_t difference = (*twin == NO_ROW) | (styles[row] ^ styles[other]);
+        for (size_t c = 0; c < varying_count; c++)
+            difference |= varying[c][row] ^ varying[c][other];
+        if (G_UNLIKELY(difference)) {
+            int64_t key[PLACE_WIDTH] = {[PLACE_STYLE] = styles[row]};
+            for (int c = 0; c < PLACE_STYLE; c++)
+                key[c] = integer_in(sieve, slots[c], row);
+            places[ *twin = other = row] = number_place(sieve, key);
+        }
+        places[row] = places[other];
+    }
+}
+
+static void apply_horizon(struct sieve *sieve)
+{
+    const struct span_reader *reader = sieve->reader;
+    const int64_t *owner = integers(sieve, reader->place[PLACE_OWNER]);
+    const int64_t *correlation = integers(sieve, reader->correlation);
+    size_t count = 0;
+    for (size_t i = 0; i < sieve->count; i++) {
+        uint32_t row = sieve->worker->rows[count] = sieve->worker->rows[i];
+        count += horizon_includes(&reader->importer->trace->horizon, reader->source.kind,
+                                  (struct interval){sieve->start[row], sieve->end[row]},
+                                  pid_of(value_at(owner, row)), value_at(correlation, row));
+    }
+    sieve->count = count;
+}
+
+WITH_WIDE_VECTORS static bool has_long_text(const uint8_t *type, const uint32_t *size, size_t count)
+{
+    unsigned found = 0;
+    for (size_t row = 0; row < count; row++)
+        found |= (type[row] >= VALUE_TEXT) & (size[row] > MAX_NAME_BYTES);
+    return found;
+}
+
+static bool check_name_sizes(const struct sieve *sieve, GError **error)
+{
+    for (int i = 0; i < NAME_COLUMNS; i++) {
+        int slot = sieve->reader->name[i];
+        if (slot >= 0 && !sieve->batch->columns[slot].is_uniform &&
+            has_long_text(sieve->batch->columns[slot].type, sieve->batch->columns[slot].size,
+                          sieve->batch->count))
+            return fail(error, ERROR_INPUT, "table %s has a name longer than the limit of 1 MiB",
+                        sieve->reader->scan.table->name);
+    }
+    return true;
+}
+
+/** Tight loops for a batch whose first name column is all ids or all text. Otherwise NO_STRING. */
+static void fill_usual_names(const struct sieve *sieve, uint32_t *names)
+{
+    const struct importer *importer = sieve->reader->importer;
+    const uint32_t *rows = sieve->worker->rows;
+    const struct batch_column *column =
+        sieve->reader->name[0] < 0 ? NULL : column_in(sieve, sieve->reader->name[0]);
+    size_t count = sieve->count;
+    bool is_call = sieve->reader->source.kind == KIND_API;
+    if (column && column_has_only(column, sieve->batch->count, VALUE_INTEGER)) {
+        for (size_t i = 0; i < count; i++)
+            names[i] = file_string(importer, column->value[rows[i]].integer, is_call);
+    } else if (column && count == sieve->batch->count &&
+               column_has_only(column, count, VALUE_TEXT)) {
+        for (size_t i = 0; i < count; i += INTERNED_AT_ONCE)
+            strings_intern_many(importer->trace->strings, &column->value[i].bytes, column->size + i,
+                                MIN(INTERNED_AT_ONCE, count - i), names + i);
+    } else {
+        memset(names, 0xff, count * sizeof *names);
+    }
+}
+
+static void fill_names(const struct sieve *sieve, uint32_t *names)
+{
+    const struct span_reader *reader = sieve->reader;
+    const uint32_t *rows = sieve->worker->rows;
+    if (reader->labels) {
+        const int64_t *codes = integers(sieve, reader->name[0]);
+        for (size_t i = 0; i < sieve->count; i++) {
+            uint64_t code = value_at(codes, rows[i]);
+            names[i] = code < reader->labels->len ? g_array_index(reader->labels, uint32_t, code)
+                                                  : reader->default_name;
+        }
+        return;
+    }
+    bool needs_name =
+        reader->source.kind < BUILTIN_KINDS && !reader->source.description->default_name;
+    size_t count = sieve->count;
+    fill_usual_names(sieve, names);
+    for (size_t i = 0; i < count; i++) {
+        if (G_LIKELY(names[i] != NO_STRING && names[i] != 0))
+            continue;
+        names[i] = name_at(sieve, rows[i]);
+        if (names[i] == NO_STRING || names[i] == 0) {
+            sieve->worker->census.flaws[FLAW_UNNAMED] += needs_name;
+            names[i] = reader->default_name;
+        }
+    }
+}
+
+/** The kept rows of a column: the column itself if that is all of them. */
+static void *kept_values(const struct sieve *sieve, const void *column, size_t size, void *out)
+{
+    if (sieve->count == sieve->batch->count)
+        return (void *)column;
+    for (size_t i = 0; i < sieve->count; i++)
+        memcpy((char *)out + i * size, (const char *)column + sieve->worker->rows[i] * size, size);
+    return out;
+}
+
+static void *attribute_values(const struct sieve *sieve, enum attribute attribute, int64_t *out)
+{
+    const struct importer *importer = sieve->reader->importer;
+    int slot = sieve->reader->attribute[attribute];
+    if (slot >= 0 && !attribute_columns[attribute].is_string)
+        return kept_values(sieve, integers(sieve, slot), sizeof *out, out);
+    for (size_t i = 0; i < sieve->count; i++) {
+        uint32_t row = sieve->worker->rows[i];
+        uint32_t string =
+            slot < 0 ? NO_STRING : cell_string(importer, column_in(sieve, slot), row, false);
+        out[i] = attribute == ATTR_ROW ? (int64_t)row
+                 : string == NO_STRING ? NO_VALUE
+                                       : (int64_t)string;
+    }
+    return out;
+}
+
+static bool gather_rows(struct sieve *sieve, GError **error)
+{
+    struct span_reader *reader = sieve->reader;
+    bool is_narrow = reader->importer->trace->horizon.is_set;
+    if (reader->makes_spans)
+        find_places(sieve);
+    if (is_narrow)
+        apply_horizon(sieve);
+
+    struct chunk chunk = {sieve->batch->sequence, sieve->count, sieve->batch->count,
+                          is_narrow ? 0 : reader->scan.expected_rows};
+    void **out = chunk.column;
+    for (size_t i = 0; i < reader->gather.column_count; i++)
+        out[i] = sieve->worker->scratch + i * sieve->worker->capacity;
+    if (reader->makes_spans) {
+        if (!check_name_sizes(sieve, error))
+            return false;
+        out[GATHERED_START] =
+            kept_values(sieve, sieve->start, sizeof(int64_t), out[GATHERED_START]);
+        out[GATHERED_END] = kept_values(sieve, sieve->end, sizeof(int64_t), out[GATHERED_END]);
+        fill_names(sieve, out[GATHERED_NAME]);
+        out[GATHERED_TRACK] =
+            kept_values(sieve, sieve->worker->row_places, sizeof(uint32_t), out[GATHERED_TRACK]);
+        out += GATHERED_TRACK + 1;
+    }
+    for (int attribute = 0; attribute < ATTRIBUTES; attribute++) {
+        if (reader->attributes & BIT(attribute)) {
+            *out = attribute_values(sieve, attribute, *out);
+            out++;
+        }
+    }
+    return gather_chunk(&reader->gather, &chunk, error);
+}
+
+bool span_reader_consume(void *context, unsigned worker_number, struct batch *batch, GError **error)
+{
+    struct span_reader *reader = context;
+    struct span_worker *worker = &reader->workers[worker_number];
+    if (batch->count >= worker->capacity) {
+        size_t capacity = worker->capacity = batch->count + batch->count / 4 + 1;
+        worker->rows = g_renew(uint32_t, worker->rows, capacity);
+        worker->row_places = g_renew(uint32_t, worker->row_places, capacity);
+        worker->styles = g_renew(uint8_t, worker->styles, capacity);
+        worker->scratch = g_renew(int64_t, worker->scratch, capacity * reader->gather.column_count);
+    }
+    struct sieve sieve = {reader, worker, batch};
+    sieve.start = (int64_t *)integers(&sieve, reader->start);
+    sieve.end = (int64_t *)integers(&sieve, reader->end);
+    choose_events(&sieve);
+    return check_times(&sieve, error) &&
+           (!reader->gather.column_count || gather_rows(&sieve, error));
+}

@@ -1,0 +1,304 @@
+#include "reports/diff/compare.h"
+
+#include "analysis/gpu/busy.h"
+#include "analysis/name_groups.h"
+#include "model/ranges.h"
+#include "reports/families.h"
+
+#include <string.h>
+
+const char *const diff_measures[] = {"wall", "gpu_active", "idle", "exposed_communication", NULL};
+
+static const struct table_spec side_tables[] = {
+    {"totals", NULL, NULL,
+     (const struct column[]){{"wall", COLUMN_DURATION, NULL, FOLD_MAX},
+                             {"gpu_active", COLUMN_DURATION, NULL, FOLD_SUM},
+                             {"idle", COLUMN_DURATION, NULL, FOLD_SUM},
+                             {"exposed_communication", COLUMN_DURATION, NULL, FOLD_SUM},
+                             {"cards", COLUMN_COUNT, NULL, FOLD_SUM},
+                             {"steps", COLUMN_REAL, NULL, FOLD_MAX},
+                             {"kinds", COLUMN_ID, NULL, FOLD_MAX},
+                             {0}},
+     TABLE_GROUPED},
+    {"names", NULL, NULL,
+     (const struct column[]){{"values", COLUMN_REAL, NULL, FOLD_SUM, .flags = HIDDEN},
+                             {"kind", COLUMN_ID},
+                             {"name", COLUMN_TEXT},
+                             {"count", COLUMN_COUNT, NULL, FOLD_COUNT, "values"},
+                             {"total", COLUMN_DURATION, NULL, FOLD_TOTAL, "values"},
+                             {"deviation", COLUMN_DURATION, NULL, FOLD_DEVIATION, "values"},
+                             {0}},
+     TABLE_GROUPED},
+    {0},
+};
+
+/* The columns of the finished "names". */
+enum { KIND, NAME, COUNT, TOTAL, DEVIATION };
+
+#define CHANGE(what)                                                             \
+    {"change_ns", COLUMN_DURATION, "After less before", .flags = SIGNED},        \
+        {"change_pct", COLUMN_PERCENT, "As a share of before", .flags = SIGNED}, \
+        {"before_ns", COLUMN_DURATION, what},                                    \
+    {                                                                            \
+        "after_ns", COLUMN_DURATION                                              \
+    }
+
+static const struct column name_columns[] = {
+    {"size", COLUMN_REAL, .flags = HIDDEN},
+    CHANGE("Sum of the durations"),
+    {"before_count", COLUMN_REAL},
+    {"after_count", COLUMN_REAL},
+    {"cause", COLUMN_TEXT, "new, vanished, count, duration, count and duration, noise or same"},
+    {"name", COLUMN_TEXT},
+    {0}};
+
+static const struct diff_section {
+    const char *name, *title;
+    uint64_t kinds;
+} sections[] = {
+    {"kernels", "Kernels and other GPU work", GPU_KIND_BITS},
+    {"calls", "CUDA calls", BIT(KIND_API)},
+    {"ranges", "NVTX ranges", BIT(KIND_NVTX)},
+};
+
+/** The steps in the window, on the thread that has most; one that the window cuts counts in part.
+ */
+static bool count_steps(struct run *run, const char *name, double *steps, GError **error)
+{
+    g_autoptr(GArray) rows =
+        find_ranges(run->trace, name, run->selection->selector->fold_names, error);
+    const struct spans *ranges = trace_kind(run->trace, KIND_NVTX);
+    local(keys) threads = {1, sizeof(double)};
+    *steps = 0;
+    for (size_t i = 0; rows && i < rows->len; i++) {
+        uint32_t row = g_array_index(rows, uint32_t, i);
+        int64_t length = interval_length(span_interval(ranges, row)), inside = length;
+        if (run->selection->has_window &&
+            !window_take(&run->selection->window, run->selection->selector->edges,
+                         span_interval(ranges, row), &inside))
+            continue;
+        double *count = keys_at(&threads, KEY(ranges->track[row]));
+        *count += length ? (double)inside / (double)length : 1;
+        *steps = MAX(*steps, *count);
+    }
+    return rows &&
+           (*steps > 0 || fail(error, ERROR_INPUT, "no instance of '%s' is in the window", name));
+}
+
+static void add_names(struct run *run, struct table *table, size_t section, size_t kind)
+{
+    const struct selected *selected = select_spans(run->selection, kind, 0, SELECT_LENIENT);
+    local(name_groups) groups = name_groups_init(run->trace, sizeof(struct distribution));
+    for (size_t row = 0; row < selected->count; row++) {
+        const struct track *track = span_track(run->trace, selected->spans, row);
+        int64_t duration;
+        if (track->style != STYLE_MARK && selected_take(selected, row, &duration))
+            distribution_add(name_group(&groups, selected->name[row], track->domain), duration);
+    }
+    for (uint32_t i = 0; i < groups.keys.count; i++)
+        TABLE_ADD(table, distribution_cell(keys_value(&groups.keys, i)),
+                  integer_cell((int64_t)section),
+                  string_cell(run, range_title(run->trace, keys_key(&groups.keys, i)[0],
+                                               keys_key(&groups.keys, i)[1])));
+}
+
+static bool run_totals(struct run *run, GError **error)
+{
+    selection_want(run->selection, GPU_KIND_BITS | BIT(KIND_API) | BIT(KIND_NVTX), 0);
+    trace_extent(run->trace);
+    const struct intervals *window = selection_window(run->selection);
+    double steps = NAN;
+    if (query_argument(run->query, "per") &&
+        !count_steps(run, query_argument(run->query, "per"), &steps, error))
+        return false;
+    const GArray *uses = gpu_uses(run->selection, SELECT_LENIENT, false);
+    int64_t wall = intervals_length(window), active = 0, idle = 0, exposed = 0, captured = 0;
+    for (size_t i = 0; i < uses->len; i++) {
+        const struct gpu_use *use = &g_array_index(uses, struct gpu_use, i);
+        local(intervals) alone = intervals_difference(&use->communication, &use->compute);
+        int64_t busy = intervals_shared(&use->any, window);
+        active = add_saturating(active, busy);
+        idle = add_saturating(idle, wall - busy);
+        exposed = add_saturating(exposed, intervals_shared(&alone, window));
+    }
+    struct table *totals = run_table(run), *names = result_add_table(run->result, &side_tables[1]);
+    for (size_t section = 0; section < G_N_ELEMENTS(sections); section++) {
+        for (size_t kind = 0; kind < BUILTIN_KINDS; kind++) {
+            if (!(sections[section].kinds & BIT(kind)))
+                continue;
+            captured |= trace_kind(run->trace, kind)->census.count ? BIT(section) : 0;
+            add_names(run, names, section, kind);
+        }
+    }
+    TABLE_ADD(
+        totals, integer_cell(wall ? wall : NO_VALUE), integer_cell(uses->len ? active : NO_VALUE),
+        integer_cell(uses->len ? idle : NO_VALUE), integer_cell(uses->len ? exposed : NO_VALUE),
+        integer_cell(uses->len), real_cell(steps), integer_cell(captured));
+    return true;
+}
+
+/** One run's totals, and what to divide them by. */
+struct side {
+    const struct table *totals, *names;
+    double steps; /* 0 if not normalised */
+};
+
+static struct side side_of(const struct result *result)
+{
+    const struct table *totals = result_table(result, "totals");
+    return (struct side){totals, result_table(result, "names"),
+                         cell_number(table_get(totals, 0, "steps"))};
+}
+
+static struct cell normalised(const struct side *side, struct cell cell)
+{
+    return side->steps && cell.type != CELL_NULL ? real_cell(cell_number(cell) / side->steps)
+                                                 : cell;
+}
+
+/** Fills the CHANGE columns. */
+static void compare(struct cell before, struct cell after, struct cell *cells)
+{
+    if (before.type != CELL_NULL && after.type != CELL_NULL) {
+        cells[0] = before.type == CELL_INTEGER && after.type == CELL_INTEGER
+                       ? integer_cell(after.integer - before.integer)
+                       : real_cell(cell_number(after) - cell_number(before));
+        cells[1] = cell_number(cells[0]) ? percent_cell(cell_number(cells[0]), cell_number(before))
+                                         : real_cell(0);
+    }
+    cells[2] = before;
+    cells[3] = after;
+}
+
+static const char *cause_of(const struct cell *before, const struct cell *after,
+                            double before_count, double after_count)
+{
+    if (!before || !after)
+        return before ? "vanished" : "new";
+    double before_n = cell_number(before[COUNT]), after_n = cell_number(after[COUNT]);
+    double step = fabs(cell_number(after[TOTAL]) / after_n - cell_number(before[TOTAL]) / before_n);
+    double variance = (before_n - 1) * pow(cell_number(before[DEVIATION]), 2) +
+                      (after_n - 1) * pow(cell_number(after[DEVIATION]), 2);
+    bool duration_changed = step > (variance ? sqrt(variance / (before_n + after_n - 2)) : 0);
+    if (fabs(after_count - before_count) > 1e-9 * before_count)
+        return duration_changed ? "count and duration" : "count";
+    return duration_changed ? "duration" : step ? "noise" : "same";
+}
+
+static void add_change(struct table *table, const struct side sides[2],
+                       const struct cell *const rows[2])
+{
+    g_assert(rows[0] || rows[1]);
+    struct cell total[2], count[2], cells[9] = {0};
+    for (size_t i = 0; i < 2; i++) {
+        total[i] = normalised(&sides[i], rows[i] ? rows[i][TOTAL] : integer_cell(0));
+        count[i] = normalised(&sides[i], rows[i] ? rows[i][COUNT] : integer_cell(0));
+    }
+    compare(total[0], total[1], cells + 1);
+    cells[0] = real_cell(fabs(cell_number(cells[1])));
+    cells[5] = count[0];
+    cells[6] = count[1];
+    cells[7] = text_cell(cause_of(rows[0], rows[1], cell_number(count[0]), cell_number(count[1])));
+    cells[8] = (rows[0] ? rows[0] : rows[1])[NAME];
+    table_add(table, cells);
+}
+
+static void add_section(struct result *result, const struct side sides[2], size_t section)
+{
+    struct table_spec spec = {
+        sections[section].name, sections[section].title, NULL, name_columns, TABLE_QUIET, "-size"};
+    if (section == 0)
+        spec.caption = "Ranked by the time gained or lost. A change in the mean that is within the "
+                       "instances' standard deviation is noise.";
+    struct table *table = result_add_table(result, &spec);
+    bool has[2];
+    for (size_t i = 0; i < 2; i++)
+        has[i] = table_get(sides[i].totals, 0, "kinds").integer & BIT(section);
+    if (has[0] != has[1]) {
+        result_note(result, "%s were not captured %s, so they are not compared",
+                    sections[section].title, has[0] ? "after" : "before");
+        return;
+    }
+    local(keys) pairs = {1, 2 * sizeof(struct cell *)};
+    for (size_t i = 0; i < 2; i++) {
+        for (size_t row = 0; row < sides[i].names->row_count; row++) {
+            const struct cell *cells = table_row(sides[i].names, row);
+            if (cells[KIND].integer == (int64_t)section)
+                ((const struct cell **)keys_at(
+                    &pairs, KEY((intptr_t)result_keep(result, cells[NAME].text))))[i] = cells;
+        }
+    }
+    for (uint32_t i = 0; i < pairs.count; i++)
+        add_change(table, sides, keys_value(&pairs, i));
+}
+
+static void add_totals(struct result *result, const struct side sides[2])
+{
+    const struct table_spec spec = {
+        "totals", "Before and after", NULL,
+        (const struct column[]){{"measure", COLUMN_TEXT}, CHANGE(NULL), {0}}, TABLE_WHOLE};
+    struct table *table = result_add_table(result, &spec);
+    g_autofree char *steps =
+        sides[0].steps ? g_strdup_printf(" All numbers are per step: %g before and %g after.",
+                                         sides[0].steps, sides[1].steps)
+                       : g_strdup("");
+    table_set_caption(table,
+                      "Percentages are shares of before. Wall is the longest window; the others "
+                      "are summed over the GPUs.%s",
+                      steps);
+    for (const char *const *measure = diff_measures; *measure; measure++) {
+        struct cell cells[5] = {text_cell(*measure)};
+        compare(normalised(&sides[0], table_get(sides[0].totals, 0, *measure)),
+                normalised(&sides[1], table_get(sides[1].totals, 0, *measure)), cells + 1);
+        table_add(table, cells);
+    }
+    int64_t gpus[] = {table_get(sides[0].totals, 0, "cards").integer,
+                      table_get(sides[1].totals, 0, "cards").integer};
+    if (!gpus[0] != !gpus[1])
+        result_note(result, "GPU activity was not captured %s", gpus[0] ? "after" : "before");
+    else if (gpus[0] != gpus[1])
+        result_note(result, "the runs used different numbers of GPUs: %d before and %d after",
+                    (int)gpus[0], (int)gpus[1]);
+}
+
+struct result *diff_results(const struct result *before, const struct result *after, GError **error)
+{
+    const struct side sides[] = {side_of(before), side_of(after)};
+    if (!(table_get(sides[0].totals, 0, "kinds").integer &
+          table_get(sides[1].totals, 0, "kinds").integer)) {
+        error_set(error, ERROR_INPUT,
+                  "the runs cannot be compared: GPU work, CUDA calls or NVTX ranges must be "
+                  "captured in both");
+        return NULL;
+    }
+    owned(result) result = result_create();
+    for (size_t i = 0; i < before->notes->len; i++)
+        result_note(result, "before: %s", (char *)before->notes->pdata[i]);
+    for (size_t i = 0; i < after->notes->len; i++)
+        result_note(result, "after: %s", (char *)after->notes->pdata[i]);
+    add_totals(result, sides);
+    for (size_t section = 0; section < G_N_ELEMENTS(sections); section++)
+        add_section(result, sides, section);
+    return result_finish(result, error) ? g_steal_pointer(&result) : NULL;
+}
+
+bool diff_growth(const struct result *comparison, const char *measure, double *percent,
+                 GError **error)
+{
+    const struct table *totals = result_table(comparison, "totals");
+    size_t row = 0;
+    while (strcmp(table_get(totals, row, "measure").text, measure) != 0)
+        row++;
+    if (table_get(totals, row, "change_ns").type == CELL_NULL)
+        return fail(error, ERROR_INPUT,
+                    "the runs cannot be compared on %s: it was not captured in both", measure);
+    struct cell growth = table_get(totals, row, "change_pct");
+    *percent = growth.type == CELL_NULL ? INFINITY : growth.real;
+    return true;
+}
+
+const struct report diff_reports[] = {
+    {"totals", "One side of a diff", run_totals, side_tables, NULL, "per=NAME", .is_unlisted = true,
+     .has_several_tables = true},
+    {0},
+};

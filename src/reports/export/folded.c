@@ -1,0 +1,128 @@
+/* The tables behind `nspan export`, so that they merge across files like any other. */
+#include "reports/families.h"
+
+#include "analysis/gpu/busy.h"
+#include "analysis/host/samples.h"
+#include "analysis/ranges/nesting.h"
+#include "model/launches.h"
+#include "model/ranges.h"
+
+/** Stands between frames until the stack is complete, as names may hold semicolons. */
+#define BETWEEN_FRAMES "\x1f"
+
+static void add_stack(struct table *table, GString *stack, int64_t weight)
+{
+    g_strdelimit(g_strdelimit(stack->str, ";", ':'), BETWEEN_FRAMES, ';');
+    if (weight)
+        TABLE_ADD(table, text_cell(stack->str), integer_cell(weight));
+}
+
+static void fold_samples(struct run *run, struct table *table)
+{
+    g_autoptr(GArray) samples = select_samples(run->selection, true);
+    g_autoptr(GString) stack = g_string_new(NULL);
+    for (size_t i = 0; i < samples->len; i++) {
+        const struct sample *sample = &g_array_index(samples, struct sample, i);
+        g_string_assign(stack, sample->stack.depth ? "" : "(no stack)");
+        for (size_t depth = sample->stack.depth; depth-- > 0;)
+            g_string_append(
+                g_string_append(stack, function_symbol(run->trace, sample->stack.frames[depth])),
+                depth ? BETWEEN_FRAMES : "");
+        add_stack(table, stack, 1);
+    }
+}
+
+static void fold_work(struct run *run, struct table *table, size_t kind)
+{
+    struct trace *trace = run->trace;
+    const uint32_t *launches = launches_of(trace, kind),
+                   *names = range_names(trace, run->selection->selector->fold_names);
+    const struct selected *selected = select_spans(run->selection, kind, 0, SELECT_STRICT);
+    const struct spans *calls = trace_kind(trace, KIND_API);
+    struct nesting *ranges = nesting_of(trace, KIND_NVTX, BIT(STYLE_PUSH_POP));
+    g_autoptr(GString) stack = g_string_new(NULL);
+    for (size_t row = 0; row < selected->count; row++) {
+        int64_t duration;
+        if (!selected_take(selected, row, &duration))
+            continue;
+        g_string_assign(stack, launches[row] == NO_ROW ? "(unattributed)" : "");
+        if (launches[row] != NO_ROW)
+            append_range_path(stack, trace, ranges, names, span_track(trace, calls, launches[row]),
+                              span_interval(calls, launches[row]), BETWEEN_FRAMES);
+        g_string_append(g_string_append(stack, stack->len ? BETWEEN_FRAMES : ""),
+                        trace_text(trace, selected->name[row]));
+        add_stack(table, stack, duration);
+    }
+}
+
+static bool run_folded(struct run *run, GError **error)
+{
+    const struct selector *selector = run->selection->selector;
+    bool asks_for_gpu = selector->launched_in->len || selector->numbers[BY_GPU]->len ||
+                        selector->numbers[BY_STREAM]->len;
+    for (size_t kind = 0; kind < GPU_KINDS; kind++)
+        asks_for_gpu |= selector->kinds->len && selection_has_kind(run->selection, kind);
+    bool has_samples = trace_records(run->trace, RECORDS_SAMPLES)->count;
+    if (query_argument(run->query, "cpu") ||
+        (has_samples && !asks_for_gpu && !query_argument(run->query, "gpu"))) {
+        if (!has_samples)
+            return run_lacks(run, PART_RECORDS + RECORDS_SAMPLES, "CPU samples",
+                             "--sample=process-tree", error);
+        result_note(run->result,
+                    "the weights are CPU samples; --to folded:gpu gives GPU time by NVTX path");
+        fold_samples(run, run_table(run));
+        return true;
+    }
+    launches_want(run->trace, GPU_KIND_BITS);
+    if (!run_require(run, GPU_KIND_BITS, error))
+        return false;
+    result_note(run->result, "the weights are nanoseconds of GPU time, by NVTX path");
+    struct table *table = run_table(run);
+    for (size_t kind = 0; kind < GPU_KINDS; kind++)
+        fold_work(run, table, kind);
+    return true;
+}
+
+static bool run_busy_series(struct run *run, GError **error G_GNUC_UNUSED)
+{
+    enum { SLICES = 300 };
+    const GArray *uses = gpu_uses(run->selection, SELECT_LENIENT, false);
+    const struct intervals *window = selection_window(run->selection);
+    struct table *table = run_table(run);
+    for (size_t i = 0; i < uses->len; i++) {
+        const struct gpu_use *use = &g_array_index(uses, struct gpu_use, i);
+        for (size_t index = 0; index < SLICES; index++) {
+            struct interval slice = interval_part(intervals_hull(window), index, SLICES);
+            TABLE_ADD(table, integer_cell(use->gpu), integer_cell((int64_t)index),
+                      integer_cell(slice.start), integer_cell(slice.end),
+                      percent_cell((double)intervals_covered_by_both(window, &use->any, slice),
+                                   (double)interval_length(slice)));
+        }
+    }
+    return true;
+}
+
+static const struct table_spec folded_table = {
+    NULL,
+    NULL,
+    NULL,
+    (const struct column[]){
+        {"stack", COLUMN_TEXT}, {"weight", COLUMN_DURATION, NULL, FOLD_SUM}, {0}},
+    TABLE_GROUPED,
+    "stack"};
+
+static const struct table_spec series_table = {NULL, NULL, NULL,
+                                               (const struct column[]){{"gpu", COLUMN_ID},
+                                                                       {"slice", COLUMN_ID},
+                                                                       {"start_ns", COLUMN_TIME},
+                                                                       {"end_ns", COLUMN_TIME},
+                                                                       {"busy_pct", COLUMN_PERCENT},
+                                                                       {0}}};
+
+const struct report export_reports[] = {
+    {"folded", "Folded stacks", run_folded, &folded_table, NULL, "cpu gpu", .reach = REACH_LAUNCHES,
+     .is_unlisted = true},
+    {"busy_series", "How busy each GPU was in each slice of the window", run_busy_series,
+     &series_table, .reach = REACH_WINDOW, .is_unlisted = true},
+    {0},
+};

@@ -1,0 +1,39 @@
+/* What the reports that carry NVIDIA's names have in common. */
+#pragma once
+
+#include "reports/report.h"
+
+/** The hidden column that holds a distribution. */
+#define VALUES(name)                                       \
+    {                                                      \
+        name, COLUMN_REAL, NULL, FOLD_SUM, .flags = HIDDEN \
+    }
+
+/** Avg, Med, Min, Max and StdDev of the distribution `of`, each after `prefix`. */
+#define SPREAD(prefix, type, of)                                                                  \
+    {prefix "Avg", type, "Mean", FOLD_MEAN, of}, {prefix "Med", type, "Median", FOLD_MEDIAN, of}, \
+        {prefix "Min", type, "Least", FOLD_LEAST, of},                                            \
+        {prefix "Max", type, "Most", FOLD_MOST, of},                                              \
+    {                                                                                             \
+        prefix "StdDev", type, "Sample standard deviation", FOLD_DEVIATION, of                    \
+    }
+
+#define KERNEL_ARGUMENTS "nvtx-name base mangled"
+
+/** Announces what work_names() loads. */
+void work_names_want(struct run *run);
+
+/**
+ * A kind's name column with the kernel arguments applied: `base`, `mangled` and `nvtx-name`. Valid
+ * for the rows that the filter passes, and as long as the selection.
+ */
+const uint32_t *work_names(struct run *run, const struct selected *selected);
+
+/** "   8    1    1", from the three attributes that start at `first`. */
+struct label;
+struct label dimensions(const struct spans *kernels, size_t row, enum attribute first);
+
+const char *style_name(int64_t style);
+
+/** Says so if the capture traced graphs as a whole, since their kernels are then missing. */
+void note_whole_graphs(struct run *run);

@@ -1,0 +1,240 @@
+/* Sampled metrics: their statistics, and the samples themselves. */
+#include "reports/pm/pm.h"
+
+#include "analysis/series/series.h"
+
+const struct table_spec pm_stats_table = {
+    NULL, "Sampled metrics",
+    "The mean and the percentiles weigh each sample by its time. The sum adds whole samples.",
+    (const struct column[]){
+        {"result", COLUMN_ID, "The profiled launch, from 0"},
+        {"label", COLUMN_TEXT, "As the report's own timeline has it"},
+        {"unit", COLUMN_TEXT, "Inferred from the name", .flags = UNCUT},
+        {"samples", COLUMN_COUNT},
+        {"sum", COLUMN_REAL, "Of the samples' values; it means something for counts"},
+        {"mean", COLUMN_REAL},
+        {"min", COLUMN_REAL},
+        {"max", COLUMN_REAL},
+        {"p50", COLUMN_REAL},
+        {"p90", COLUMN_REAL},
+        {"p95", COLUMN_REAL, .flags = MACHINES_ONLY},
+        {"p99", COLUMN_REAL},
+        {"sampled_ns", COLUMN_DURATION, "The time that they count for", .flags = MACHINES_ONLY},
+        {"metric", COLUMN_TEXT, "Its stored name"},
+        {0}}};
+
+#define START_AND_END                                                       \
+    {"start_ns", COLUMN_TIME, "From the kernel's start, unless :absolute"}, \
+    {                                                                       \
+        "end_ns", COLUMN_TIME                                               \
+    }
+
+const struct table_spec pm_timeline_table = {NULL, "Sampled metrics, sample by sample", NULL,
+                                             (const struct column[]){{"result", COLUMN_ID},
+                                                                     {"metric", COLUMN_TEXT},
+                                                                     START_AND_END,
+                                                                     {"value", COLUMN_REAL},
+                                                                     {"unit", COLUMN_TEXT},
+                                                                     {0}},
+                                             TABLE_STREAMED};
+
+enum { CHART_RESULTS, CHART_SERIES, CHART_SAMPLES };
+
+const struct table_spec pm_chart_tables[] = {
+    [CHART_RESULTS] = {"results", NULL, NULL,
+                       (const struct column[]){{"result", COLUMN_ID},
+                                               {"name", COLUMN_TEXT},
+                                               {"device", COLUMN_TEXT},
+                                               START_AND_END,
+                                               {"series", COLUMN_COUNT, "Its rows of that table"},
+                                               {0}}},
+    [CHART_SERIES] = {"series", NULL, NULL,
+                      (const struct column[]){{"metric", COLUMN_TEXT},
+                                              {"label", COLUMN_TEXT},
+                                              {"unit", COLUMN_TEXT},
+                                              {"group", COLUMN_TEXT},
+                                              {"mean", COLUMN_REAL},
+                                              {"samples", COLUMN_COUNT, "Its rows of that table"},
+                                              {0}}},
+    [CHART_SAMPLES] = {"samples", NULL, NULL,
+                       (const struct column[]){START_AND_END, {"value", COLUMN_REAL}, {0}}},
+    {0},
+};
+
+/** Walks the chosen metrics of the chosen results. Set `scope` and leave the rest zero. */
+struct series_walk {
+    const struct pm_selection *pm;
+    size_t result_index, next_metric;
+    GArray *windows;
+
+    const struct profiled_launch *result;
+    const struct pass_group *pass;
+    const struct counter *counter;
+    const struct intervals *window;
+};
+
+static void series_walk_deinit(struct series_walk *walk)
+{
+    g_clear_pointer(&walk->windows, g_array_unref);
+}
+
+static bool next_series(struct series_walk *walk)
+{
+    const struct pm_selection *pm = walk->pm;
+    for (; walk->result_index < pm->results->len; walk->result_index++) {
+        walk->result = profiled_launch(pm->profile, pm_selection_number(pm, walk->result_index));
+        if (!walk->windows)
+            walk->windows = pm_selection_windows(pm, walk->result);
+        while (walk->next_metric < walk->result->sampled->len) {
+            const struct sampled_metric *metric = launch_metric(walk->result, walk->next_metric++);
+            walk->counter = metric->counter;
+            walk->pass = launch_pass(walk->result, metric->pass);
+            walk->window = &g_array_index(walk->windows, struct intervals, metric->pass);
+            if (pm_selection_has_metric(pm, walk->counter->name, walk->counter->label))
+                return true;
+        }
+        series_walk_deinit(walk);
+        walk->next_metric = 0;
+    }
+    return false;
+}
+
+static struct series_statistics statistics_of(const struct series_walk *walk)
+{
+    local(weighted_samples) samples = {0};
+    weighted_samples_add(&samples, walk->counter, walk->counter->end, walk->window,
+                         walk->pm->selection->selector->edges);
+    return weighted_statistics(&samples);
+}
+
+/** The time that the tables count from. */
+static int64_t origin_of(const struct series_walk *walk)
+{
+    return walk->pm->is_absolute ? 0 : walk->result->start;
+}
+
+/** Whether the sample counts, and if so its times as they are shown. */
+static bool take_sample(const struct series_walk *walk, size_t index, struct interval *shown)
+{
+    enum edges edges = walk->pm->selection->selector->edges;
+    struct interval time = sample_interval(walk->counter, index, walk->counter->end);
+    int64_t unused;
+    if (!walk->window->count || !window_take(walk->window, edges, time, &unused))
+        return false;
+    if (edges == EDGES_CLIP)
+        time = interval_clip(time, intervals_hull(walk->window));
+    *shown = (struct interval){time.start - origin_of(walk), time.end - origin_of(walk)};
+    return true;
+}
+
+static bool begin_samples(struct run *run, struct pm_selection *pm, GError **error)
+{
+    if (!pm_begin(run, true, pm, error) || !pm_require_samples(run, pm, error))
+        return false;
+    /* The selection clamps the window to the axis, which a kernel's own times are not on. */
+    if (!pm->is_absolute)
+        g_clear_pointer(&run->selection->note, g_free);
+    pm_note_caveats(run, pm);
+    return true;
+}
+
+static bool check_not_empty(const struct pm_selection *pm, int64_t samples, GError **error)
+{
+    return samples || pm->is_absolute || !pm->selection->selector->times->len ||
+           fail(error, ERROR_INPUT,
+                "the window is empty: no sample lies in it; --time counts from each kernel's "
+                "start (0/5us), and `nspan pm list` shows how long they ran");
+}
+
+int64_t pm_add_statistics(struct run *run, const struct pm_selection *pm, struct table *table)
+{
+    int64_t samples = 0;
+    local(series_walk) walk = {pm};
+    while (next_series(&walk)) {
+        const struct counter *counter = walk.counter;
+        struct series_statistics all = statistics_of(&walk);
+        samples += all.count;
+        if (all.count || !pm->is_absolute)
+            TABLE_ADD(table, integer_cell(counter->result), string_cell(run, counter->label),
+                      string_cell(run, counter->unit), integer_cell(all.count), real_cell(all.sum),
+                      real_cell(all.mean), real_cell(all.least), real_cell(all.most),
+                      real_cell(all.percentile[0]), real_cell(all.percentile[1]),
+                      real_cell(all.percentile[2]), real_cell(all.percentile[3]),
+                      integer_cell(all.duration), string_cell(run, counter->name));
+    }
+    return samples;
+}
+
+bool run_pm_stats(struct run *run, GError **error)
+{
+    local(pm_selection) pm = {0};
+    return begin_samples(run, &pm, error) &&
+           check_not_empty(&pm, pm_add_statistics(run, &pm, run_table(run)), error);
+}
+
+bool run_pm_timeline(struct run *run, GError **error)
+{
+    local(pm_selection) pm = {0};
+    if (!begin_samples(run, &pm, error))
+        return false;
+    struct table *table = NULL;
+    local(series_walk) walk = {&pm};
+    while (next_series(&walk)) {
+        const struct counter *counter = walk.counter;
+        struct interval time;
+        for (size_t i = 0; i < counter->count; i++) {
+            if (!take_sample(&walk, i, &time))
+                continue;
+            table = table ? table : run_table(run);
+            if (!TABLE_ADD(table, integer_cell(counter->result), string_cell(run, counter->name),
+                           integer_cell(time.start), integer_cell(time.end),
+                           real_cell(counter->value[i]), string_cell(run, counter->unit)))
+                return true;
+        }
+    }
+    return check_not_empty(&pm, table != NULL, error);
+}
+
+static int64_t add_chart_samples(const struct series_walk *walk, struct table *table)
+{
+    int64_t count = 0;
+    struct interval time;
+    for (size_t i = 0; i < walk->counter->count; i++) {
+        if (!take_sample(walk, i, &time))
+            continue;
+        TABLE_ADD(table, integer_cell(time.start), integer_cell(time.end),
+                  real_cell(walk->counter->value[i]));
+        count++;
+    }
+    return count;
+}
+
+bool run_pm_chart(struct run *run, GError **error)
+{
+    local(pm_selection) pm = {0};
+    if (!begin_samples(run, &pm, error))
+        return false;
+    struct table *results = result_add_table(run->result, &pm_chart_tables[CHART_RESULTS]),
+                 *series = result_add_table(run->result, &pm_chart_tables[CHART_SERIES]),
+                 *samples = result_add_table(run->result, &pm_chart_tables[CHART_SAMPLES]);
+    const struct profiled_launch *last = NULL;
+    local(series_walk) walk = {&pm};
+    while (next_series(&walk)) {
+        const struct counter *counter = walk.counter;
+        int64_t count = add_chart_samples(&walk, samples);
+        if (!count)
+            continue;
+        if (walk.result != last)
+            TABLE_ADD(results, integer_cell(counter->result),
+                      string_cell(run, walk.result->short_name),
+                      string_cell(run, walk.result->device),
+                      integer_cell(walk.pass->run.start - origin_of(&walk)),
+                      integer_cell(walk.pass->run.end - origin_of(&walk)), integer_cell(0));
+        last = walk.result;
+        table_row(results, results->row_count - 1)[table_column(results, "series")].integer++;
+        TABLE_ADD(series, string_cell(run, counter->name), string_cell(run, counter->label),
+                  string_cell(run, counter->unit), string_cell(run, counter->group),
+                  real_cell(statistics_of(&walk).mean), integer_cell(count));
+    }
+    return check_not_empty(&pm, (int64_t)samples->row_count, error);
+}

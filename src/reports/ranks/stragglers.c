@@ -1,0 +1,253 @@
+/* Reports across ranks: how busy each was, and who kept the others waiting. */
+#include "reports/families.h"
+
+#include "analysis/gpu/busy.h"
+#include "analysis/gpu/collectives.h"
+#include "model/ranges.h"
+
+#include <string.h>
+
+static int64_t rank_of(struct run *run, int64_t pid)
+{
+    return run->result->rank != NO_VALUE ? run->result->rank : find_mpi_rank(run->trace, pid);
+}
+
+static bool run_ranks(struct run *run, GError **error)
+{
+    selection_want(run->selection, GPU_KIND_BITS, 0);
+    trace_want(run->trace, KIND_NVTX, 0);
+    const struct intervals *window = selection_window(run->selection);
+    if (!run_require(run, GPU_KIND_BITS, error))
+        return false;
+    const GArray *uses = gpu_uses(run->selection, SELECT_LENIENT, true);
+    struct table *table = run_table(run);
+    for (size_t i = 0; i < uses->len; i++) {
+        const struct gpu_use *use = &g_array_index(uses, struct gpu_use, i);
+        local(intervals) exposed = intervals_difference(&use->communication, &use->compute);
+        local(intervals) mpi = {0};
+        bool has_mpi = find_mpi_time(run->trace, use->pid, &mpi);
+        int64_t length = intervals_length(window), busy = intervals_shared(&use->any, window);
+        TABLE_ADD(table, integer_cell(rank_of(run, use->pid)), integer_cell(use->pid),
+                  integer_cell(use->gpu), integer_cell(length), integer_cell(busy),
+                  integer_cell(intervals_shared(&use->compute, window)),
+                  integer_cell(intervals_shared(&use->communication, window)),
+                  integer_cell(intervals_shared(&exposed, window)), integer_cell(length - busy),
+                  integer_cell(has_mpi ? intervals_shared(&mpi, window) : NO_VALUE));
+    }
+    return true;
+}
+
+#define WHO(prefix)                                                           \
+    {prefix "rank", COLUMN_ID, .flags = OPTIONAL}, {prefix "pid", COLUMN_ID}, \
+    {                                                                         \
+        prefix "gpu", COLUMN_ID, .flags = OPTIONAL                            \
+    }
+
+/* The columns of a file's partial table. */
+enum { RANK, PID, GPU, NAME, INDEX, START, END, FILE_RANK };
+
+static bool run_arrivals(struct run *run, GError **error)
+{
+    const struct table_spec spec = {"arrivals",
+                                    NULL,
+                                    NULL,
+                                    (const struct column[]){WHO(""),
+                                                            {"name", COLUMN_TEXT},
+                                                            {"index", COLUMN_ID},
+                                                            {"start", COLUMN_TIME},
+                                                            {"end", COLUMN_TIME},
+                                                            {"file", COLUMN_ID},
+                                                            {0}},
+                                    0,
+                                    "name,index"};
+    g_autoptr(GArray) collectives = find_collectives(run->trace);
+    if (!collectives->len)
+        return fail(error, ERROR_NOT_CAPTURED,
+                    "NCCL kernels and MPI collectives were not captured; profile with `nsys "
+                    "profile --trace=cuda,mpi`");
+    struct table *table = result_add_table(run->result, &spec);
+    const struct selection *selection = run->selection;
+    local(keys) ranks = {1, sizeof(int64_t)};
+    for (size_t i = 0; i < collectives->len; i++) {
+        const struct collective *collective = &g_array_index(collectives, struct collective, i);
+        /* All participants end together, so the end decides alike for each whether it is in the
+         * window. */
+        if (!selection_has_moment(selection, collective->time.end - 1) ||
+            !selection_has_thread(selection, collective->pid, NO_VALUE) ||
+            !selection_has_gpu(selection, collective->gpu) ||
+            !selection_has_name(selection, trace_text(run->trace, collective->name)))
+            continue;
+        if (!keys_lookup(&ranks, &collective->pid))
+            *(int64_t *)keys_at(&ranks, &collective->pid) = rank_of(run, collective->pid);
+        TABLE_ADD(table, integer_cell(*(int64_t *)keys_at(&ranks, &collective->pid)),
+                  integer_cell(collective->pid), integer_cell(collective->gpu),
+                  string_cell(run, collective->name), integer_cell(collective->index),
+                  integer_cell(collective->time.start), integer_cell(collective->time.end),
+                  integer_cell(run->result->rank));
+    }
+    return true;
+}
+
+static const struct table_spec straggler_tables[] = {
+    {"stragglers", "Who arrives last",
+     "The cost is the time that all the others together waited for it. Percentages are shares of "
+     "all such waiting.",
+     (const struct column[]){WHO(""),
+                             {"collectives", COLUMN_COUNT, "That it took part in", FOLD_SUM},
+                             {"times_last", COLUMN_COUNT, NULL, FOLD_SUM},
+                             {"waited_ns", COLUMN_DURATION, "Its own waiting for others", FOLD_SUM},
+                             {"cost_ns", COLUMN_DURATION, "The others' waiting for it", FOLD_SUM},
+                             {"cost_pct", COLUMN_PERCENT, "Share of all waiting", FOLD_SHARE,
+                              "cost_ns", .flags = WITH_BAR},
+                             {0}},
+     TABLE_GROUPED | TABLE_RANKED, "-cost_ns"},
+    {"collectives", "Collectives", "Late is how long after the first the last one arrived.",
+     (const struct column[]){{"index", COLUMN_ID, "Among those of that name"},
+                             {"start_ns", COLUMN_TIME, "When the last one arrived"},
+                             {"participants", COLUMN_COUNT},
+                             WHO("last_"),
+                             {"late_ns", COLUMN_DURATION},
+                             {"cost_ns", COLUMN_DURATION, "Sum of the others' waiting"},
+                             {"name", COLUMN_TEXT},
+                             {0}},
+     TABLE_RANKED, "-cost_ns"},
+    {0},
+};
+
+/** Across files, an arrival is measured back from the common end, which needs no common clock. */
+static int64_t arrival(const struct cell *row, bool by_ends)
+{
+    return row[START].integer - (by_ends ? row[END].integer : 0);
+}
+
+static void judge_collective(const struct table *arrivals, size_t first, size_t end,
+                             bool may_use_ends, struct table *who, struct table *each)
+{
+    bool by_ends = may_use_ends && table_row(arrivals, first)[FILE_RANK].integer !=
+                                       table_row(arrivals, end - 1)[FILE_RANK].integer;
+    const struct cell *last = table_row(arrivals, first);
+    for (size_t row = first; row < end; row++)
+        if (arrival(table_row(arrivals, row), by_ends) > arrival(last, by_ends))
+            last = table_row(arrivals, row);
+    int64_t cost = 0, late = 0;
+    for (size_t row = first; row < end; row++) {
+        const struct cell *cells = table_row(arrivals, row);
+        int64_t waited = arrival(last, by_ends) - arrival(cells, by_ends);
+        cost = add_saturating(cost, waited);
+        late = MAX(late, waited);
+        TABLE_ADD(who, cells[RANK], cells[PID], cells[GPU], integer_cell(1), integer_cell(0),
+                  integer_cell(waited), integer_cell(0));
+    }
+    TABLE_ADD(who, last[RANK], last[PID], last[GPU], integer_cell(0), integer_cell(late > 0),
+              integer_cell(0), integer_cell(cost));
+    TABLE_ADD(each, last[INDEX], last[START], integer_cell((int64_t)(end - first)), last[RANK],
+              last[PID], last[GPU], integer_cell(late), integer_cell(cost), last[NAME]);
+}
+
+static bool conclude_stragglers(const struct query *query, const struct result *partial,
+                                struct result *result, GError **error G_GNUC_UNUSED)
+{
+    const struct table *arrivals = result_table(partial, "arrivals");
+    struct table *who = result_add_table(result, &straggler_tables[0]),
+                 *each = result_add_table(result, &straggler_tables[1]);
+    size_t alone = 0;
+    for (size_t first = 0, end = 1; first < arrivals->row_count; first = end++) {
+        const struct cell *cells = table_row(arrivals, first);
+        while (end < arrivals->row_count &&
+               table_row(arrivals, end)[NAME].text == cells[NAME].text &&
+               table_row(arrivals, end)[INDEX].integer == cells[INDEX].integer)
+            end++;
+        if (end - first > 1)
+            judge_collective(arrivals, first, end, !query_argument(query, "by-starts"), who, each);
+        else
+            alone++;
+    }
+    if (alone)
+        result_note(result,
+                    "%zu collective(s) were found on one rank only; give the files of all ranks",
+                    alone);
+    return true;
+}
+
+static bool add_anchors(struct run *run, struct table *table, const char *alignment, GError **error)
+{
+    struct trace *trace = run->trace;
+    if (strcmp(alignment, "start") == 0) {
+        TABLE_ADD(table, text_cell("start"), integer_cell(trace_extent(trace).start));
+    } else if (strcmp(alignment, "clock") == 0) {
+        if (trace_session(trace)->utc_ns != NO_VALUE)
+            TABLE_ADD(table, text_cell("1970"), integer_cell(-trace_session(trace)->utc_ns));
+    } else if (strcmp(alignment, "collective") == 0) {
+        g_autoptr(GArray) found = find_collectives(trace);
+        const struct collective *all = (struct collective *)found->data, *first = all;
+        /* One participant is enough: the lowest, and a GPU if there is one, as NCCL ends agree
+         * best. */
+        for (size_t i = 0; i < found->len; i++)
+            if ((all[i].gpu != NO_VALUE) == (first->gpu != NO_VALUE) &&
+                (compare_integers(all[i].gpu, first->gpu)
+                     ?: compare_integers(all[i].pid, first->pid)) < 0)
+                first = &all[i];
+        for (size_t i = 0; i < found->len; i++)
+            if (all[i].pid == first->pid && all[i].gpu == first->gpu)
+                TABLE_ADD(table, string_cell(run, all[i].name), integer_cell(all[i].time.end));
+    } else {
+        g_autoptr(GArray) rows = find_ranges(trace, alignment + strlen("nvtx:"),
+                                             run->selection->selector->fold_names, error);
+        for (size_t i = 0; rows && i < rows->len; i++)
+            TABLE_ADD(table, text_cell("range"),
+                      integer_cell(
+                          trace_kind(trace, KIND_NVTX)->start[g_array_index(rows, uint32_t, i)]));
+        return rows != NULL;
+    }
+    return true;
+}
+
+static bool run_anchors(struct run *run, GError **error)
+{
+    const struct table_spec files = {"files", NULL, NULL,
+                                     (const struct column[]){{"mpi_rank", COLUMN_ID}, {0}}};
+    const struct table_spec anchors = {
+        "anchors", NULL, NULL,
+        (const struct column[]){{"name", COLUMN_TEXT}, {"time_ns", COLUMN_TIME}, {0}}};
+    TABLE_ADD(result_add_table(run->result, &files),
+              integer_cell(find_mpi_rank(run->trace, NO_VALUE)));
+    const char *alignment = query_argument(run->query, "for");
+    return !alignment ||
+           add_anchors(run, result_add_table(run->result, &anchors), alignment, error);
+}
+
+static const struct table_spec rank_table = {
+    NULL,
+    "Ranks",
+    "Communication is NCCL kernels; it is exposed where no other kernel runs. Busy includes "
+    "copies. Percentages are shares of each rank's window.",
+    (const struct column[]){
+        WHO(""),
+        {"window_ns", COLUMN_DURATION},
+        {"busy_ns", COLUMN_DURATION, "Any GPU work"},
+        {"compute_ns", COLUMN_DURATION, "Kernels other than NCCL's"},
+        {"communication_ns", COLUMN_DURATION, "NCCL kernels"},
+        {"exposed_communication_ns", COLUMN_DURATION, "Those with no computation beside them"},
+        {"idle_ns", COLUMN_DURATION},
+        {"mpi_ns", COLUMN_DURATION, "The process's time in MPI calls, on the CPU",
+         .flags = OPTIONAL},
+        {"busy_pct", COLUMN_PERCENT, "Share of the window", FOLD_RATIO, "busy_ns", "window_ns",
+         WITH_BAR},
+        {0}},
+    0,
+    "rank,gpu"};
+
+const struct report rank_reports[] = {
+    {"ranks", "Busy, compute, communication and idle time of each rank", run_ranks, &rank_table,
+     .help = "There is a row for each GPU of each process.", .reach = REACH_WINDOW},
+    {"stragglers", "Who arrives last at each collective, and what it cost the others", run_arrivals,
+     straggler_tables, NULL, "by-starts",
+     .help = "Collectives match by name and order, so every file must cover the same ones, on one "
+             "communicator. Across files, arrivals are measured back from each "
+             "collective's end, which needs no common clock. With by-starts they are compared on "
+             "the axis that --align gives.",
+     .has_several_tables = true, .conclude = conclude_stragglers},
+    {"anchors", "A file's rank, and the moments to align it by", run_anchors, NULL, NULL,
+     "for=ALIGNMENT", .is_unlisted = true, .has_several_tables = true},
+    {0},
+};

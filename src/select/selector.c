@@ -1,0 +1,245 @@
+#include "select/selector.h"
+
+#include "base/numbers.h"
+#include "base/suggest.h"
+#include "base/units.h"
+
+#include <stddef.h>
+#include <string.h>
+
+const char *const track_number_names[TRACK_NUMBERS] = {"pid", "tid", "gpu", "context", "stream"};
+
+static bool parse_bound(char *text, struct time_bound *bound, GError **error)
+{
+    g_strstrip(text);
+    *bound = (struct time_bound){NO_VALUE, *text == '+'};
+    return !*text || parse_time(text + bound->is_relative, &bound->ns, error);
+}
+
+static bool set_time(struct selector *selector, int unused G_GNUC_UNUSED, const char *value,
+                     GError **error)
+{
+    g_auto(GStrv) sides = g_strsplit(value, "/", -1);
+    struct time_range range;
+    if (g_strv_length(sides) != 2 && strchr(value, ',') && g_strv_length(sides) > 2)
+        return fail(error, ERROR_USAGE, "'%s' has a comma; repeat the flag for several windows",
+                    value);
+    if (g_strv_length(sides) != 2)
+        return fail(error, ERROR_USAGE,
+                    "'%s' is not START/END; write 1.5s/2s, or 1.5s/ to go on to the end", value);
+    if (!parse_bound(sides[0], &range.start, error) || !parse_bound(sides[1], &range.end, error))
+        return false;
+    if (range.end.ns != NO_VALUE && range.start.is_relative == range.end.is_relative &&
+        range.end.ns < range.start.ns)
+        return fail(error, ERROR_USAGE, "'%s' ends before it starts", value);
+    g_array_append_val(selector->times, range);
+    return true;
+}
+
+static bool add_range(struct selector *selector, int is_launch, const char *value, GError **error)
+{
+    if (!*value)
+        return fail(error, ERROR_USAGE, "the range's name is empty");
+    g_ptr_array_add(is_launch ? selector->launched_in : selector->nvtx, g_strdup(value));
+    return true;
+}
+
+static bool set_edges(struct selector *selector, int unused G_GNUC_UNUSED, const char *value,
+                      GError **error)
+{
+    static const char *const names[] = {"clip", "overlap", "inside"};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        if (g_ascii_strcasecmp(value, names[i]) == 0) {
+            selector->edges = i;
+            return selector->has_edges = true;
+        }
+    }
+    return fail(error, ERROR_USAGE, "'%s' is not one of clip, overlap and inside", value);
+}
+
+static bool set_nsys_filter(struct selector *selector, int is_range, const char *value,
+                            GError **error)
+{
+    selector->edges = selector->has_edges ? selector->edges : EDGES_OVERLAP;
+    selector->projects_nvtx |= is_range;
+    return is_range ? add_range(selector, false, value, error)
+                    : set_time(selector, 0, value, error);
+}
+
+enum { LIST_OF_KINDS = -1 };
+
+static bool add_list(struct selector *selector, int which, const char *value, GError **error)
+{
+    g_auto(GStrv) items = g_strsplit(value, ",", -1);
+    size_t added = 0;
+    for (char **item = items; *item; item++) {
+        int64_t number;
+        if (!*g_strstrip(*item))
+            continue;
+        added++;
+        if (which == LIST_OF_KINDS)
+            g_ptr_array_add(selector->kinds, g_ascii_strdown(*item, -1));
+        else if (parse_integer(*item, 0, INT64_MAX, &number, error))
+            g_array_append_val(selector->numbers[which], number);
+        else
+            return false;
+    }
+    return added || fail(error, ERROR_USAGE, "the list is empty");
+}
+
+static bool add_track(struct selector *selector, int unused G_GNUC_UNUSED, const char *value,
+                      GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(value, ":", -1);
+    if (!parts[0])
+        return fail(error, ERROR_USAGE, "the track's kind is missing");
+    struct track_pattern pattern = {NULL, {NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE}};
+    for (char **part = parts + 1; *part; part++) {
+        size_t length = strcspn(*part, "="), which = 0;
+        while (which < TRACK_NUMBERS && (strlen(track_number_names[which]) != length ||
+                                         strncmp(*part, track_number_names[which], length) != 0))
+            which++;
+        if (which == TRACK_NUMBERS || !(*part)[length])
+            return fail(error, ERROR_USAGE,
+                        "'%s' is not pid=N, tid=N, gpu=N, context=N or stream=N", *part);
+        if (!parse_integer(*part + length + 1, 0, INT64_MAX, &pattern.number[which], error))
+            return false;
+    }
+    pattern.kind = g_ascii_strdown(parts[0], -1);
+    g_array_append_val(selector->tracks, pattern);
+    return true;
+}
+
+GRegex *compile_pattern(const char *text, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *pattern = g_utf8_make_valid(text, -1);
+    GRegex *regex = g_regex_new(pattern, 0, 0, &cause);
+    if (!regex)
+        error_set(error, ERROR_USAGE, "%s; put \\ before any of ()[]*+?.| that is meant literally",
+                  cause->message);
+    return regex;
+}
+
+static bool set_name(struct selector *selector, int unused G_GNUC_UNUSED, const char *value,
+                     GError **error)
+{
+    g_clear_pointer(&selector->name, g_regex_unref);
+    return (selector->name = compile_pattern(value, error)) != NULL;
+}
+
+static bool turn_on(struct selector *selector, int offset, const char *value G_GNUC_UNUSED,
+                    GError **error G_GNUC_UNUSED)
+{
+    return *(bool *)((char *)selector + offset) = true;
+}
+
+const struct selector_flag selector_flags[] = {
+    {"time", "START/END", "The window, as 1.5s/2s; + counts from the capture's start; may repeat",
+     set_time},
+    {"nvtx", "NAME[@DOMAIN][/INDEX]",
+     "The window is this range's instances, or one of them, from 0", add_range, false},
+    {"launched-in", "NAME[@DOMAIN][/INDEX]",
+     "Only GPU work launched in this range, whenever it ran", add_range, true},
+    {"any-thread", NULL, "With --launched-in: launches from any thread of the range's process",
+     turn_on, offsetof(struct selector, any_thread)},
+    {"edges", "clip|overlap|inside",
+     "Cut spans at the window's edges (default), keep them whole, or drop them", set_edges},
+    {"kind", "LIST", "Only these kinds: gpu, kernel, memcpy, api, nvtx, osrt, cpu, ...", add_list,
+     LIST_OF_KINDS},
+    {"gpu", "LIST", "Only these GPUs", add_list, BY_GPU},
+    {"stream", "LIST", "Only these streams", add_list, BY_STREAM},
+    {"pid", "LIST", "Only these processes", add_list, BY_PID},
+    {"tid", "LIST", "Only these threads", add_list, BY_TID},
+    {"track", "KIND[:KEY=N...]",
+     "Only these tracks, as gpu:gpu=0:stream=7 or api:tid=12; may repeat", add_track},
+    {"name", "REGEX", "Only spans whose name matches", set_name},
+    {"exclude-overhead", NULL, "Drop calls that overlap the profiler's own overhead", turn_on,
+     offsetof(struct selector, exclude_overhead)},
+    {"fold-names", NULL, "Drop running numbers from NVTX names, as in 'step 12' or ', op_id = 7'",
+     turn_on, offsetof(struct selector, fold_names)},
+    {"filter-time", "START/END", "As in nsys: --time with --edges overlap", set_nsys_filter, false,
+     true},
+    {"filter-nvtx", "NAME[@DOMAIN][/INDEX]",
+     "As in nsys: the range's first instance, and the GPU work that it launched", set_nsys_filter,
+     true, true},
+    {0},
+};
+
+bool selector_set(struct selector *selector, const char *name, const char *value, GError **error)
+{
+    local(suggestion) near = {name};
+    for (const struct selector_flag *flag = selector_flags; flag->name; flag++) {
+        suggestion_offer(&near, flag->name);
+        if (strcmp(flag->name, name) != 0)
+            continue;
+        if (!flag->set(selector, flag->detail, value ? value : "", error)) {
+            g_prefix_error(error, "--%s: ", name);
+            return false;
+        }
+        g_ptr_array_add(selector->words, g_strconcat("--", name, NULL));
+        if (flag->value)
+            g_ptr_array_add(selector->words, g_strdup(value ? value : ""));
+        return true;
+    }
+    return fail(error, ERROR_USAGE, "there is no selection flag '%s'; %s", name,
+                suggestion_phrase(&near, "see `nspan summary --help`"));
+}
+
+struct selector *selector_from_words(const char *const *words, GError **error)
+{
+    owned(selector) selector = selector_create();
+    for (size_t used; *words; words += used) {
+        size_t before = selector->words->len;
+        if (!selector_set(selector, *words + strspn(*words, "-"), words[1], error))
+            return NULL;
+        used = words[1] ? selector->words->len - before : 1;
+    }
+    return g_steal_pointer(&selector);
+}
+
+static void clear_pattern(void *pattern)
+{
+    g_free(((struct track_pattern *)pattern)->kind);
+}
+
+struct selector *selector_create(void)
+{
+    struct selector *selector = g_new0(struct selector, 1);
+    selector->times = g_array_new(FALSE, FALSE, sizeof(struct time_range));
+    selector->nvtx = g_ptr_array_new_with_free_func(g_free);
+    selector->launched_in = g_ptr_array_new_with_free_func(g_free);
+    selector->kinds = g_ptr_array_new_with_free_func(g_free);
+    selector->words = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < TRACK_NUMBERS; i++)
+        selector->numbers[i] = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    selector->tracks = g_array_new(FALSE, FALSE, sizeof(struct track_pattern));
+    g_array_set_clear_func(selector->tracks, clear_pattern);
+    return selector;
+}
+
+void selector_destroy(struct selector *selector)
+{
+    if (!selector)
+        return;
+    g_array_unref(selector->times);
+    g_ptr_array_unref(selector->nvtx);
+    g_ptr_array_unref(selector->launched_in);
+    g_ptr_array_unref(selector->kinds);
+    g_ptr_array_unref(selector->words);
+    for (size_t i = 0; i < TRACK_NUMBERS; i++)
+        g_array_unref(selector->numbers[i]);
+    g_array_unref(selector->tracks);
+    g_clear_pointer(&selector->name, g_regex_unref);
+    g_free(selector);
+}
+
+bool selector_limits_spans(const struct selector *selector)
+{
+    bool has_numbers = false;
+    for (size_t i = 0; i < TRACK_NUMBERS; i++)
+        has_numbers |= selector->numbers[i]->len > 0;
+    return has_numbers || selector->projects_nvtx || selector->launched_in->len ||
+           selector->kinds->len || selector->tracks->len || selector->name ||
+           selector->exclude_overhead;
+}

@@ -1,0 +1,39 @@
+/* An open report, as the files of this folder share it. */
+#pragma once
+
+#include "source/nsysrep/census.h"
+#include "source/nsysrep/metrics.h"
+#include "source/nsysrep/schema.h"
+
+struct nsysrep {
+    struct source base;
+    struct container container;
+    GHashTable *maps; /* struct source_table to struct table_map */
+    struct metric_layouts metrics;
+    bool has_table[EVENT_KIND_COUNT];
+
+    /* What the first pass over the events has learnt. */
+    bool has_census;
+    struct event_census census;
+    uint32_t *frame_kinds; /* for each frame, a bit for each enum event_kind in it */
+};
+
+static inline const struct table_map *nsysrep_map(const struct nsysrep *file,
+                                                  const struct source_table *table)
+{
+    return g_hash_table_lookup(file->maps, table);
+}
+
+static inline bool nsysrep_read(const struct nsysrep *file, enum part part,
+                                struct frame_buffer *buffer, struct protobuf *message,
+                                GError **error)
+{
+    const struct container *container = &file->container;
+    return container_read(container, &container->parts[part], buffer, message, error);
+}
+
+/** frame_fail() for a part whose protobuf is malformed. */
+static inline bool nsysrep_malformed(const struct nsysrep *file, enum part part, GError **error)
+{
+    return frame_fail(&file->container.parts[part], MALFORMED, error);
+}

@@ -1,0 +1,51 @@
+/* Everything that one report has to say: tables and notes. */
+#pragma once
+
+#include "table/table.h"
+
+/** Receives finished rows. */
+struct sink {
+    /** A table with the same name as the last one continues it. */
+    void (*begin_table)(struct sink *sink, const struct table *table);
+
+    /** One cell for each column. False if no more rows of this table are wanted. */
+    bool (*add_row)(struct sink *sink, const struct cell *cells);
+};
+
+struct result {
+    GPtrArray *tables; /* of struct table */
+    GPtrArray *notes;  /* of texts */
+    struct strings *texts;
+    struct sink *stream; /* if set, streamed tables go there at once and stay empty */
+    int64_t rank;        /* of the file, if it is one of many; otherwise NO_VALUE */
+    bool per_rank;       /* grouped tables keep the files apart too */
+    bool is_captured;    /* some file had what the report needs */
+    bool has_overflowed;
+};
+
+struct result *result_create(void);
+void result_destroy(struct result *result);
+DEFINE_GUARD(result, result_destroy)
+
+struct table *result_add_table(struct result *result, const struct table_spec *spec);
+
+/** Or NULL. */
+struct table *result_table(const struct result *result, const char *name);
+
+/** Adds a line for the reader, unless it is there already. */
+void result_note(struct result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/** A copy that lasts as long as the result. NULL stays NULL. */
+const char *result_keep(struct result *result, const char *text);
+
+/** Moves the unfinished rows of `part` in. Memory then follows the groups, not the values. */
+void result_merge(struct result *result, struct result *part);
+
+bool result_finish(struct result *result, GError **error);
+
+/** Sends the rows of a finished result. */
+void result_send(const struct result *result, struct sink *sink);
+
+/** An unfinished result as bytes, for another process of the same build. */
+void result_pack(struct result *result, GByteArray *bytes);
+struct result *result_unpack(const uint8_t **bytes);

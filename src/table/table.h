@@ -1,0 +1,172 @@
+/* What reports return: tables of typed cells, which merge across files by their description. */
+#pragma once
+
+#include "base/keys.h"
+#include "base/strings.h"
+#include "table/distribution.h"
+
+#include <math.h>
+
+enum column_type {
+    COLUMN_TEXT,
+    COLUMN_ID,      /* a number that names something */
+    COLUMN_ADDRESS, /* shown in hexadecimal */
+    COLUMN_COUNT,
+    COLUMN_DURATION,
+    COLUMN_TIME,
+    COLUMN_BYTES,
+    COLUMN_RATE, /* bytes per second */
+    COLUMN_PERCENT,
+    COLUMN_REAL,
+    COLUMN_JSON,  /* text that holds a JSON value */
+    COLUMN_STRIP, /* text of the digits 0 to 8: how full each slice of time is */
+    COLUMN_ANY,   /* of a user's query: each cell has its own type */
+};
+
+/** How a column's cells come about when a grouped table has several rows with the same keys. */
+enum fold {
+    FOLD_KEY,
+    FOLD_SUM, /* also merges distributions */
+    FOLD_MIN,
+    FOLD_MAX,
+
+    /* From here on they are computed at the end, and table_add() is not given them. */
+    FOLD_SHARE, /* `of` as a percentage of its own, or `per`'s, sum over the rows */
+    FOLD_RATIO, /* `of` / `per`; as a percentage if that is the column's type */
+    FOLD_COUNT, /* this and the rest are statistics of the distribution in `of` */
+    FOLD_TOTAL,
+    FOLD_MEAN,
+    FOLD_MEDIAN,
+    FOLD_LEAST,
+    FOLD_MOST,
+    FOLD_DEVIATION,
+};
+
+enum column_flag {
+    HIDDEN = 1,        /* only feeds other columns */
+    MACHINES_ONLY = 2, /* left out of the formats for people */
+    WITH_BAR = 4,      /* a terminal draws the percentage too */
+    OPTIONAL = 8,      /* people do not see it when it is empty */
+    INDENTED = 16,     /* people see it indented by the row's `depth` */
+    UNCUT = 32,        /* never shortened or wrapped to fit */
+    PARAGRAPH = 64,    /* in a TABLE_LIST, it gets lines of its own */
+    SIGNED = 128,      /* people see a + before a positive number */
+};
+
+struct column {
+    const char *name;
+    enum column_type type;
+    const char *help;
+    enum fold fold;
+    const char *of, *per; /* names of other columns */
+    unsigned flags;
+};
+
+enum table_flag {
+    TABLE_GROUPED = 1,  /* rows with equal keys become one */
+    TABLE_STREAMED = 2, /* rows may go straight to the output; no column is computed or hidden */
+    TABLE_NVIDIA = 4,   /* NVIDIA's titles, which get their unit appended, and its rounding */
+    TABLE_RANKED = 8,   /* the first rows matter most, so a terminal shows only a screenful */
+    TABLE_QUIET = 16,   /* people do not see it when it is empty */
+    TABLE_LIST = 32,    /* people see each row as a paragraph */
+    TABLE_WHOLE_BYTES = 64, /* NVIDIA gives its sizes in B, not MB */
+    TABLE_HEADLESS = 128,   /* its rows explain themselves, so people see no column titles */
+    TABLE_VERBATIM = 256,   /* a user named the columns */
+    TABLE_WHOLE = 512,      /* --limit does not cut it */
+};
+
+struct table_spec {
+    const char *name;             /* the key in JSON; a report's only table may leave it NULL */
+    const char *title;            /* for people */
+    const char *caption;          /* says what the percentages are percentages of */
+    const struct column *columns; /* up to one whose name is NULL */
+    unsigned flags;
+    const char *order; /* column names between commas; '-' before one sorts it downwards */
+    size_t top;        /* how many rows to keep; 0 for all */
+};
+
+enum cell_type { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT, CELL_DISTRIBUTION };
+
+struct cell {
+    enum cell_type type;
+    union {
+        int64_t integer;
+        double real;
+        const char *text; /* valid UTF-8 */
+        struct distribution *distribution;
+    };
+};
+
+#define NULL_CELL ((struct cell){CELL_NULL})
+
+/** NO_VALUE, NaN and NULL make an empty cell. */
+static inline struct cell integer_cell(int64_t value)
+{
+    return value == NO_VALUE ? NULL_CELL : (struct cell){CELL_INTEGER, .integer = value};
+}
+
+static inline struct cell real_cell(double value)
+{
+    return isfinite(value) ? (struct cell){CELL_REAL, .real = value} : NULL_CELL;
+}
+
+static inline struct cell text_cell(const char *text)
+{
+    return text ? (struct cell){CELL_TEXT, .text = text} : NULL_CELL;
+}
+
+static inline struct cell percent_cell(double part, double whole)
+{
+    return whole > 0 ? real_cell(100 * part / whole) : NULL_CELL;
+}
+
+/** Moves the values into the cell, and with it into the table, leaving `*values` empty. */
+struct cell distribution_cell(struct distribution *values);
+
+/** 0 for a cell that holds no number. */
+static inline double cell_number(struct cell cell)
+{
+    return cell.type == CELL_INTEGER ? (double)cell.integer
+           : cell.type == CELL_REAL  ? cell.real
+                                     : 0;
+}
+
+struct result;
+
+struct table {
+    struct result *result;
+    struct table_spec spec; /* its texts are copies */
+    struct column *columns;
+    size_t column_count;
+    bool has_rank; /* the first column was added to tell files apart */
+    size_t row_count, capacity;
+    struct cell *cells;
+    struct keys groups;
+    bool is_streaming;
+};
+
+/** `cells` has one for each column that is not computed. False once no more rows are wanted. */
+bool table_add(struct table *table, const struct cell *cells);
+
+#define TABLE_ADD(table, ...) table_add(table, (const struct cell[]){__VA_ARGS__})
+
+static inline struct cell *table_row(const struct table *table, size_t row)
+{
+    return table->cells + row * table->column_count;
+}
+
+/** The column must exist. */
+size_t table_column(const struct table *table, const char *name);
+struct cell table_get(const struct table *table, size_t row, const char *name);
+
+void table_set_caption(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* For result.c. */
+struct table *table_create(struct result *result, const struct table_spec *spec, bool has_rank);
+void table_destroy(struct table *table);
+
+/** Takes one cell for every column, and any distribution among them. */
+void table_insert(struct table *table, const struct cell *cells);
+
+/** Computes, sorts and cuts the rows, and drops the hidden columns. */
+void table_finish(struct table *table);
