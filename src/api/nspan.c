@@ -143,7 +143,7 @@ size_t nspan_column_find(const struct nspan_table *table, const char *name)
 static struct cell cell_at(const struct nspan_table *table, size_t row, size_t column)
 {
     return row < inner(table)->row_count && column < inner(table)->column_count
-               ? table_row(inner(table), row)[column]
+               ? table_cell(inner(table), row, column)
                : NULL_CELL;
 }
 

@@ -66,7 +66,7 @@ static bool write_folded(const struct export *export, GError **error)
     for (size_t row = 0; row < table->row_count; row++) {
         g_string_truncate(line, 0);
         if (table->has_rank)
-            g_string_printf(line, "rank %" G_GINT64_FORMAT ";", table_row(table, row)[0].integer);
+            g_string_printf(line, "rank %" G_GINT64_FORMAT ";", table_cell(table, row, 0).integer);
         append_printable(line, table_get(table, row, "stack").text, "");
         fprintf(export->destination->file, "%s %" G_GINT64_FORMAT "\n", line->str,
                 table_get(table, row, "weight").integer);

@@ -86,9 +86,10 @@ static void shorten_for_terminal(const struct printer *printer, struct result *r
     if (list)
         list->columns[table_column(list, "interval_cycles")].flags |= MACHINES_ONLY;
     for (size_t row = 0; list && row < list->row_count; row++) {
-        struct cell *name = &table_row(list, row)[table_column(list, "metric")];
-        if (name->type == CELL_TEXT)
-            name->text = metric_bare_name(name->text);
+        struct cell name = table_get(list, row, "metric");
+        if (name.type == CELL_TEXT)
+            table_set(list, row, table_column(list, "metric"),
+                      text_cell(metric_bare_name(name.text)));
     }
 }
 

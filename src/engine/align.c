@@ -23,7 +23,8 @@ static struct anchors anchors_init(const struct table *table)
     struct anchors anchors = {{3, sizeof(int64_t)}, {2, sizeof(int64_t)}};
     for (size_t row = 0; row < table->row_count; row++) {
         /* The table keeps one copy of each text, so its address identifies it. */
-        const struct cell *cells = table_row(table, row);
+        struct cell cells[3];
+        table_read_row(table, row, cells);
         int64_t file = cells[0].integer, name = (intptr_t)cells[1].text;
         int64_t index = (*(int64_t *)keys_at(&anchors.counts, KEY(file, name)))++;
         *(int64_t *)keys_at(&anchors.times, KEY(file, name, index)) = cells[2].integer;

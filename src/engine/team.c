@@ -2,6 +2,8 @@
 
 #include "reports/registry.h"
 
+#include "table/pack.h"
+
 #include <string.h>
 
 /* Selection words, report folders, files, queries, per_rank. Paths are bytes, not UTF-8. */

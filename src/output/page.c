@@ -43,9 +43,7 @@ static void append_table(GString *out, const struct table *table)
 {
     struct writer_options options = {{FORMAT_HTABLE}, .limit = SIZE_MAX};
     owned(writer) writer = writer_create(NULL, &options);
-    writer->sink.begin_table(&writer->sink, table);
-    for (size_t row = 0; row < table->row_count; row++)
-        writer->sink.add_row(&writer->sink, table_row(table, row));
+    table_send(table, &writer->sink);
     writer_finish(writer);
     g_string_append(out, writer->pending->str);
 }
@@ -56,7 +54,7 @@ static void begin_row(GString *out, const struct table *table, size_t row)
     g_autoptr(GString) label = g_string_new(NULL);
     for (size_t i = 0;
          table->columns[i].type <= COLUMN_ID && strcmp(table->columns[i].name, "slice") != 0; i++) {
-        struct cell cell = table_row(table, row)[i];
+        struct cell cell = table_cell(table, row, i);
         if (cell.type == CELL_INTEGER && strcmp(table->columns[i].name, "pid") != 0)
             g_string_append_printf(label, "%s %" PRId64 " ", table->columns[i].name, cell.integer);
         else if (cell.type == CELL_TEXT)
@@ -91,9 +89,11 @@ static void append_parts(GString *out, const struct table *table, const struct c
 
 static void append_bars(GString *out, const struct table *table)
 {
+    g_autofree struct cell *cells = g_new(struct cell, table->column_count);
     for (size_t row = 0; row < table->row_count; row++) {
         begin_row(out, table, row);
-        append_parts(g_string_append(out, "<div class=\"bar\">"), table, table_row(table, row));
+        append_parts(g_string_append(out, "<div class=\"bar\">"), table,
+                     table_read_row(table, row, cells));
         g_string_append(out, "</div></div>\n");
     }
     append_parts(g_string_append(out, "<div class=\"row\"><span></span><div>"), table, NULL);
@@ -135,7 +135,7 @@ static void append_findings(GString *out, const struct table *findings)
             out, "<div class=\"finding\"><b>%s</b> ",
             readable_duration(cell_number(table_get(findings, row, "at_stake_ns"))).text);
         if (findings->has_rank)
-            g_string_append_printf(out, "rank %" PRId64 ": ", table_row(findings, row)[0].integer);
+            g_string_append_printf(out, "rank %" PRId64 ": ", table_cell(findings, row, 0).integer);
         append_tag(out, "", table_get(findings, row, "evidence").text, "");
         append_tag(out, "<p>", table_get(findings, row, "advice").text, "</p>");
         append_tag(out, "<code>", table_get(findings, row, "rule").text, " ");

@@ -30,8 +30,8 @@ static struct chart read_chart(const struct table *series, size_t row, const str
                           (size_t)table_get(series, row, "samples").integer};
     size_t value = table_column(samples, "value");
     for (size_t i = first; i < first + chart.count; i++) {
-        chart.least = fmin(chart.least, cell_number(table_row(samples, i)[value]));
-        chart.most = fmax(chart.most, cell_number(table_row(samples, i)[value]));
+        chart.least = fmin(chart.least, cell_number(table_cell(samples, i, value)));
+        chart.most = fmax(chart.most, cell_number(table_cell(samples, i, value)));
     }
     return chart;
 }

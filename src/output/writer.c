@@ -58,7 +58,7 @@ static void begin_table(struct sink *sink, const struct table *table)
         return;
     writer_end_table(writer);
     writer->key = g_steal_pointer(&key);
-    writer->table = table_create(writer->copies, &table->spec, false);
+    writer->table = table_create(&table->spec, writer->copies->texts, NO_VALUE);
     writer->table->is_streaming = table->is_streaming;
     writer->style = style_of(&options->format, table, options->is_terminal);
     for (size_t i = 0; i < table->column_count; i++) {

@@ -125,7 +125,7 @@ static json_t *table_json(const struct table *table, size_t limit)
     for (size_t row = 0; row < MIN(table->row_count, limit); row++) {
         json_t *cells = json_array();
         for (size_t i = 0; i < table->column_count; i++)
-            json_array_append_new(cells, cell_json(table_row(table, row)[i]));
+            json_array_append_new(cells, cell_json(table_cell(table, row, i)));
         json_array_append_new(rows, cells);
     }
     return json_pack("{s:s, s:o, s:o, s:o, s:o, s:I}", "name", table->spec.name ?: "", "title",

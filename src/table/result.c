@@ -1,5 +1,7 @@
 #include "table/result.h"
 
+#include "table/finish.h"
+
 #include <string.h>
 
 struct result *result_create(void)
@@ -19,6 +21,7 @@ void result_destroy(struct result *result)
     g_ptr_array_unref(result->tables);
     g_ptr_array_unref(result->notes);
     strings_destroy(result->texts);
+    g_clear_error(&result->failure);
     g_free(result);
 }
 
@@ -33,10 +36,13 @@ struct table *result_add_table(struct result *result, const struct table_spec *s
         result->rank != NO_VALUE && (result->per_rank || !(spec->flags & TABLE_GROUPED));
     for (const struct column *column = spec->columns; column->name; column++)
         has_rank &= strcmp(column->name, "rank") != 0;
-    struct table *table = table_create(result, spec, has_rank);
+    struct table *table = table_create(spec, result->texts, has_rank ? result->rank : NO_VALUE);
     g_ptr_array_add(result->tables, table);
-    if ((table->is_streaming = result->stream && spec->flags & TABLE_STREAMED))
-        result->stream->begin_table(result->stream, table);
+    if (result->stream && spec->flags & TABLE_STREAMED) {
+        table->is_streaming = true;
+        table->stream = result->stream;
+        table->stream->begin_table(table->stream, table);
+    }
     return table;
 }
 
@@ -61,8 +67,9 @@ void result_note(struct result *result, const char *format, ...)
 
 static void move_rows(struct table *into, struct table *from)
 {
+    g_autofree struct cell *cells = g_new(struct cell, from->column_count + 1);
     for (size_t row = 0; row < from->row_count; row++) {
-        struct cell *cells = table_row(from, row);
+        table_read_row(from, row, cells);
         for (size_t i = 0; i < from->column_count; i++)
             if (cells[i].type == CELL_DISTRIBUTION)
                 distribution_compact(cells[i].distribution);
@@ -76,7 +83,8 @@ void result_merge(struct result *result, struct result *part)
     for (size_t i = 0; i < part->tables->len; i++) {
         struct table *from = part->tables->pdata[i], *into = result_table(result, from->spec.name);
         if (!into) {
-            g_ptr_array_add(result->tables, into = table_create(result, &from->spec, false));
+            g_ptr_array_add(result->tables,
+                            into = table_create(&from->spec, result->texts, NO_VALUE));
             into->has_rank = from->has_rank;
         }
         into->is_streaming |= from->is_streaming;
@@ -94,9 +102,15 @@ void result_merge(struct result *result, struct result *part)
 
 bool result_finish(struct result *result, GError **error)
 {
+    struct table_caveats caveats = {0};
     for (size_t i = 0; i < result->tables->len; i++)
-        table_finish(result->tables->pdata[i]);
-    return !result->has_overflowed ||
+        table_finish(result->tables->pdata[i], &caveats);
+    if (caveats.has_rounded_median)
+        result_note(result,
+                    "merged medians over more than %d distinct values are within 0.05%% of the "
+                    "exact ones; all other numbers are exact",
+                    MAX_EXACT_VALUES);
+    return !caveats.has_overflowed ||
            fail(error, ERROR_INPUT,
                 "a total is beyond the limit of 2^63 (292 years); the file's values are "
                 "damaged, or select less with --time");
@@ -106,10 +120,7 @@ void result_send(const struct result *result, struct sink *sink)
 {
     for (size_t i = 0; i < result->tables->len; i++) {
         const struct table *table = result->tables->pdata[i];
-        if (table->is_streaming)
-            continue;
-        sink->begin_table(sink, table);
-        for (size_t row = 0; row < table->row_count && sink->add_row(sink, table_row(table, row));)
-            row++;
+        if (!table->is_streaming)
+            table_send(table, sink);
     }
 }

@@ -3,15 +3,6 @@
 
 #include "table/table.h"
 
-/** Receives finished rows. */
-struct sink {
-    /** A table with the same name as the last one continues it. */
-    void (*begin_table)(struct sink *sink, const struct table *table);
-
-    /** One cell for each column. False if no more rows of this table are wanted. */
-    bool (*add_row)(struct sink *sink, const struct cell *cells);
-};
-
 struct result {
     GPtrArray *tables; /* of struct table */
     GPtrArray *notes;  /* of texts */
@@ -20,7 +11,7 @@ struct result {
     int64_t rank;        /* of the file, if it is one of many; otherwise NO_VALUE */
     bool per_rank;       /* grouped tables keep the files apart too */
     bool is_captured;    /* some file had what the report needs */
-    bool has_overflowed;
+    GError *failure; /* why the report could not run, which leaves the others to go on; or NULL */
 };
 
 struct result *result_create(void);
@@ -45,7 +36,3 @@ bool result_finish(struct result *result, GError **error);
 
 /** Sends the rows of a finished result. */
 void result_send(const struct result *result, struct sink *sink);
-
-/** An unfinished result as bytes, for another process of the same build. */
-void result_pack(struct result *result, GByteArray *bytes);
-struct result *result_unpack(const uint8_t **bytes);

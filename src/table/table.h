@@ -1,11 +1,8 @@
-/* What reports return: tables of typed cells, which merge across files by their description. */
+/* What reports return: tables of typed columns, which merge across files by their description. */
 #pragma once
 
 #include "base/keys.h"
-#include "base/strings.h"
-#include "table/distribution.h"
-
-#include <math.h>
+#include "table/values.h"
 
 enum column_type {
     COLUMN_TEXT,
@@ -29,6 +26,7 @@ enum fold {
     FOLD_SUM, /* also merges distributions */
     FOLD_MIN,
     FOLD_MAX,
+    FOLD_BITS, /* the union of sets that are held as bits */
 
     /* From here on they are computed at the end, and table_add() is not given them. */
     FOLD_SHARE, /* `of` as a percentage of its own, or `per`'s, sum over the rows */
@@ -85,88 +83,63 @@ struct table_spec {
     size_t top;        /* how many rows to keep; 0 for all */
 };
 
-enum cell_type { CELL_NULL, CELL_INTEGER, CELL_REAL, CELL_TEXT, CELL_DISTRIBUTION };
+struct table;
 
-struct cell {
-    enum cell_type type;
-    union {
-        int64_t integer;
-        double real;
-        const char *text; /* valid UTF-8 */
-        struct distribution *distribution;
-    };
+/** Receives finished rows. */
+struct sink {
+    /** A table with the same name as the last one continues it. */
+    void (*begin_table)(struct sink *sink, const struct table *table);
+
+    /** One cell for each column. False if no more rows of this table are wanted. */
+    bool (*add_row)(struct sink *sink, const struct cell *cells);
 };
-
-#define NULL_CELL ((struct cell){CELL_NULL})
-
-/** NO_VALUE, NaN and NULL make an empty cell. */
-static inline struct cell integer_cell(int64_t value)
-{
-    return value == NO_VALUE ? NULL_CELL : (struct cell){CELL_INTEGER, .integer = value};
-}
-
-static inline struct cell real_cell(double value)
-{
-    return isfinite(value) ? (struct cell){CELL_REAL, .real = value} : NULL_CELL;
-}
-
-static inline struct cell text_cell(const char *text)
-{
-    return text ? (struct cell){CELL_TEXT, .text = text} : NULL_CELL;
-}
-
-static inline struct cell percent_cell(double part, double whole)
-{
-    return whole > 0 ? real_cell(100 * part / whole) : NULL_CELL;
-}
-
-/** Moves the values into the cell, and with it into the table, leaving `*values` empty. */
-struct cell distribution_cell(struct distribution *values);
-
-/** 0 for a cell that holds no number. */
-static inline double cell_number(struct cell cell)
-{
-    return cell.type == CELL_INTEGER ? (double)cell.integer
-           : cell.type == CELL_REAL  ? cell.real
-                                     : 0;
-}
-
-struct result;
 
 struct table {
-    struct result *result;
     struct table_spec spec; /* its texts are copies */
+    struct strings *texts;  /* borrowed; holds those and the texts of the rows */
+    size_t column_count, row_count;
     struct column *columns;
-    size_t column_count;
-    bool has_rank; /* the first column was added to tell files apart */
-    size_t row_count, capacity;
-    struct cell *cells;
+    struct column_values *values; /* by column */
     struct keys groups;
-    bool is_streaming;
+
+    bool has_rank; /* the first column was added to tell files apart */
+    int64_t rank;  /* what table_add() puts there */
+
+    bool is_streaming;   /* its rows went to a sink, so it is empty */
+    struct sink *stream; /* where table_add() sends them */
 };
+
+/** Unless `rank` is NO_VALUE, a column for it comes first. `texts` must outlive the table. */
+struct table *table_create(const struct table_spec *spec, struct strings *texts, int64_t rank);
+void table_destroy(struct table *table);
 
 /** `cells` has one for each column that is not computed. False once no more rows are wanted. */
 bool table_add(struct table *table, const struct cell *cells);
 
 #define TABLE_ADD(table, ...) table_add(table, (const struct cell[]){__VA_ARGS__})
 
-static inline struct cell *table_row(const struct table *table, size_t row)
-{
-    return table->cells + row * table->column_count;
-}
-
-/** The column must exist. */
-size_t table_column(const struct table *table, const char *name);
-struct cell table_get(const struct table *table, size_t row, const char *name);
-
-void table_set_caption(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
-/* For result.c. */
-struct table *table_create(struct result *result, const struct table_spec *spec, bool has_rank);
-void table_destroy(struct table *table);
-
 /** Takes one cell for every column, and any distribution among them. */
 void table_insert(struct table *table, const struct cell *cells);
 
-/** Computes, sorts and cuts the rows, and drops the hidden columns. */
-void table_finish(struct table *table);
+/** The column must exist. */
+size_t table_column(const struct table *table, const char *name);
+
+/** Equal texts of one pool have the same address. */
+static inline struct cell table_cell(const struct table *table, size_t row, size_t column)
+{
+    return column_values_cell(&table->values[column], row, table->texts);
+}
+
+struct cell table_get(const struct table *table, size_t row, const char *name);
+void table_set(struct table *table, size_t row, size_t column, struct cell cell);
+
+/** Fills a cell for each column, and returns `cells`. */
+struct cell *table_read_row(const struct table *table, size_t row, struct cell *cells);
+
+/** Sends its rows until the sink wants no more. */
+void table_send(const struct table *table, struct sink *sink);
+
+void table_set_caption(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/** Frees a column's values, and the distributions among them. */
+void table_clear_column(struct table *table, size_t column);

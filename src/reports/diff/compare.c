@@ -17,7 +17,7 @@ static const struct table_spec side_tables[] = {
                              {"exposed_communication", COLUMN_DURATION, NULL, FOLD_SUM},
                              {"cards", COLUMN_COUNT, NULL, FOLD_SUM},
                              {"steps", COLUMN_REAL, NULL, FOLD_MAX},
-                             {"kinds", COLUMN_ID, NULL, FOLD_MAX},
+                             {"kinds", COLUMN_ID, NULL, FOLD_BITS},
                              {0}},
      TABLE_GROUPED},
     {"names", NULL, NULL,
@@ -33,7 +33,7 @@ static const struct table_spec side_tables[] = {
 };
 
 /* The columns of the finished "names". */
-enum { KIND, NAME, COUNT, TOTAL, DEVIATION };
+enum { KIND, NAME, COUNT, TOTAL, DEVIATION, NAME_COLUMNS };
 
 #define CHANGE(what)                                                             \
     {"change_ns", COLUMN_DURATION, "After less before", .flags = SIGNED},        \
@@ -219,17 +219,22 @@ static void add_section(struct result *result, const struct side sides[2], size_
                     sections[section].title, has[0] ? "after" : "before");
         return;
     }
-    local(keys) pairs = {1, 2 * sizeof(struct cell *)};
+    local(keys) pairs = {1, 2 * sizeof(struct cell[NAME_COLUMNS])};
     for (size_t i = 0; i < 2; i++) {
         for (size_t row = 0; row < sides[i].names->row_count; row++) {
-            const struct cell *cells = table_row(sides[i].names, row);
-            if (cells[KIND].integer == (int64_t)section)
-                ((const struct cell **)keys_at(
-                    &pairs, KEY((intptr_t)result_keep(result, cells[NAME].text))))[i] = cells;
+            if (table_cell(sides[i].names, row, KIND).integer != (int64_t)section)
+                continue;
+            const char *name = result_keep(result, table_cell(sides[i].names, row, NAME).text);
+            struct cell *pair = keys_at(&pairs, KEY((intptr_t)name));
+            table_read_row(sides[i].names, row, pair + i * NAME_COLUMNS);
         }
     }
-    for (uint32_t i = 0; i < pairs.count; i++)
-        add_change(table, sides, keys_value(&pairs, i));
+    for (uint32_t i = 0; i < pairs.count; i++) {
+        const struct cell *before = keys_value(&pairs, i), *after = before + NAME_COLUMNS;
+        add_change(table, sides,
+                   (const struct cell *[]){before[KIND].type == CELL_NULL ? NULL : before,
+                                           after[KIND].type == CELL_NULL ? NULL : after});
+    }
 }
 
 static void add_totals(struct result *result, const struct side sides[2])

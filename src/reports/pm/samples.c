@@ -231,7 +231,9 @@ bool run_pm_chart(struct run *run, GError **error)
                       integer_cell(walk.pass->run.start - origin_of(&walk)),
                       integer_cell(walk.pass->run.end - origin_of(&walk)), integer_cell(0));
         last = walk.result;
-        table_row(results, results->row_count - 1)[table_column(results, "series")].integer++;
+        size_t row = results->row_count - 1;
+        table_set(results, row, table_column(results, "series"),
+                  integer_cell(table_get(results, row, "series").integer + 1));
         TABLE_ADD(series, string_cell(run, counter->name), string_cell(run, counter->label),
                   string_cell(run, counter->unit), string_cell(run, counter->group),
                   real_cell(statistics_of(&walk).mean), integer_cell(count));

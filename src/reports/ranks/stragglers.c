@@ -44,7 +44,7 @@ static bool run_ranks(struct run *run, GError **error)
     }
 
 /* The columns of a file's partial table. */
-enum { RANK, PID, GPU, NAME, INDEX, START, END, FILE_RANK };
+enum { RANK, PID, GPU, NAME, INDEX, START, END, FILE_RANK, ARRIVAL_COLUMNS };
 
 static bool run_arrivals(struct run *run, GError **error)
 {
@@ -123,15 +123,16 @@ static int64_t arrival(const struct cell *row, bool by_ends)
 static void judge_collective(const struct table *arrivals, size_t first, size_t end,
                              bool may_use_ends, struct table *who, struct table *each)
 {
-    bool by_ends = may_use_ends && table_row(arrivals, first)[FILE_RANK].integer !=
-                                       table_row(arrivals, end - 1)[FILE_RANK].integer;
-    const struct cell *last = table_row(arrivals, first);
+    bool by_ends = may_use_ends && table_cell(arrivals, first, FILE_RANK).integer !=
+                                       table_cell(arrivals, end - 1, FILE_RANK).integer;
+    struct cell cells[ARRIVAL_COLUMNS], last[ARRIVAL_COLUMNS];
+    table_read_row(arrivals, first, last);
     for (size_t row = first; row < end; row++)
-        if (arrival(table_row(arrivals, row), by_ends) > arrival(last, by_ends))
-            last = table_row(arrivals, row);
+        if (arrival(table_read_row(arrivals, row, cells), by_ends) > arrival(last, by_ends))
+            memcpy(last, cells, sizeof last);
     int64_t cost = 0, late = 0;
     for (size_t row = first; row < end; row++) {
-        const struct cell *cells = table_row(arrivals, row);
+        table_read_row(arrivals, row, cells);
         int64_t waited = arrival(last, by_ends) - arrival(cells, by_ends);
         cost = add_saturating(cost, waited);
         late = MAX(late, waited);
@@ -152,10 +153,11 @@ static bool conclude_stragglers(const struct query *query, const struct result *
                  *each = result_add_table(result, &straggler_tables[1]);
     size_t alone = 0;
     for (size_t first = 0, end = 1; first < arrivals->row_count; first = end++) {
-        const struct cell *cells = table_row(arrivals, first);
+        struct cell cells[ARRIVAL_COLUMNS];
+        table_read_row(arrivals, first, cells);
         while (end < arrivals->row_count &&
-               table_row(arrivals, end)[NAME].text == cells[NAME].text &&
-               table_row(arrivals, end)[INDEX].integer == cells[INDEX].integer)
+               table_cell(arrivals, end, NAME).text == cells[NAME].text &&
+               table_cell(arrivals, end, INDEX).integer == cells[INDEX].integer)
             end++;
         if (end - first > 1)
             judge_collective(arrivals, first, end, !query_argument(query, "by-starts"), who, each);

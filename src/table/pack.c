@@ -1,5 +1,5 @@
-/* Results as bytes. Both ends are the same program, so numbers keep their native form. */
-#include "table/result.h"
+/* Both ends are the same program, so numbers keep their native form. */
+#include "table/pack.h"
 
 #include <string.h>
 
@@ -83,8 +83,9 @@ static void put_table(GByteArray *bytes, const struct table *table)
         put_text(bytes, column->of);
         put_text(bytes, column->per);
     }
-    for (size_t i = 0; i < table->row_count * table->column_count; i++)
-        put_cell(bytes, table->cells[i]);
+    for (size_t row = 0; row < table->row_count; row++)
+        for (size_t i = 0; i < table->column_count; i++)
+            put_cell(bytes, table_cell(table, row, i));
 }
 
 static struct table *take_table(const uint8_t **bytes, struct result *result)
@@ -101,7 +102,7 @@ static struct table *take_table(const uint8_t **bytes, struct result *result)
         columns[i].per = take_text(bytes);
     }
     struct table_spec spec = {name, title, caption, columns, sent.spec.flags, order, sent.spec.top};
-    struct table *table = table_create(result, &spec, false);
+    struct table *table = table_create(&spec, result->texts, NO_VALUE);
     table->has_rank = sent.has_rank;
     g_autofree struct cell *cells = g_new0(struct cell, sent.column_count + 1);
     for (size_t row = 0; row < sent.row_count; row++) {
@@ -115,6 +116,8 @@ static struct table *take_table(const uint8_t **bytes, struct result *result)
 void result_pack(struct result *result, GByteArray *bytes)
 {
     put_number(bytes, result->is_captured);
+    put_number(bytes, result->failure ? result->failure->code : 0);
+    put_text(bytes, result->failure ? result->failure->message : NULL);
     put_number(bytes, result->notes->len);
     for (size_t i = 0; i < result->notes->len; i++)
         put_text(bytes, result->notes->pdata[i]);
@@ -127,6 +130,10 @@ struct result *result_unpack(const uint8_t **bytes)
 {
     struct result *result = result_create();
     result->is_captured = take_number(bytes);
+    enum error_code code = take_number(bytes);
+    const char *failure = take_text(bytes);
+    if (failure)
+        error_set(&result->failure, code, "%s", failure);
     for (int64_t notes = take_number(bytes); notes > 0; notes--)
         result_note(result, "%s", take_text(bytes) ?: "");
     for (int64_t tables = take_number(bytes); tables > 0; tables--)

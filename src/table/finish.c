@@ -1,0 +1,195 @@
+#include "table/finish.h"
+
+#include "base/parallel.h"
+
+#include <string.h>
+
+static bool settle_rows(void *context, unsigned worker G_GNUC_UNUSED, size_t row,
+                        GError **error G_GNUC_UNUSED)
+{
+    const struct table *table = context;
+    for (size_t i = 0; i < table->column_count; i++)
+        if (column_values_type(&table->values[i], row) == CELL_DISTRIBUTION)
+            distribution_settle(table->values[i].data[row].distribution);
+    return true;
+}
+
+static struct cell statistic(enum fold fold, const struct distribution *values)
+{
+    if (fold == FOLD_COUNT)
+        return integer_cell(values->count);
+    if (!values->count)
+        return NULL_CELL;
+    switch (fold) {
+    case FOLD_TOTAL:
+        return integer_cell(values->total);
+    case FOLD_MEAN:
+        return real_cell(values->mean);
+    case FOLD_MEDIAN:
+        return real_cell(values->median);
+    case FOLD_LEAST:
+        return integer_cell(values->least);
+    case FOLD_MOST:
+        return integer_cell(values->most);
+    default:
+        return real_cell(distribution_deviation(values));
+    }
+}
+
+static int64_t rank_of(const struct table *table, size_t row)
+{
+    return table->has_rank ? table->values[0].data[row].integer : 0;
+}
+
+static void compute_column(struct table *table, size_t index, struct table_caveats *caveats)
+{
+    const struct column *column = &table->columns[index];
+    size_t of = table_column(table, column->of),
+           per = column->per ? table_column(table, column->per) : of;
+    local(keys) sums = {1, sizeof(double)};
+    for (size_t row = 0; column->fold == FOLD_SHARE && row < table->row_count; row++)
+        *(double *)keys_at(&sums, KEY(rank_of(table, row))) +=
+            cell_number(table_cell(table, row, per));
+
+    for (size_t row = 0; row < table->row_count; row++) {
+        struct cell cell = table_cell(table, row, of);
+        double part = cell_number(cell);
+        if (cell.type == CELL_NULL)
+            continue;
+        if (column->fold == FOLD_SHARE) {
+            cell = real_cell(part ? 100 * part / *(double *)keys_at(&sums, KEY(rank_of(table, row)))
+                                  : 0);
+        } else if (column->fold == FOLD_RATIO) {
+            cell = real_cell((column->type == COLUMN_PERCENT ? 100 : 1) * part /
+                             cell_number(table_cell(table, row, per)));
+        } else {
+            caveats->has_rounded_median |=
+                column->fold == FOLD_MEDIAN && cell.distribution->is_rounded;
+            cell = statistic(column->fold, cell.distribution);
+        }
+        table_set(table, row, index, cell);
+    }
+}
+
+static int compare_cells(struct cell a, struct cell b)
+{
+    if (a.type != b.type)
+        return (a.type == CELL_NULL) - (b.type == CELL_NULL) ?: (int)a.type - (int)b.type;
+    if (a.type == CELL_TEXT)
+        return strcmp(a.text, b.text);
+    if (a.type == CELL_REAL)
+        return (a.real > b.real) - (a.real < b.real);
+    return a.type == CELL_INTEGER ? compare_integers(a.integer, b.integer) : 0;
+}
+
+struct sort_key {
+    size_t column;
+    bool is_descending;
+};
+
+struct row_order {
+    const struct table *table;
+    const GArray *keys; /* of struct sort_key */
+};
+
+static int compare_rows(const void *first, const void *second, void *context)
+{
+    const struct row_order *by = context;
+    for (size_t i = 0; i < by->keys->len; i++) {
+        struct sort_key key = g_array_index(by->keys, struct sort_key, i);
+        struct cell a = table_cell(by->table, *(const uint32_t *)first, key.column),
+                    b = table_cell(by->table, *(const uint32_t *)second, key.column);
+        int order = compare_cells(a, b);
+        if (order)
+            return key.is_descending && a.type == b.type ? -order : order;
+    }
+    return 0;
+}
+
+/** The stated order, then every key, so that ties never depend on how threads were scheduled. */
+static GArray *sort_keys(const struct table *table)
+{
+    GArray *keys = g_array_new(FALSE, FALSE, sizeof(struct sort_key));
+    if (table->has_rank && table->spec.flags & TABLE_GROUPED)
+        g_array_append_vals(keys, &(struct sort_key){0}, 1);
+    g_auto(GStrv) names = g_strsplit(table->spec.order, ",", -1);
+    for (char **name = names; *name; name++)
+        g_array_append_vals(
+            keys, &(struct sort_key){table_column(table, *name + (**name == '-')), **name == '-'},
+            1);
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].fold == FOLD_KEY)
+            g_array_append_vals(keys, &(struct sort_key){i}, 1);
+    return keys;
+}
+
+/** The rows (uint32_t) that stay, in their final order. */
+static GArray *rank_rows(const struct table *table)
+{
+    GArray *order = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), table->row_count);
+    uint32_t *rows = (uint32_t *)g_array_set_size(order, table->row_count)->data;
+    for (uint32_t row = 0; row < table->row_count; row++)
+        rows[row] = row;
+    if (table->spec.order) {
+        g_autoptr(GArray) keys = sort_keys(table);
+        g_array_sort_with_data(order, compare_rows, &(struct row_order){table, keys});
+    }
+    bool is_cut_by_rank = table->has_rank && table->spec.flags & TABLE_GROUPED;
+    size_t kept = 0, place = 0;
+    for (size_t i = 0; i < order->len; i++, place++) {
+        if (is_cut_by_rank && kept && rank_of(table, rows[i]) != rank_of(table, rows[kept - 1]))
+            place = 0;
+        if (!table->spec.top || place < table->spec.top)
+            rows[kept++] = rows[i];
+    }
+    return g_array_set_size(order, kept);
+}
+
+static bool has_overflowed(const struct table *table, size_t column)
+{
+    enum column_type type = table->columns[column].type;
+    for (size_t row = 0; row < table->row_count; row++) {
+        struct cell cell = table_cell(table, row, column);
+        if (cell.type == CELL_INTEGER && cell.integer == INT64_MAX)
+            return type == COLUMN_DURATION || type == COLUMN_BYTES;
+    }
+    return false;
+}
+
+static void keep_rows(struct table *table, const GArray *rows)
+{
+    size_t shown = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (table->columns[i].flags & HIDDEN) {
+            table_clear_column(table, i);
+            continue;
+        }
+        struct column_values kept =
+            column_values_take(&table->values[i], (const uint32_t *)rows->data, rows->len);
+        table_clear_column(table, i);
+        table->values[shown] = kept;
+        table->columns[shown++] = table->columns[i];
+    }
+    table->columns[table->column_count = shown] = (struct column){0};
+    table->row_count = rows->len;
+}
+
+void table_finish(struct table *table, struct table_caveats *caveats)
+{
+    bool has_statistics = false;
+    for (size_t i = 0; i < table->column_count; i++)
+        has_statistics |= table->columns[i].fold >= FOLD_COUNT;
+    if (has_statistics)
+        parallel_for(table->row_count, settle_rows, table, NULL);
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].fold >= FOLD_COUNT)
+            compute_column(table, i, caveats);
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].fold == FOLD_SHARE || table->columns[i].fold == FOLD_RATIO)
+            compute_column(table, i, caveats);
+    g_autoptr(GArray) rows = rank_rows(table);
+    keep_rows(table, rows);
+    for (size_t i = 0; i < table->column_count; i++)
+        caveats->has_overflowed |= has_overflowed(table, i);
+    keys_deinit(&table->groups);
+}
