@@ -27,7 +27,7 @@ enum nspan_type { NSPAN_NULL, NSPAN_INTEGER, NSPAN_REAL, NSPAN_TEXT };
 NSPAN_API const char *nspan_version(void);
 NSPAN_API void nspan_free(char *error);
 
-/** Opens an export or a report. Its parts are read when a report first needs them, and kept. */
+/** Opens a capture. A report reads what it needs; what it reads without a window is kept. */
 NSPAN_API struct nspan_trace *nspan_open(const char *path, char **error);
 NSPAN_API void nspan_close(struct nspan_trace *trace);
 

@@ -67,6 +67,7 @@ async function start() {
   const window = layout.window && rangeOf({start: layout.window[0], end: layout.window[1]});
   update({files: layout.files, capture: rangeOf(layout), roots: buildRows(layout.files)});
   update({view: makeView(state.capture.start), selection: firstSelection(layout)});
+  update({tabs: layout.tabs});
   if (window) update({view: viewAround(window, 0.7)});
   if (layout.files.some(file => file.isProfile && file.series.length > 1)) update({tab: 'metrics'});
   await startAddress();

@@ -23,21 +23,7 @@ const lastCostMs = new Map();
 let shown = {question: '', command: ''};
 
 function tabs() {
-  const statistics = {id: 'statistics', title: 'Statistics', query: ''};
-  if (state.files.some(file => file.isProfile)) {
-    return [statistics, {id: 'metrics', title: 'Metrics', query: 'pm_stats:absolute'}];
-  }
-  return [
-    statistics,
-    {id: 'summary', title: 'Where the time went', query: 'summary'},
-    {id: 'metrics', title: 'GPU metrics', query: 'gpu_metrics'},
-    {id: 'flame', title: 'Flame graph', query: 'functions:top-down'},
-    {id: 'functions', title: 'Functions', query: 'functions'},
-    {id: 'calls', title: 'Longest calls', query: 'longest_calls:rows=100'},
-    {id: 'gaps', title: 'Idle gaps', query: 'gaps:rows=100'},
-    {id: 'frames', title: 'Frames', query: 'frames'},
-    {id: 'findings', title: 'Findings', query: 'analyze'},
-  ];
+  return [{id: 'statistics', title: 'Statistics', query: ''}, ...state.tabs];
 }
 
 function currentTab() {

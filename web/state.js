@@ -1,5 +1,5 @@
 // All that the page shows follows from this state. Values are replaced, never changed in place.
-/** @import {CaptureFile, Details, Range, Row, Selection, Span, View} from './types.js' */
+/** @import {CaptureFile, Details, Range, Row, Selection, Span, Tab, View} from './types.js' */
 
 export const state = {
   /** @type {CaptureFile[]} */
@@ -20,6 +20,8 @@ export const state = {
   /** @type {Details?} */
   details: null,
   search: '',
+  /** The reports that the panel offers. @type {Tab[]} */
+  tabs: [],
   tab: 'statistics',
   by: 'name',
   /** Rows that are not folded the way they start. @type {string[]} */

@@ -38,7 +38,8 @@
 /**
  * @typedef {{name: string, rank: string?, isProfile: boolean, cards: Record<string, string>,
  *   tracks: Track[], series: Series[]}} CaptureFile
- * @typedef {{start: string, end: string, files: CaptureFile[], notes: string[],
+ * @typedef {{id: string, title: string, query: string}} Tab
+ * @typedef {{start: string, end: string, files: CaptureFile[], notes: string[], tabs: Tab[],
  *   selection: string[], window: [string, string]?}} Layout
  * @typedef {{file: number, track: number, row: number}} SpanId
  * @typedef {SpanId & {lane: number, name: string, colour: number, start: string, end: string}} Span

@@ -1,13 +1,13 @@
 /* The public types are the internal ones under names that reveal nothing. */
 #include "nspan.h"
 
-#include "import/open.h"
-#include "reports/registry.h"
+#include "engine/engine.h"
+#include "reports/parse.h"
 
 #include <string.h>
 
 struct nspan_trace {
-    struct trace *trace;
+    struct job *job;
     struct selector *selector;
 };
 
@@ -30,12 +30,14 @@ void nspan_free(char *error)
 struct nspan_trace *nspan_open(const char *path, char **error)
 {
     g_autoptr(GError) cause = NULL;
-    struct trace *trace = trace_open(path, NULL, &cause);
-    pass_on(cause, error);
-    if (!trace)
+    owned(job) job = job_create_single(path);
+    owned(selector) selector = selector_create();
+    if (!engine_open(job, selector, &cause)) {
+        pass_on(cause, error);
         return NULL;
+    }
     struct nspan_trace *handle = g_new(struct nspan_trace, 1);
-    *handle = (struct nspan_trace){trace, selector_create()};
+    *handle = (struct nspan_trace){g_steal_pointer(&job), g_steal_pointer(&selector)};
     return handle;
 }
 
@@ -44,7 +46,7 @@ void nspan_close(struct nspan_trace *trace)
     if (!trace)
         return;
     selector_destroy(trace->selector);
-    trace_destroy(trace->trace);
+    job_destroy(trace->job);
     g_free(trace);
 }
 
@@ -75,9 +77,8 @@ struct nspan_result *nspan_run(struct nspan_trace *trace, const char *report, ch
 {
     g_autoptr(GError) cause = NULL;
     owned(query) query = query_parse(report, NULL, &cause);
-    owned(selection) selection =
-        query ? selection_create(trace->trace, trace->selector, REACH_ALL, &cause) : NULL;
-    struct result *result = selection ? answer_query(query, selection, &cause) : NULL;
+    struct result *result =
+        query ? engine_answer(trace->job, trace->selector, query, &cause) : NULL;
     pass_on(cause, error);
     return (struct nspan_result *)result;
 }

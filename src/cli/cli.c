@@ -97,6 +97,8 @@ int cli_main(char **words, struct team *team)
     g_autoptr(GError) error = NULL;
     bool ok = dispatch(words, &invocation, &error);
     progress_stop();
+    if (ok && invocation.report_failed)
+        return EXIT_BAD_INPUT;
     if (ok)
         return invocation.gate_failed ? EXIT_GATE_FAILED : EXIT_DONE;
     tell("%s", error ? error->message : "cannot write the output");

@@ -1,7 +1,7 @@
 /* Commands and their flags. Parsing, help, the man page and completion all follow from these. */
 #pragma once
 
-#include "engine/job.h"
+#include "engine/engine.h"
 
 enum exit_status { EXIT_DONE, EXIT_BAD_INPUT, EXIT_BAD_USAGE, EXIT_GATE_FAILED };
 
@@ -60,6 +60,7 @@ struct invocation {
     GPtrArray *report_dirs;
     struct team *team; /* or NULL */
     bool gate_failed;
+    bool report_failed; /* one of several, which has been told */
 };
 
 bool invocation_parse(struct invocation *invocation, char **words, GError **error);

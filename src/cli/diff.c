@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "reports/diff/compare.h"
-#include "reports/registry.h"
+#include "reports/parse.h"
 
 #include <string.h>
 
@@ -37,8 +37,9 @@ static struct result *measure_side(struct invocation *invocation, struct job *jo
 {
     owned(query) query = query_parse("totals", NULL, NULL);
     job->per_rank = false;
-    struct result *result =
-        flag_to_query(invocation, "per", query, error) ? job_answer(job, query, error) : NULL;
+    struct result *result = flag_to_query(invocation, "per", query, error)
+                                ? engine_answer(job, invocation->selector, query, error)
+                                : NULL;
     tell_notes(invocation, job->notes);
     return result;
 }

@@ -3,11 +3,10 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "cli/progress.h"
-#include "import/nsys/tables.h"
+#include "engine/database.h"
 #include "output/page.h"
 #include "output/perfetto.h"
-#include "reports/registry.h"
-#include "source/sqlite/connection.h"
+#include "reports/parse.h"
 
 #include <string.h>
 
@@ -19,34 +18,29 @@ struct export
     struct destination *destination;
 };
 
-static void tell_reader_notes(const struct export *export, struct selection *selection)
+static bool visit_files(const struct export *export, struct visit *visit, GError **error)
 {
     owned(result) notes = result_create();
-    add_reader_notes(selection, notes);
+    if (!engine_visit(export->job, visit, notes, error))
+        return false;
     tell_notes(export->invocation, notes->notes);
+    return true;
+}
+
+static bool add_to_perfetto(void *perfetto, struct job_file *file, struct selection *selection,
+                            GError **error G_GNUC_UNUSED)
+{
+    perfetto_add(perfetto, selection, file->rank);
+    return true;
 }
 
 static bool write_perfetto(const struct export *export, GError **error)
 {
-    struct job *job = export->job;
-    if (!job_prepare(job, error))
-        return false;
     owned(perfetto) perfetto = perfetto_create(export->destination->file);
-    for (size_t i = 0; i < job->files->len; i++) {
-        struct job_file *file = job_file(job, i);
-        if (file->has_failed)
-            continue;
-        g_autoptr(GError) cause = NULL;
-        owned(trace) trace = job_open(job, file, &cause);
-        owned(selection) selection =
-            trace ? selection_create(trace, job->selector, REACH_WINDOW, &cause) : NULL;
-        if (selection && perfetto_load(selection, &cause)) {
-            perfetto_add(perfetto, selection, file->rank);
-            tell_reader_notes(export, selection);
-        } else if (!job_fail_file(job, file, cause, error)) {
-            return false;
-        }
-    }
+    struct visit visit = {"export", {export->invocation->selector}, add_to_perfetto, perfetto};
+    need_perfetto(&visit.needs);
+    if (!visit_files(export, &visit, error))
+        return false;
     perfetto_finish(perfetto);
     return true;
 }
@@ -54,7 +48,8 @@ static bool write_perfetto(const struct export *export, GError **error)
 static bool write_folded(const struct export *export, GError **error)
 {
     owned(query) query = query_parse(export->target, NULL, error);
-    owned(result) result = query ? job_answer(export->job, query, error) : NULL;
+    owned(result) result =
+        query ? engine_answer(export->job, export->invocation->selector, query, error) : NULL;
     if (!result)
         return false;
     if (!result->is_captured)
@@ -80,8 +75,9 @@ static bool write_page(const struct export *export, GError **error)
     owned(query) series = query_parse("busy_series", NULL, NULL);
     owned(query) findings = query_parse("analyze", NULL, NULL);
     summary->limit = findings->limit = 10;
-    g_autoptr(GPtrArray) results =
-        job_answers(export->job, (struct query *[]){summary, series, findings}, 3, error);
+    local(request)
+        request = {export->invocation->selector, (struct query *[]){summary, series, findings}, 3};
+    g_autoptr(GPtrArray) results = engine_answers(export->job, &request, error);
     if (!results)
         return false;
     tell_notes(export->invocation, ((struct result *)results->pdata[0])->notes);
@@ -92,45 +88,24 @@ static bool write_page(const struct export *export, GError **error)
     return true;
 }
 
-static bool has_span(void *selection, size_t kind, size_t row)
+static bool copy_tables(void *context, struct job_file *file G_GNUC_UNUSED,
+                        struct selection *selection, GError **error)
 {
-    return selected_has(select_spans(selection, kind, 0, SELECT_LENIENT), row);
-}
-
-static bool has_moment(void *selection, int64_t time)
-{
-    return selection_has_moment(selection, time);
+    const struct destination *destination = context;
+    return database_write(selection, destination->partial_path, destination->name, error);
 }
 
 static bool write_database(const struct export *export, GError **error)
 {
-    const struct job *job = export->job;
-    if (job->files->len > 1)
+    if (export->job->files->len > 1)
         return fail(error, ERROR_USAGE,
                     "the export's schema holds one capture; run --to sqlite on each file");
     if (!export->destination->partial_path)
         return fail(error, ERROR_USAGE, "a database cannot go to a pipe; give -o FILE");
-    owned(trace) trace = job_open(job, job_file(job, 0), error);
-    owned(selection) selection =
-        trace ? selection_create(trace, job->selector, REACH_ALL, error) : NULL;
-    if (!selection)
-        return false;
-    /* The file only gets its name once it is whole, so it needs no journal. */
-    g_autoptr(sqlite3) database = NULL;
-    g_autofree char *path = g_canonicalize_filename(export->destination->partial_path, NULL);
-    if (sqlite3_open_v2(path, &database, OPEN_FOR_COPY, NULL) != SQLITE_OK ||
-        sqlite3_exec(database, "PRAGMA journal_mode=OFF; PRAGMA synchronous=OFF", NULL, NULL,
-                     NULL) != SQLITE_OK)
-        return fail(error, ERROR_OUTPUT, "cannot write %s: %s", export->destination->name,
-                    sqlite3_errmsg(database));
-    struct row_selection rows = {has_span, has_moment, selection};
-    if (!trace_write_tables(
-            trace, selection->has_window || selector_limits_spans(job->selector) ? &rows : NULL,
-            database, error))
-        return false;
-    trace_load(trace, PART_FACTS);
-    tell_reader_notes(export, selection);
-    return trace_check(trace, error);
+    struct visit visit = {
+        "export", {export->invocation->selector}, copy_tables, export->destination};
+    need_database(&visit.needs);
+    return visit_files(export, &visit, error);
 }
 
 static const struct exporter {

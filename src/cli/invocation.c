@@ -154,8 +154,7 @@ bool expect_operands(const struct invocation *invocation, size_t least, size_t m
 struct job *invocation_job(struct invocation *invocation, size_t first, size_t count,
                            GError **error)
 {
-    struct job *job = job_create((char **)invocation->operands->pdata + first, count,
-                                 invocation->selector, error);
+    struct job *job = job_create((char **)invocation->operands->pdata + first, count, error);
     if (!job)
         return NULL;
     job->alignment = flag_value(invocation, "align");

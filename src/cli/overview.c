@@ -2,7 +2,7 @@
 #include "cli/printer.h"
 
 #include "base/text.h"
-#include "reports/registry.h"
+#include "reports/parse.h"
 
 static bool run_summary(struct invocation *invocation, GError **error)
 {

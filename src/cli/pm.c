@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "cli/progress.h"
 #include "cupti/chips.h"
-#include "import/open.h"
+
 #include "model/profile.h"
 #include "output/pm_chart.h"
 #include "reports/pm/plan.h"
@@ -38,33 +38,41 @@ static struct query *build_query(const struct invocation *invocation, const char
     return ok ? g_steal_pointer(&query) : NULL;
 }
 
-/** The report's finished result, or NULL. Rows may have gone to `stream` already. */
-static struct result *answer(const struct invocation *invocation, const struct job *job,
-                             const struct query *query, struct sink *stream, GError **error)
+struct result_keeper {
+    struct audience audience;
+    struct sink *stream;
+    struct result *result;
+};
+
+static struct sink *stream_rows(struct audience *audience, size_t query G_GNUC_UNUSED)
 {
-    owned(trace) trace = job_open(job, job_file(job, 0), error);
-    if (!trace)
+    return ((struct result_keeper *)audience)->stream;
+}
+
+static bool keep_result(struct audience *audience, size_t query G_GNUC_UNUSED,
+                        struct result **result, GError **error G_GNUC_UNUSED)
+{
+    ((struct result_keeper *)audience)->result = g_steal_pointer(result);
+    return true;
+}
+
+/** The report's finished result, or NULL. Rows may have gone to `stream` already. */
+static struct result *answer(const struct invocation *invocation, struct job *job,
+                             struct query *query, struct sink *stream, GError **error)
+{
+    if (!engine_open(job, invocation->selector, error))
         return NULL;
-    if (!trace_profile(trace)) {
+    if (!job_file(job, 0)->trace->profile) {
         error_set(error, ERROR_INPUT,
                   "%s: is from Nsight Systems, and pm reads Nsight Compute's .ncu-rep; for its "
                   "metrics use `nspan stats -r gpu_metrics`",
-                  trace->path);
+                  job_file(job, 0)->path);
         return NULL;
     }
-    /* Times from a kernel's start are not on the trace's axis, and must not be clamped to it. */
-    g_autoptr(GArray) no_times = g_array_new(FALSE, FALSE, sizeof(struct time_range));
-    struct selector on_axis = *invocation->selector;
-    if (strstr(query->report->arguments, "absolute") && !query_argument(query, "absolute"))
-        on_axis.times = no_times;
-    owned(selection) selection = selection_create(trace, &on_axis, REACH_ALL, error);
-    if (!selection)
-        return NULL;
-    selection->selector = invocation->selector;
-    owned(result) result = result_create();
-    result->stream = stream;
-    bool ok = run_query(query, selection, result, error) && conclude_query(query, &result, error);
-    return ok ? g_steal_pointer(&result) : NULL;
+    local(request) request = {invocation->selector, &query, 1};
+    struct result_keeper keeper = {{stream_rows, keep_result}, stream};
+    engine_run(job, &request, &keeper.audience, error);
+    return keeper.result;
 }
 
 static struct job *open_job(struct invocation *invocation, GError **error)
@@ -146,6 +154,12 @@ static bool run_timeline(struct invocation *invocation, const struct action *act
     return true;
 }
 
+static bool read_chip(void *chip, struct job_file *file G_GNUC_UNUSED, struct selection *selection,
+                      GError **error)
+{
+    return (*(char **)chip = chip_of_trace(selection->trace, error));
+}
+
 static char *find_chip(const struct invocation *invocation, GError **error)
 {
     const char *text = flag_value(invocation, "chip");
@@ -156,11 +170,13 @@ static char *find_chip(const struct invocation *invocation, GError **error)
     }
     if (!strpbrk(text, "./") && !g_file_test(text, G_FILE_TEST_IS_REGULAR))
         return chip_of_name(text);
-    owned(job) job = job_create((char *const[]){(char *)text}, 1, invocation->selector, error);
-    if (!job || !check_not_input(job, flag_value(invocation, "output") ?: "", error))
-        return NULL;
-    owned(trace) trace = trace_open(text, NULL, error);
-    return trace ? chip_of_trace(trace, error) : NULL;
+    owned(job) job = job_create_single(text);
+    owned(result) notes = result_create();
+    char *chip = NULL;
+    struct visit visit = {"pm", {invocation->selector, .parts = BIT(PART_GPUS)}, read_chip, &chip};
+    if (check_not_input(job, flag_value(invocation, "output") ?: "", error))
+        engine_visit(job, &visit, notes, error);
+    return chip;
 }
 
 static struct metric_catalogue *open_catalogue(const struct invocation *invocation, GError **error)

@@ -119,6 +119,7 @@ static bool check(struct printer *printer, GError **error)
 
 bool printer_print(struct printer *printer, const struct result *result, GError **error)
 {
+    printer->has_answer = true;
     result_send(result, &printer->sink);
     if (printer->writer)
         writer_end_table(printer->writer);
@@ -135,6 +136,7 @@ bool printer_finish(struct printer *printer, GError **error)
 
 struct dispatcher {
     struct audience audience;
+    struct invocation *invocation;
     const struct job *job;
     const GPtrArray *queries;
     struct printer *const *printers;
@@ -154,12 +156,16 @@ static bool deliver_to_printer(struct audience *audience, size_t query, struct r
 {
     const struct dispatcher *dispatcher = (struct dispatcher *)audience;
     stream_to_printer(audience, query);
-    tell_notes(dispatcher->printers[query]->invocation, dispatcher->job->notes);
-    return printer_print(dispatcher->printers[query], *result, error);
+    tell_notes(dispatcher->invocation, dispatcher->job->notes);
+    if (!(*result)->failure)
+        return printer_print(dispatcher->printers[query], *result, error);
+    progress_stop();
+    tell("%s", (*result)->failure->message);
+    return dispatcher->invocation->report_failed = true;
 }
 
-bool print_answers(struct job *job, const GPtrArray *queries, struct printer *const *printers,
-                   GError **error)
+bool print_answers(struct invocation *invocation, struct job *job, const GPtrArray *queries,
+                   struct printer *const *printers, GError **error)
 {
     g_autofree bool *is_shared = g_new0(bool, queries->len);
     for (size_t i = 0; i < queries->len; i++) {
@@ -170,19 +176,19 @@ bool print_answers(struct job *job, const GPtrArray *queries, struct printer *co
         query->limit = printers[i]->limit;
     }
     struct dispatcher dispatcher = {
-        {stream_to_printer, deliver_to_printer}, job, queries, printers, is_shared};
-    bool ok =
-        job_run(job, (struct query **)queries->pdata, queries->len, &dispatcher.audience, error);
-    tell_notes(printers[0]->invocation, job->notes);
+        {stream_to_printer, deliver_to_printer}, invocation, job, queries, printers, is_shared};
+    local(request) request = {invocation->selector, (struct query **)queries->pdata, queries->len};
+    bool ok = engine_run(job, &request, &dispatcher.audience, error);
+    tell_notes(invocation, job->notes);
     return ok;
 }
 
-bool print_answer(const struct invocation *invocation, struct job *job, struct query *query,
+bool print_answer(struct invocation *invocation, struct job *job, struct query *query,
                   GError **error)
 {
     owned(printer) printer = printer_from_flags(invocation, job, error);
     g_autoptr(GPtrArray) queries = g_ptr_array_new();
     g_ptr_array_add(queries, query);
-    return printer && print_answers(job, queries, &printer, error) &&
+    return printer && print_answers(invocation, job, queries, &printer, error) &&
            printer_finish(printer, error);
 }

@@ -16,6 +16,7 @@ struct printer {
     const struct query *section; /* with several queries, the one whose tables come next */
     struct destination *destination;
     struct writer *writer;
+    bool has_answer; /* some query of it has run to its end */
     GError *error;
 };
 
@@ -40,12 +41,15 @@ bool printer_print(struct printer *printer, const struct result *result, GError 
 /** Completes the output; a file appears only now. */
 bool printer_finish(struct printer *printer, GError **error);
 
-/** Runs each query (struct query) into its printer. Finishing the printers is up to the caller. */
-bool print_answers(struct job *job, const GPtrArray *queries, struct printer *const *printers,
-                   GError **error);
+/**
+ * Runs each query (struct query) into its printer. Finishing the printers is up to the caller. Of
+ * several queries, one that fails is told and noted in the invocation, and the others go on.
+ */
+bool print_answers(struct invocation *invocation, struct job *job, const GPtrArray *queries,
+                   struct printer *const *printers, GError **error);
 
 /** Runs one query into the printer that the flags ask for, and finishes it. */
-bool print_answer(const struct invocation *invocation, struct job *job, struct query *query,
+bool print_answer(struct invocation *invocation, struct job *job, struct query *query,
                   GError **error);
 
 /** Writes texts to stderr, each only once in the process, unless --quiet was given. */

@@ -21,6 +21,27 @@ static char *read_script(GError **error)
     return NULL;
 }
 
+/** How many tables a script gives shapes the JSON, so only a single statement can stream. */
+struct script_printer {
+    struct audience audience;
+    struct printer *printer;
+    bool can_stream;
+};
+
+static struct sink *stream_rows(struct audience *audience, size_t query G_GNUC_UNUSED)
+{
+    const struct script_printer *self = (struct script_printer *)audience;
+    return self->can_stream ? &self->printer->sink : NULL;
+}
+
+static bool print_tables(struct audience *audience, size_t query G_GNUC_UNUSED,
+                         struct result **result, GError **error)
+{
+    struct printer *printer = ((struct script_printer *)audience)->printer;
+    printer->has_several_tables = (*result)->tables->len > 1;
+    return printer_print(printer, *result, error) && printer_finish(printer, error);
+}
+
 static bool run_sql(struct invocation *invocation, GError **error)
 {
     if (!expect_operands(invocation, 1, 2, error))
@@ -29,21 +50,15 @@ static bool run_sql(struct invocation *invocation, GError **error)
     g_autofree char *text = strcmp(given, "-") == 0 ? read_script(error) : g_strdup(given);
     owned(job) job = text ? invocation_single_job(invocation, 0, error) : NULL;
     owned(printer) printer = job ? printer_from_flags(invocation, job, error) : NULL;
-    owned(trace) trace = printer ? job_open(job, job_file(job, 0), error) : NULL;
-    owned(selection) selection =
-        trace ? selection_create(trace, invocation->selector, REACH_ALL, error) : NULL;
-    if (!selection)
+    if (!printer)
         return false;
-    /* How many tables a script gives shapes the JSON, so only a single statement can stream. */
-    owned(result) result = result_create();
-    result->stream = sql_is_single(text) ? &printer->sink : NULL;
-    if (!sql_run(selection,
-                 &(struct sql_script){text, flag_value(invocation, "scratch"), NULL, "result"},
-                 result, error))
-        return false;
-    add_reader_notes(selection, result);
-    printer->has_several_tables = result->tables->len > 1;
-    return printer_print(printer, result, error) && printer_finish(printer, error);
+    owned(query) query = query_create(&script_report);
+    query_set(query, "script", text, NULL);
+    if (flag_value(invocation, "scratch"))
+        query_set(query, "scratch", NULL, NULL);
+    local(request) request = {invocation->selector, &query, 1};
+    struct script_printer audience = {{stream_rows, print_tables}, printer, sql_is_single(text)};
+    return engine_run(job, &request, &audience.audience, error);
 }
 
 const struct command sql_command = {

@@ -3,7 +3,7 @@
 #include "cli/printer.h"
 
 #include "base/text.h"
-#include "reports/registry.h"
+#include "reports/parse.h"
 
 #include <string.h>
 
@@ -104,8 +104,8 @@ static bool run_queries(struct invocation *invocation, const GPtrArray *queries,
                        paired(format_names, i, "."), paired(format_names, i ? i - 1 : 0, "."),
                        error))
             return false;
-    if (routing.queries->len &&
-        !print_answers(job, routing.queries, (struct printer **)routing.printers->pdata, error))
+    if (routing.queries->len && !print_answers(invocation, job, routing.queries,
+                                               (struct printer **)routing.printers->pdata, error))
         return false;
 
     g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
@@ -114,14 +114,14 @@ static bool run_queries(struct invocation *invocation, const GPtrArray *queries,
         struct printer *printer = routing.distinct->pdata[i];
         bool is_derived = g_ptr_array_find(routing.derived, printer, NULL);
         has_output |= printer->writer != NULL;
-        if (!printer->writer && (is_derived || *printer->target == '@'))
+        if (!printer->has_answer || (!printer->writer && (is_derived || *printer->target == '@')))
             continue;
         if (!printer_finish(printer, error))
             return false;
         if (is_derived)
             g_ptr_array_add(notes, g_strconcat("wrote ", printer->target, NULL));
     }
-    if (!has_output)
+    if (!has_output && !invocation->report_failed)
         g_ptr_array_add(notes, g_strdup("the data of the default reports was not captured; `nspan "
                                         "info` shows what the file holds"));
     tell_notes(invocation, notes);
@@ -137,16 +137,16 @@ static bool run_stats(struct invocation *invocation, GError **error)
         return describe_formats(flag_value(invocation, "help-formats"), error);
     if (flag_value(invocation, "help-reports"))
         return describe_reports(invocation, flag_value(invocation, "help-reports"), extra, error);
-    g_autoptr(GPtrArray) names = flag_list(invocation, "report");
-    bool is_default = !names->len;
-    for (const char *const *name = default_reports; is_default && *name; name++)
-        g_ptr_array_add(names, g_strdup(*name));
     g_autoptr(GPtrArray) queries = g_ptr_array_new_with_free_func((GDestroyNotify)query_destroy);
-    for (size_t i = 0; i < names->len; i++) {
-        struct query *query = query_parse(names->pdata[i], extra, error);
-        if (!query)
+    for (size_t i = 0; i < invocation->names->len; i++)
+        if (strcmp(invocation->names->pdata[i], "report") == 0 &&
+            !query_parse_list(invocation->values->pdata[i], extra, queries, error))
             return false;
-        g_ptr_array_add(queries, query);
+    bool is_default = !queries->len;
+    for (const char *const *name = default_reports; is_default && *name; name++)
+        g_ptr_array_add(queries, query_create(report_find(*name, NULL, NULL)));
+    for (size_t i = 0; i < queries->len; i++) {
+        struct query *query = queries->pdata[i];
         query->is_optional = is_default;
         if (strstr(query->report->arguments ?: "", "every=") &&
             !flag_to_query(invocation, "every", query, error))

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/progress.h"
+#include "server/routes.h"
 #include "server/viewer.h"
 
 #include <signal.h>
@@ -82,7 +83,8 @@ static bool run_view(struct invocation *invocation, GError **error)
         return false;
     }
     owned(job) job = invocation_job(invocation, 0, invocation->operands->len, error);
-    owned(viewer) viewer = job ? viewer_create(job, invocation->operands, error) : NULL;
+    owned(viewer) viewer =
+        job ? viewer_create(job, invocation->selector, invocation->operands, error) : NULL;
     progress_stop();
     return viewer && serve(invocation, viewer, (uint16_t)port, error);
 }

@@ -62,14 +62,14 @@ char *chip_of_name(const char *name)
 
 char *chip_of_trace(struct trace *trace, GError **error)
 {
-    const struct profile *profile = trace_profile(trace);
-    const struct profiled_launch *result =
-        profile && profile->results->len ? profiled_launch(profile, 0) : NULL;
-    for (size_t i = 0; result && i < G_N_ELEMENTS(chips); i++)
-        if (chips[i].id && chips[i].id == result->chip_id)
+    const struct profile *profile = trace->profile;
+    const struct profiled_launch *launch =
+        profile && profile->launches->len ? profiled_launch(profile, 0) : NULL;
+    for (size_t i = 0; launch && i < G_N_ELEMENTS(chips); i++)
+        if (chips[i].id && chips[i].id == launch->chip_id)
             return g_strdup(chips[i].name);
     const GArray *gpus = trace_gpus(trace)->list;
-    uint32_t product = result      ? result->device
+    uint32_t product = launch      ? launch->device
                        : gpus->len ? g_array_index(gpus, struct gpu, 0).name
                                    : 0;
     if (product)

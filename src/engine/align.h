@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/job.h"
+#include "table/result.h"
 
 /**
  * Sets each file's shift onto the clock of the lowest rank, and notes how far to trust it. `survey`

@@ -16,8 +16,9 @@ static GVariant *texts_variant(const GPtrArray *texts)
                                           texts ? texts->len : 0);
 }
 
-void team_assign(const struct job *job, struct query *const *queries, size_t count)
+void team_assign(const struct job *job, const struct request *request)
 {
+    struct query *const *queries = request->queries;
     GVariantBuilder files, asked;
     g_variant_builder_init(&files, G_VARIANT_TYPE("a(ayxx)"));
     for (size_t i = 0; i < job->files->len; i++)
@@ -25,7 +26,7 @@ void team_assign(const struct job *job, struct query *const *queries, size_t cou
             g_variant_builder_add(&files, "(^ayxx)", job_file(job, i)->path, job_file(job, i)->rank,
                                   job_file(job, i)->shift_ns);
     g_variant_builder_init(&asked, G_VARIANT_TYPE("a(aya{say}tb)"));
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < request->count; i++) {
         GVariantBuilder arguments;
         GHashTableIter iterator;
         g_variant_builder_init(&arguments, G_VARIANT_TYPE("a{say}"));
@@ -38,7 +39,7 @@ void team_assign(const struct job *job, struct query *const *queries, size_t cou
                               (guint64)queries[i]->limit, queries[i]->is_optional);
     }
     g_autoptr(GVariant) task = g_variant_ref_sink(
-        g_variant_new("(@aay@aaya(ayxx)a(aya{say}tb)b)", texts_variant(job->selector->words),
+        g_variant_new("(@aay@aaya(ayxx)a(aya{say}tb)b)", texts_variant(request->selector->words),
                       texts_variant(job->report_dirs), &files, &asked, job->per_rank));
     g_autoptr(GByteArray) bytes =
         g_byte_array_append(g_byte_array_new(), g_variant_get_data(task), g_variant_get_size(task));
@@ -117,17 +118,16 @@ static void serve_task(const struct team *team, GVariant *task, report_finder *f
     g_autoptr(GPtrArray) extra = find_reports(folders, &obstacle);
     g_autoptr(GPtrArray) queries = g_ptr_array_new_with_free_func((GDestroyNotify)query_destroy);
     read_queries(asked, extra, queries, &obstacle);
-    struct job job = {.selector = selector, .per_rank = per_rank};
+    struct job job = {.per_rank = per_rank};
     struct job_file file = {0};
     for (size_t turn = 0;
          g_variant_iter_next(files, "(^&ayxx)", &file.path, &file.rank, &file.shift_ns); turn++) {
         if (turn % team->size != team->member)
             continue;
         g_autoptr(GError) cause = NULL;
+        local(request) request = {selector, (struct query **)queries->pdata, queries->len};
         g_autoptr(GPtrArray) parts =
-            obstacle ? NULL
-                     : job_reduce_file(&job, &file, (struct query **)queries->pdata, queries->len,
-                                       NULL, &cause);
+            obstacle ? NULL : answer_file_at_once(&job, &file, &request, NULL, &cause);
         answer(team, parts, obstacle ? obstacle : cause);
     }
 }

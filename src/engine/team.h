@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "engine/job.h"
+#include "engine/answer.h"
 
 struct team {
     size_t size, member;
@@ -23,7 +23,7 @@ void team_serve(const struct team *team, report_finder *find_reports);
 void team_dismiss(const struct team *team);
 
 /** Member n then reduces every `size`th file that has not failed, starting with the nth. */
-void team_assign(const struct job *job, struct query *const *queries, size_t count);
+void team_assign(const struct job *job, const struct request *request);
 
-/** What job_reduce_file() gave that member for its next file. */
+/** What answer_file_at_once() gave that member for its next file. */
 GPtrArray *team_collect(const struct team *team, size_t member, size_t count, GError **error);

@@ -1,30 +1,9 @@
 #include "import/open.h"
 
 #include "import/ncu/ncu.h"
-#include "import/nsys/importer.h"
-#include "source/nsysrep/nsysrep.h"
-#include "source/sqlite/sqlite.h"
+#include "import/nsys/nsys.h"
 
 #include <string.h>
-
-#define SQLITE_MAGIC "SQLite format 3"
-
-static bool open_export(struct trace *trace, struct input *input, GError **error)
-{
-    bool use_library = g_strcmp0(g_getenv("NSPAN_READER"), "libsqlite3") == 0;
-    struct importer *importer = importer_create(trace, input);
-    importer->is_export = true;
-    importer->source = sqlite_source_open(
-        input, use_library ? SQLITE_READER_LIBRARY : SQLITE_READER_FASTEST, error);
-    return importer->source && importer_read_schema(importer, error);
-}
-
-static bool open_report(struct trace *trace, struct input *input, GError **error)
-{
-    struct importer *importer = importer_create(trace, input);
-    importer->source = nsysrep_source_open(input, error);
-    return importer->source && importer_read_schema(importer, error);
-}
 
 static const struct capture_format {
     const char *magic;
@@ -32,8 +11,8 @@ static const struct capture_format {
     bool (*open)(struct trace *trace, struct input *input, GError **error);
     const char *refusal;
 } formats[] = {
-    {SQLITE_MAGIC, open_export},
-    {"NVIDIA Tegra Profiler Report", open_report},
+    {"SQLite format 3", nsys_open_export},
+    {"NVIDIA Tegra Profiler Report", nsys_open_rep},
     {"NVR", ncu_import},
     {"\x28\xb5\x2f\xfd", ncu_import},
     {"\x1f\x8b", NULL, "is compressed with gzip; unpack it first"},
@@ -80,9 +59,4 @@ struct trace *trace_open(const char *path, struct progress *progress, GError **e
     owned(trace) trace = trace_create(path);
     open_any(trace, progress, &trace->error);
     return trace_check(trace, error) ? g_steal_pointer(&trace) : NULL;
-}
-
-bool trace_is_export(const struct trace *trace)
-{
-    return importer_of(trace) && importer_of(trace)->is_export;
 }

@@ -19,9 +19,11 @@ struct counter {
     int64_t end; /* NO_VALUE: until the end of the capture */
 
     /* For COUNTER_PM. */
-    int64_t result;              /* the profiled launch that it belongs to */
-    uint32_t label, unit, group; /* strings: how the report's own timeline shows it */
+    int64_t launch;              /* the profiled launch that it belongs to */
+    uint32_t label, unit, group; /* strings: how the capture's own timeline shows it */
     bool is_extra;               /* that timeline has no row for it */
+
+    size_t capacity; /* for the builder */
 };
 
 void counter_destroy(struct counter *counter);

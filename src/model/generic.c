@@ -1,6 +1,7 @@
 #include "model/generic.h"
 
-#include "model/trace.h"
+#include "base/numbers.h"
+#include "base/sort.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -46,11 +47,11 @@ static size_t first_value(const struct generic_events *generic, int64_t event)
     return low;
 }
 
-json_t *generic_event_data(const struct trace *trace, const struct generic_events *generic,
+json_t *generic_event_data(const struct strings *strings, const struct generic_events *generic,
                            size_t row)
 {
     int64_t *const *event = generic->events.field, *const *value = generic->values.field;
-    json_t *data = json_loads(trace_text(trace, event[GENERIC_JSON][row]), 0, NULL);
+    json_t *data = json_loads(strings_get(strings, event[GENERIC_JSON][row]), 0, NULL);
     if (json_is_object(data))
         return data;
     json_decref(data);
@@ -77,6 +78,23 @@ bool generic_number(const json_t *value, double *number)
     char *end = NULL;
     *number = text ? g_ascii_strtod(text, &end) : json_number_value(value);
     return text ? end != text && !*end && isfinite(*number) : json_is_number(value);
+}
+
+const char *generic_event_name(const struct strings *strings, const struct generic_events *generic,
+                               size_t row)
+{
+    const struct generic_class *type =
+        generic_find(generic->types, generic->events.field[GENERIC_TYPE][row]);
+    return strings_get(strings, type ? type->name : 0);
+}
+
+/** ftrace's "pid" is what user space calls a thread; the export may know the process too. */
+int64_t generic_event_pid(const struct generic_events *generic, size_t row, const json_t *data)
+{
+    double pid;
+    if (generic_number(json_object_get(data, "common_pid"), &pid) && pid >= 0 && pid <= UINT32_MAX)
+        return (int64_t)pid;
+    return generic->events.field[GENERIC_PID][row];
 }
 
 static void free_classes(GArray *classes)

@@ -1,6 +1,7 @@
 /* Generic events: records whose fields the capture itself describes, such as ftrace's. */
 #pragma once
 
+#include "base/strings.h"
 #include "model/records.h"
 
 #include <glib.h>
@@ -40,14 +41,19 @@ struct generic_events {
     uint32_t *value_order;   /* rows of `values`, by event */
 };
 
-struct trace;
-
 /** NULL if the file does not describe it. */
 const struct generic_class *generic_find(const GArray *classes, int64_t id);
 
 /** An event's fields as a new JSON object, whichever way the file stores them. */
-json_t *generic_event_data(const struct trace *trace, const struct generic_events *generic,
+json_t *generic_event_data(const struct strings *strings, const struct generic_events *generic,
                            size_t row);
+
+/** The name of an event's type; "" if it has none. */
+const char *generic_event_name(const struct strings *strings, const struct generic_events *generic,
+                               size_t row);
+
+/** An event's process, by its `data` or else by the file; or NO_VALUE. */
+int64_t generic_event_pid(const struct generic_events *generic, size_t row, const json_t *data);
 
 /** Older exports write numbers as JSON strings. False if `value` is no number in either form. */
 bool generic_number(const json_t *value, double *number);

@@ -128,14 +128,6 @@ static bool match_rows(void *context, unsigned worker G_GNUC_UNUSED, size_t task
     return true;
 }
 
-void launches_want(struct trace *trace, uint64_t gpu_kinds)
-{
-    trace_want(trace, KIND_API, BIT(ATTR_CORRELATION));
-    for (size_t kind = 0; kind < GPU_KINDS; kind++)
-        if (gpu_kinds & BIT(kind))
-            trace_want(trace, kind, BIT(ATTR_CORRELATION));
-}
-
 const uint32_t *launches_of(struct trace *trace, size_t kind)
 {
     static const char *const names[GPU_KINDS] = {"kernel launches", "copy launches",
@@ -143,9 +135,8 @@ const uint32_t *launches_of(struct trace *trace, size_t kind)
     uint32_t *launches = trace_derived(trace, names[kind]);
     if (launches)
         return launches;
-    launches_want(trace, BIT(kind));
-    const struct spans *calls = trace_spans(trace, KIND_API, 0),
-                       *work = trace_spans(trace, kind, 0);
+
+    const struct spans *calls = trace_spans(trace, KIND_API), *work = trace_spans(trace, kind);
     const struct call_index *index = index_calls(trace, calls);
     g_autofree uint32_t *process_of = number_processes(trace, index);
     launches = array_new(uint32_t, work->count);
@@ -167,8 +158,8 @@ const struct launched_work *launched_work(struct trace *trace)
     struct launched_work *work = trace_derived(trace, "launched work");
     if (work)
         return work;
-    launches_want(trace, GPU_KIND_BITS);
-    size_t calls = trace_spans(trace, KIND_API, 0)->count;
+
+    size_t calls = trace_spans(trace, KIND_API)->count;
     work = trace_set_derived(trace, "launched work", g_new(struct launched_work, 1),
                              launched_work_destroy);
     work->first = g_new0(uint32_t, calls + 2);

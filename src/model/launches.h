@@ -1,10 +1,10 @@
-/* Which API call launched which GPU work. They match on (process, correlation id). */
+/*
+ * Which API call launched which GPU work. They match on (process, correlation id), so both must be
+ * loaded with ATTR_CORRELATION.
+ */
 #pragma once
 
 #include "model/trace.h"
-
-/** Asks for the columns that launches_of() needs, so that they load in one pass with others. */
-void launches_want(struct trace *trace, uint64_t gpu_kinds);
 
 /** For each span of a GPU kind, its row among the API calls or NO_ROW. Kept with the trace. */
 const uint32_t *launches_of(struct trace *trace, size_t kind);

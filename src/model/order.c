@@ -3,11 +3,13 @@
 const uint32_t *order_by_start(struct trace *trace, size_t kind)
 {
     static char in_order;
+    if (!trace_kind(trace, kind)->count)
+        return NULL;
     char name[32];
     g_snprintf(name, sizeof name, "order %zu", kind);
     void *order = trace_derived(trace, name);
     if (!order) {
-        const struct spans *spans = trace_spans(trace, kind, 0);
+        const struct spans *spans = trace_spans(trace, kind);
         const int64_t *start = spans->start, *end = spans->end;
         size_t row = 1;
         while (row < spans->count && (start[row - 1] < start[row] ||
@@ -38,7 +40,7 @@ void merged_walk_init(struct merged_walk *walk, struct trace *trace, uint64_t ki
 {
     *walk = (struct merged_walk){0};
     for (size_t kind = 0; kind < BUILTIN_KINDS; kind++) {
-        if (kinds & BIT(kind) && trace_spans(trace, kind, 0)->count) {
+        if (kinds & BIT(kind) && trace_kind(trace, kind)->count) {
             g_assert(walk->count < G_N_ELEMENTS(walk->lanes));
             walk->lanes[walk->count].spans = trace_kind(trace, kind);
             walk->lanes[walk->count++].order = order_by_start(trace, kind);

@@ -27,7 +27,7 @@ struct merged_walk {
     } lanes[GPU_KINDS];
 };
 
-/** `kinds` is a set of at most GPU_KINDS built-in kinds. */
+/** Walks the loaded ones of a set of at most GPU_KINDS built-in kinds. */
 void merged_walk_init(struct merged_walk *walk, struct trace *trace, uint64_t kinds);
 
 /** The kind of the next span, with its row; NULL at the end. */

@@ -16,18 +16,20 @@ static void profiled_launch_deinit(void *pointer)
     g_array_unref(launch->stalls);
 }
 
-static void profile_destroy(void *profile)
+void profile_destroy(struct profile *profile)
 {
-    g_array_unref(((struct profile *)profile)->results);
+    if (!profile)
+        return;
+    g_array_unref(profile->launches);
     g_free(profile);
 }
 
-struct profile *trace_add_profile(struct trace *trace)
+struct profile *profile_create(void)
 {
     struct profile *profile = g_new0(struct profile, 1);
-    profile->results = g_array_new(FALSE, FALSE, sizeof(struct profiled_launch));
-    g_array_set_clear_func(profile->results, profiled_launch_deinit);
-    return trace_set_derived(trace, "profile", profile, profile_destroy);
+    profile->launches = g_array_new(FALSE, FALSE, sizeof(struct profiled_launch));
+    g_array_set_clear_func(profile->launches, profiled_launch_deinit);
+    return profile;
 }
 
 struct profiled_launch *profile_add_launch(struct profile *profile)
@@ -38,8 +40,8 @@ struct profiled_launch *profile_add_launch(struct profile *profile)
                                      .scalars = g_array_new(FALSE, FALSE, sizeof(struct scalar)),
                                      .stalls = g_array_new(FALSE, FALSE, sizeof(struct stall))};
     g_array_set_clear_func(launch.passes, pass_group_deinit);
-    g_array_append_val(profile->results, launch);
-    return &g_array_index(profile->results, struct profiled_launch, profile->results->len - 1);
+    g_array_append_val(profile->launches, launch);
+    return &g_array_index(profile->launches, struct profiled_launch, profile->launches->len - 1);
 }
 
 const char *metric_bare_name(const char *name)

@@ -1,13 +1,15 @@
 /*
- * What a Nsight Compute report holds beyond spans and counters.
+ * Kernels that were profiled one by one, as Nsight Compute does: what they have beyond spans and
+ * counters.
  *
- * Result N is row N of the kernel spans. Each was profiled on its own, so the trace's axis is made
- * up: the results lie end to end, each with room for the samples around it. The capture is that
- * whole axis.
+ * Launch N is row N of the kernel spans. Each was profiled on its own, so the trace's axis is made
+ * up: the launches lie end to end, each with room for the samples around it. The trace's extent is
+ * that whole axis.
  */
 #pragma once
 
-#include "model/trace.h"
+#include "model/counters.h"
+#include "model/spans.h"
 
 /** What tells where a pass group's kernel started, from the best to the worst. */
 enum alignment { ALIGNED_BY_WORKLOAD, ALIGNED_BY_CONTEXT, ALIGNED_BY_ACTIVITY, NOT_ALIGNED };
@@ -25,7 +27,7 @@ struct pass_group {
 
 struct sampled_metric {
     struct counter *counter; /* the trace owns it */
-    size_t pass;             /* an index into the result's `passes` */
+    size_t pass;             /* an index into the launch's `passes` */
 };
 
 struct scalar {
@@ -69,26 +71,20 @@ struct profiled_launch {
 };
 
 struct profile {
-    GArray *results;  /* of struct profiled_launch */
+    GArray *launches; /* of struct profiled_launch */
     uint32_t release; /* a string: "2024.1.1.0 (build ...)" */
 };
 
-/** Makes the trace a Nsight Compute report. The trace owns the profile. */
-struct profile *trace_add_profile(struct trace *trace);
+struct profile *profile_create(void);
+void profile_destroy(struct profile *profile);
 
-/** NULL unless the trace is a Nsight Compute report. */
-static inline const struct profile *trace_profile(struct trace *trace)
-{
-    return trace_derived(trace, "profile");
-}
-
-/** The pointer lasts until the next result is added. */
+/** The pointer lasts until the next launch is added. */
 struct profiled_launch *profile_add_launch(struct profile *profile);
 
 static inline const struct profiled_launch *profiled_launch(const struct profile *profile,
                                                             size_t number)
 {
-    return &g_array_index(profile->results, struct profiled_launch, number);
+    return &g_array_index(profile->launches, struct profiled_launch, number);
 }
 
 static inline struct sampled_metric *launch_metric(const struct profiled_launch *launch,

@@ -48,7 +48,7 @@ char *fold_name(const char *name)
 
 const uint32_t *range_names(struct trace *trace, bool folded)
 {
-    const struct spans *ranges = trace_spans(trace, KIND_NVTX, 0);
+    const struct spans *ranges = trace_spans(trace, KIND_NVTX);
     uint32_t *names = folded ? trace_derived(trace, "folded names") : ranges->name;
     if (names || !folded)
         return names;
@@ -78,7 +78,7 @@ uint32_t range_title(struct trace *trace, uint32_t name, int64_t domain)
 static void match(struct trace *trace, const uint32_t *names, const char *name, const char *domain,
                   GArray *rows)
 {
-    const struct spans *ranges = trace_spans(trace, KIND_NVTX, 0);
+    const struct spans *ranges = trace_spans(trace, KIND_NVTX);
     uint32_t wanted = strings_add(trace->strings, name);
     int64_t wanted_domain = domain ? (int64_t)strings_add(trace->strings, domain) : NO_VALUE;
     for (uint32_t row = 0; row < ranges->count; row++) {
@@ -109,13 +109,11 @@ static void match_any_form(struct trace *trace, const uint32_t *names, const cha
 static void explain_no_match(struct trace *trace, const uint32_t *names, const char *text,
                              bool folded, GError **error)
 {
-    const struct spans *ranges = trace_spans(trace, KIND_NVTX, 0);
+    const struct spans *ranges = trace_spans(trace, KIND_NVTX);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     if (!ranges->count) {
-        error_set(error, ERROR_INPUT,
-                  "no NVTX range '%s': NVTX ranges were not captured; profile with `nsys profile "
-                  "--trace=nvtx`",
-                  text);
+        error_set(error, ERROR_INPUT, "no NVTX range '%s': NVTX ranges were not captured; %s", text,
+                  trace_advice(trace, (enum topic)KIND_NVTX));
         return;
     }
     if (!folded)
@@ -139,9 +137,27 @@ static void explain_no_match(struct trace *trace, const uint32_t *names, const c
               suggestion_phrase(&near, "list them with `nspan stats -r nvtx_sum`"));
 }
 
+/** Folding only removes from a comma on or at the end, and interning may change other bytes. */
+static void add_name_start(GPtrArray *starts, const char *name, size_t length)
+{
+    size_t safe = 0;
+    while (safe < length && name[safe] != ',' && (unsigned char)name[safe] < 0x80)
+        safe++;
+    g_ptr_array_add(starts, g_strndup(name, safe));
+}
+
+void add_range_name_starts(GPtrArray *starts, const char *text)
+{
+    /* The shortest reading of each form is a start of the longer ones. */
+    const char *colon = strchr(text, ':');
+    add_name_start(starts, text, strcspn(text, "@/"));
+    if (colon)
+        add_name_start(starts, colon + 1, strcspn(colon + 1, "/"));
+}
+
 GArray *find_ranges(struct trace *trace, const char *text, bool folded, GError **error)
 {
-    const struct spans *ranges = trace_spans(trace, KIND_NVTX, 0);
+    const struct spans *ranges = trace_spans(trace, KIND_NVTX);
     const uint32_t *names = range_names(trace, folded);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autofree char *name = g_strdup(text);

@@ -11,7 +11,6 @@ enum record_set {
     RECORDS_OUTPUT,         /* enum output_field */
     RECORDS_DIAGNOSTICS,    /* enum diagnostic_field */
     RECORDS_SAMPLES,        /* enum sample_field */
-    RECORDS_SCHEDULING,     /* enum scheduling_field */
     RECORDS_GRAPH_NODES,    /* enum graph_node_field */
     RECORDS_CPU_FAULTS,     /* enum fault_field */
     RECORDS_GPU_FAULTS,     /* enum fault_field */
@@ -38,13 +37,7 @@ enum rank_field { RANK_PID, RANK_NUMBER };
 enum output_field { OUTPUT_PID, OUTPUT_FILE, OUTPUT_TEXT };
 enum diagnostic_field { DIAGNOSTIC_TIME, DIAGNOSTIC_PID, DIAGNOSTIC_SEVERITY, DIAGNOSTIC_TEXT };
 enum sample_field { SAMPLE_TIME, SAMPLE_PID, SAMPLE_TID, SAMPLE_CORE, SAMPLE_CYCLES, SAMPLE_STACK };
-enum scheduling_field {
-    SCHEDULING_TIME,
-    SCHEDULING_PID,
-    SCHEDULING_TID,
-    SCHEDULING_CORE,
-    SCHEDULING_IS_IN
-};
+
 enum graph_node_field { NODE_TIME, NODE_PID, NODE_TID, NODE_ID, NODE_ORIGINAL };
 enum fault_field { FAULT_TIME, FAULT_PID, FAULT_ADDRESS, FAULT_COUNT, FAULT_INSTRUCTION };
 enum memory_operation_field { OPERATION_CALL, OPERATION_HEAP, OPERATION_FLAGS, OPERATION_PAGES };
@@ -70,6 +63,7 @@ enum { MAX_RECORD_FIELDS = 8 };
 struct records {
     size_t count;
     int64_t *field[MAX_RECORD_FIELDS];
+    const char *warning; /* about rows that were skipped; or NULL */
 };
 
 void records_deinit(struct records *records);

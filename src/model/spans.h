@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/keys.h"
 #include "base/numbers.h"
 #include "base/sort.h"
 
@@ -43,17 +44,21 @@ enum {
     KIND_PVA,
     KIND_ENGINE,
     BUILTIN_KINDS,
+    OTHER_KINDS = BUILTIN_KINDS, /* in a set of kinds: all those that the trace adds */
+    KIND_SLOTS,
 };
 
 struct kind_description {
     const char *name;
-    const char *what;         /* "CUDA kernels" */
-    const char *capture_flag; /* of `nsys profile` */
+    const char *what; /* "CUDA kernels" */
 };
 
 extern const struct kind_description builtin_kinds[BUILTIN_KINDS];
 
-/** Columns that only some reports need. NO_VALUE where a span has none. */
+/**
+ * The arguments of spans that analyses know. Each is a column, with NO_VALUE where a span has none.
+ * Any other is a struct argument.
+ */
 enum attribute {
     ATTR_CORRELATION,
     ATTR_ROW, /* position in the file's table, from 1; a kind's later tables count from higher */
@@ -93,10 +98,39 @@ enum attribute {
     ATTRIBUTES,
 };
 
-/** Makes a set of attributes, or of built-in kinds or styles, with `|`. */
+/** Makes a set of attributes, or of kinds or styles, with `|`. */
 #define BIT(number) (UINT64_C(1) << (number))
 #define GPU_KIND_BITS (BIT(GPU_KINDS) - 1)
+#define LAUNCH_KIND_BITS (GPU_KIND_BITS | BIT(KIND_API)) /* those with correlation ids */
+#define ALL_KIND_BITS (BIT(KIND_SLOTS) - 1)
+#define CALL_KIND_BITS                                                                     \
+    (BIT(KIND_API) | BIT(KIND_OSRT) | BIT(KIND_MPI) | BIT(KIND_CUBLAS) | BIT(KIND_CUDNN) | \
+     BIT(KIND_SYSCALL) | BIT(KIND_DX12) | BIT(KIND_VULKAN) | BIT(KIND_OPENGL) |            \
+     BIT(KIND_NVVIDEO) | BIT(KIND_NVMEDIA))
+#define OTHER_ARGUMENTS BIT(ATTRIBUTES) /* in a set of attributes: the struct arguments */
 #define GEOMETRY_BITS (BIT(ATTR_BLOCK_Z + 1) - BIT(ATTR_GRID_X))
+
+static inline size_t kind_slot(size_t kind)
+{
+    return MIN(kind, OTHER_KINDS);
+}
+
+static inline bool has_kind(uint64_t kinds, size_t kind)
+{
+    return kinds & BIT(kind_slot(kind));
+}
+
+/** Something that a span says about itself under a name that the capture chose. */
+struct argument {
+    uint32_t row;
+    uint32_t name; /* a string */
+    enum { ARGUMENT_INTEGER, ARGUMENT_REAL, ARGUMENT_TEXT } type;
+    union {
+        int64_t integer;
+        double real;
+        uint32_t text; /* a string */
+    };
+};
 
 /* The numbers are CUPTI's. */
 enum copy_direction { COPY_UNIFIED_TO_DEVICE = 11, COPY_UNIFIED_TO_HOST = 12 };
@@ -130,6 +164,9 @@ struct track {
 /** Rows of the file that could not be taken as they were. */
 enum flaw { FLAW_NO_TIME, FLAW_REVERSED, FLAW_UNCLOSED, FLAW_UNNAMED, FLAWS };
 
+/** What became of such rows: "skipped, as the end is before the start". */
+extern const char *const flaw_descriptions[FLAWS];
+
 /** What a pass over all of a kind's rows finds, whether or not it keeps them. */
 struct census {
     size_t count;
@@ -145,7 +182,15 @@ void census_add(struct census *census, const struct census *part);
 #define MAX_SPANS (UINT32_MAX - 1)
 #define NO_ROW UINT32_MAX
 
-/** All spans of one kind, in the file's order. start <= end. Loaded columns never move. */
+/** How much of a kind is known. Each includes those before it. */
+enum depth {
+    DEPTH_NONE,
+    DEPTH_COUNT,  /* the census, but for FLAW_UNNAMED */
+    DEPTH_TRACKS, /* the whole census, and the tracks */
+    DEPTH_SPANS,
+};
+
+/** The spans of one kind, in the file's order. start <= end. */
 struct spans {
     size_t kind;
     struct kind_description about;
@@ -154,15 +199,26 @@ struct spans {
     uint32_t *name;  /* strings */
     uint32_t *track; /* see trace_track() */
     int64_t *attribute[ATTRIBUTES];
-    GArray *tracks; /* the uint32_t tracks that the kind uses in the whole file, in no order */
+    GArray *arguments; /* of struct argument, by row; NULL unless they are loaded */
 
+    /* These describe the whole file. */
+    GArray *tracks; /* the uint32_t tracks that the kind uses, in no order */
     struct census census;
-    bool is_counted, is_loaded, is_wanted;
-    uint64_t wanted_attributes;
+    bool has_unmapped_gpu; /* some track's gpu is an ordinal */
+    const char *warning;   /* about the rows that the kind was derived from; or NULL */
+
+    enum depth depth;
+    bool is_partial; /* only some spans are loaded; otherwise the columns never move */
+
+    size_t capacity;          /* for the builder */
+    struct keys known_tracks; /* likewise */
 };
 
-/** Frees the columns; the census stays. */
+/** Frees the columns and the arguments; what describes the whole file stays. */
 void spans_unload(struct spans *spans);
+
+/** The first of a span's `*count` arguments. */
+const struct argument *span_arguments(const struct spans *spans, size_t row, size_t *count);
 
 static inline struct interval span_interval(const struct spans *spans, size_t row)
 {

@@ -1,30 +1,41 @@
 #include "model/trace.h"
 
-#include <string.h>
-
 static void spans_destroy(void *pointer)
 {
     struct spans *spans = pointer;
     spans_unload(spans);
     g_array_unref(spans->tracks);
+    keys_deinit(&spans->known_tracks);
     g_free(spans);
+}
+
+struct spans *trace_add_kind(struct trace *trace, struct kind_description about)
+{
+    struct spans *spans = g_new(struct spans, 1);
+    *spans =
+        (struct spans){trace->kinds->len, about,
+                       .tracks = g_array_new(FALSE, FALSE, sizeof(uint32_t)), .known_tracks = {1}};
+    g_ptr_array_add(trace->kinds, spans);
+    return spans;
 }
 
 struct trace *trace_create(const char *path)
 {
     struct trace *trace = g_new0(struct trace, 1);
     trace->path = g_strdup(path);
+    pthread_mutex_init(&trace->lock, NULL);
     trace->strings = strings_create();
     trace->tracks.width = sizeof(struct track) / sizeof(int64_t);
     trace->functions.width = FUNCTION_KEY_WIDTH;
-    trace->horizon.correlations = (struct keys){1, sizeof(struct interval)};
     trace->kinds = g_ptr_array_new_with_free_func(spans_destroy);
     for (size_t kind = 0; kind < BUILTIN_KINDS; kind++)
-        trace_add_kind(trace, "")->about = builtin_kinds[kind];
+        trace_add_kind(trace, builtin_kinds[kind]);
+    trace->parts = BIT(PART_FILE);
+    for (size_t part = 0; part < TRACE_PARTS; part++)
+        trace->facts[part] = g_array_new(FALSE, FALSE, sizeof(struct fact));
     trace->gpus =
         (struct gpus){g_array_new(FALSE, FALSE, sizeof(struct gpu)), {2, sizeof(int64_t)}};
     trace->session = (struct session){NO_VALUE, NO_VALUE};
-    trace->facts = g_array_new(FALSE, FALSE, sizeof(struct fact));
     trace->environment = g_array_new(FALSE, FALSE, sizeof(struct fact));
     trace->counters = g_ptr_array_new_with_free_func((GDestroyNotify)counter_destroy);
     return trace;
@@ -44,15 +55,17 @@ void trace_destroy(struct trace *trace)
     generic_events_deinit(&trace->generic);
     g_ptr_array_unref(trace->counters);
     g_array_unref(trace->environment);
-    g_array_unref(trace->facts);
+    for (size_t part = 0; part < TRACE_PARTS; part++)
+        g_array_unref(trace->facts[part]);
     g_array_unref(trace->gpus.list);
     keys_deinit(&trace->gpus.ordinals);
     g_ptr_array_unref(trace->kinds);
-    keys_deinit(&trace->horizon.correlations);
+    profile_destroy(trace->profile);
     keys_deinit(&trace->functions);
     keys_deinit(&trace->tracks);
     strings_destroy(trace->strings);
     g_clear_error(&trace->error);
+    pthread_mutex_destroy(&trace->lock);
     g_free(trace->path);
     g_free(trace);
 }
@@ -65,48 +78,63 @@ bool trace_check(const struct trace *trace, GError **error)
     return fail(error, ERROR_INPUT, "%s: %s", trace->path, trace->error->message);
 }
 
-uint32_t trace_add_track(struct trace *trace, const struct track *track)
+static struct census add_up(const struct trace *trace, uint64_t kinds)
 {
-    return keys_add(&trace->tracks, (const int64_t *)track);
-}
-
-struct spans *trace_add_kind(struct trace *trace, const char *name)
-{
-    struct spans *spans = g_new0(struct spans, 1);
-    spans->kind = trace->kinds->len;
-    spans->about.name = spans->about.what = trace_text(trace, strings_add(trace->strings, name));
-    spans->tracks = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    g_ptr_array_add(trace->kinds, spans);
-    return spans;
-}
-
-void trace_add_fact(struct trace *trace, bool is_warning, const char *topic, const char *text)
-{
-    struct fact fact = {strings_add(trace->strings, topic), strings_add(trace->strings, text),
-                        is_warning};
-    for (size_t i = 0; i < trace->facts->len; i++) {
-        const struct fact *known = &g_array_index(trace->facts, struct fact, i);
-        if (known->topic == fact.topic && known->text == fact.text)
-            return;
+    struct census all = {0};
+    for (size_t kind = 0; kind < trace->kinds->len; kind++) {
+        if (!has_kind(kinds, kind))
+            continue;
+        g_assert(trace_kind(trace, kind)->depth >= DEPTH_COUNT);
+        census_add(&all, &trace_kind(trace, kind)->census);
     }
-    g_array_append_val(trace->facts, fact);
+    return all;
 }
 
-void trace_load(struct trace *trace, enum trace_part part)
+size_t trace_count(const struct trace *trace, uint64_t kinds)
 {
-    if (trace->has_part[part] || !trace->loader || trace->error)
-        return;
-    trace->has_part[part] = true;
-    trace->loader->load_part(trace->loader, part, &trace->error);
+    return add_up(trace, kinds).count;
 }
 
-const struct gpus *trace_gpus(struct trace *trace)
+struct interval trace_extent(const struct trace *trace)
 {
-    trace_load(trace, PART_GPUS);
+    struct interval extent = add_up(trace, ALL_KIND_BITS).bounds;
+    /* The profiler's set-up lies before 0, unless the whole capture was shifted there. */
+    if (extent.end > trace->shift_ns)
+        extent.start = MAX(extent.start, trace->shift_ns);
+    return extent;
+}
+
+bool trace_has_unmapped_gpu(const struct trace *trace, uint64_t kinds)
+{
+    for (size_t kind = 0; kind < trace->kinds->len; kind++)
+        if (has_kind(kinds, kind) && trace_kind(trace, kind)->has_unmapped_gpu)
+            return true;
+    return false;
+}
+
+const char *trace_advice(const struct trace *trace, enum topic topic)
+{
+    return (trace->advise ? trace->advise(topic) : NULL) ?: "this format does not hold them";
+}
+
+char *trace_decoding_advice(const struct trace *trace, enum topic topic)
+{
+    return trace->loader ? trace->loader->advise_decoding(trace->loader, topic) : NULL;
+}
+
+/** Fails for a report that reads what it did not declare. */
+static void expect_part(const struct trace *trace, enum trace_part part)
+{
+    g_assert(trace->parts & BIT(part));
+}
+
+const struct gpus *trace_gpus(const struct trace *trace)
+{
+    expect_part(trace, PART_GPUS);
     return &trace->gpus;
 }
 
-const struct gpu *trace_gpu(struct trace *trace, int64_t gpu)
+const struct gpu *trace_gpu(const struct trace *trace, int64_t gpu)
 {
     const GArray *gpus = trace_gpus(trace)->list;
     for (size_t i = 0; i < gpus->len; i++)
@@ -115,41 +143,34 @@ const struct gpu *trace_gpu(struct trace *trace, int64_t gpu)
     return NULL;
 }
 
-const struct session *trace_session(struct trace *trace)
+const struct session *trace_session(const struct trace *trace)
 {
-    trace_load(trace, PART_SESSION);
+    expect_part(trace, PART_SESSION);
     return &trace->session;
 }
 
-const GPtrArray *trace_counters(struct trace *trace)
+const GPtrArray *trace_counters(const struct trace *trace)
 {
-    trace_load(trace, PART_COUNTERS);
+    expect_part(trace, PART_COUNTERS);
     return trace->counters;
 }
 
-const struct stacks *trace_stacks(struct trace *trace, enum stack_set set)
+const struct stacks *trace_stacks(const struct trace *trace, enum stack_set set)
 {
-    trace_load(trace, PART_STACKS + set);
+    expect_part(trace, PART_STACKS + set);
     return &trace->stacks[set];
 }
 
-const struct records *trace_records(struct trace *trace, enum record_set set)
+const struct records *trace_records(const struct trace *trace, enum record_set set)
 {
-    trace_load(trace, PART_RECORDS + set);
+    expect_part(trace, PART_RECORDS + set);
     return &trace->records[set];
 }
 
-void trace_want_records(struct trace *trace, enum record_set set)
+const struct generic_events *trace_generic(const struct trace *trace, enum trace_part part)
 {
-    trace->wants_records[set] = true;
-}
-
-struct records trace_take_records(struct trace *trace, enum record_set set)
-{
-    struct records records = *trace_records(trace, set);
-    trace->records[set] = (struct records){0};
-    trace->has_part[PART_RECORDS + set] = trace->wants_records[set] = false;
-    return records;
+    expect_part(trace, part);
+    return &trace->generic;
 }
 
 void *trace_derived(struct trace *trace, const char *name)

@@ -1,6 +1,6 @@
 /*
- * One capture in memory. Its parts load on first use. A load that fails leaves that part empty and
- * sets `trace->error`, which whoever runs a report checks at the end. One thread at a time.
+ * One capture in memory. An importer fills it through builder.h, as far as load.h asks. The
+ * functions here only read, and what they read must have been loaded. One thread at a time.
  */
 #pragma once
 
@@ -8,9 +8,13 @@
 #include "base/strings.h"
 #include "model/counters.h"
 #include "model/generic.h"
+#include "model/profile.h"
 #include "model/records.h"
 #include "model/spans.h"
 #include "model/stacks.h"
+#include "model/topics.h"
+
+#include <pthread.h>
 
 struct gpu {
     int64_t id;
@@ -18,19 +22,14 @@ struct gpu {
     uint32_t name, bus, uuid; /* strings */
 };
 
-static inline int compare_gpus(const void *a, const void *b)
-{
-    return compare_integers(((const struct gpu *)a)->id, ((const struct gpu *)b)->id);
-}
-
 struct gpus {
     GArray *list;         /* of struct gpu, by id */
     struct keys ordinals; /* (pid, ordinal) to an int64_t GPU id */
 };
 
-/** A line about the file, for `nspan info`. */
+/** A line about the file, for `nspan info`. The texts last as long as the trace. */
 struct fact {
-    uint32_t topic, text; /* strings */
+    const char *topic, *text;
     bool is_warning;
 };
 
@@ -40,72 +39,65 @@ struct session {
     uint32_t host, launch; /* strings: the machine, and the program's name */
 };
 
+/** What a trace holds besides spans. */
 enum trace_part {
+    PART_FILE, /* the facts that opening finds; always there */
     PART_GPUS,
     PART_SESSION,
-    PART_FACTS,
     PART_ENVIRONMENT,
     PART_COUNTERS,
     PART_GENERIC_CLASSES,
     PART_GENERIC_EVENTS,
-    PART_STACKS,                             /* plus an enum stack_set */
-    PART_RECORDS = PART_STACKS + STACK_SETS, /* plus an enum record_set */
-    TRACE_PARTS = PART_RECORDS + RECORD_SETS,
+    PART_STACKS,                                 /* plus an enum stack_set */
+    PART_RECORDS = PART_STACKS + STACK_SETS,     /* plus an enum record_set */
+    PART_INVENTORY = PART_RECORDS + RECORD_SETS, /* the facts that take reading the whole file */
+    TRACE_PARTS,
 };
 
-struct trace;
+struct load;
 
-/** Fills a trace on demand. A trace without one holds only what was put into it. */
+/** Fills a trace when asked. A trace without one holds only what was built when it was opened. */
 struct loader {
-    /**
-     * Fills, in one pass, the missing columns of the kinds that are wanted, and their census.
-     * With `count_all`, also the census of every kind that lacks it. May load wanted records too.
-     */
-    bool (*load_spans)(struct loader *loader, bool count_all, GError **error);
-    bool (*load_part)(struct loader *loader, enum trace_part part, GError **error);
+    /** Is asked only for what the trace lacks, and should read the file once for all of it. */
+    bool (*load)(struct loader *loader, const struct load *load, GError **error);
 
-    /** True if the file may hold such data in a form that cannot be decoded. */
-    bool (*cannot_decode_kind)(struct loader *loader, size_t kind);
-    bool (*cannot_decode_part)(struct loader *loader, enum trace_part part);
+    /** What to do if the file may hold the topic in a form that is not decoded; otherwise NULL. */
+    char *(*advise_decoding)(struct loader *loader, enum topic topic);
     void (*destroy)(struct loader *loader);
-};
-
-/** Which spans are worth loading; see trace_narrow(). */
-struct horizon {
-    bool is_set;
-    struct interval time, nvtx_time; /* both ends included */
-    struct keys correlations;        /* pid to a struct interval of ids, both ends included */
 };
 
 struct trace {
     char *path;
     struct loader *loader;
-    GError *error;
-    int64_t shift_ns; /* added to every timestamp of the file, to put ranks on one axis */
-    struct horizon horizon;
+    const char *(*advise)(enum topic topic);
+    GError *error;        /* once set, nothing more can be trusted */
+    int64_t shift_ns;     /* added to every timestamp of the file, to put ranks on one axis */
+    pthread_mutex_t lock; /* for a front end that has several threads */
 
     struct strings *strings;
-    struct keys tracks;    /* each key is a struct track */
-    struct keys functions; /* see FUNCTION_SYMBOL */
-    GPtrArray *kinds;      /* of struct spans */
-    bool has_unmapped_gpu; /* some track's gpu is an ordinal */
+    struct keys tracks;      /* each key is a struct track */
+    struct keys functions;   /* see FUNCTION_SYMBOL */
+    GPtrArray *kinds;        /* of struct spans */
+    struct profile *profile; /* NULL unless kernels were profiled one by one */
 
-    /* Read these through the functions below, which load them. */
+    uint64_t parts;             /* those that are loaded */
+    GArray *facts[TRACE_PARTS]; /* of struct fact, by the part whose loading found them */
     struct gpus gpus;
     struct session session;
-    GArray *facts, *environment; /* of struct fact */
-    GPtrArray *counters;         /* of struct counter */
+    GArray *environment; /* of struct fact */
+    GPtrArray *counters; /* of struct counter */
     struct generic_events generic;
     struct stacks stacks[STACK_SETS];
     struct records records[RECORD_SETS];
-    bool has_part[TRACE_PARTS];
-    bool wants_records[RECORD_SETS];
     GData *derived;
 };
 
 struct trace *trace_create(const char *path);
 void trace_destroy(struct trace *trace);
 DEFINE_GUARD(trace, trace_destroy)
+
+/** Gives a kind the next number. */
+struct spans *trace_add_kind(struct trace *trace, struct kind_description about);
 
 /** False, with the file's name in the error, if any load has failed. */
 bool trace_check(const struct trace *trace, GError **error);
@@ -127,54 +119,48 @@ static inline const struct track *span_track(const struct trace *trace, const st
     return trace_track(trace, spans->track[row]);
 }
 
-/** A kind as it stands, which loads nothing. `kind` is below `trace->kinds->len`. */
+/** A kind as it stands, loaded or not. `kind` is below `trace->kinds->len`. */
 static inline struct spans *trace_kind(const struct trace *trace, size_t kind)
 {
     return trace->kinds->pdata[kind];
 }
 
-uint32_t trace_add_track(struct trace *trace, const struct track *track);
-struct spans *trace_add_kind(struct trace *trace, const char *name);
-void trace_add_fact(struct trace *trace, bool is_warning, const char *topic, const char *text);
+static inline const struct spans *trace_spans(const struct trace *trace, size_t kind)
+{
+    g_assert(trace_kind(trace, kind)->depth == DEPTH_SPANS);
+    return trace_kind(trace, kind);
+}
 
-/** Announces a later trace_spans(), so that several kinds load in one pass. */
-void trace_want(struct trace *trace, size_t kind, uint64_t attributes);
+/** How many spans of a set of kinds the whole file has. */
+size_t trace_count(const struct trace *trace, uint64_t kinds);
 
-/** Never NULL. The kind's census is valid afterwards. */
-const struct spans *trace_spans(struct trace *trace, size_t kind, uint64_t attributes);
+/** From the earliest start, but not before 0, to the latest end. Needs every kind counted. */
+struct interval trace_extent(const struct trace *trace);
 
-/** From the earliest start, but not before 0, to the latest end. Completes every census. */
-struct interval trace_extent(struct trace *trace);
+/** Whether a track of those kinds has a CUDA ordinal for its gpu. */
+bool trace_has_unmapped_gpu(const struct trace *trace, uint64_t kinds);
 
-/**
- * From now on loads only spans that touch `time`. With `follow_launches`, also the launches and GPU
- * work that match those, and the ranges around such launches. Call it before anything is derived.
- */
-void trace_narrow(struct trace *trace, struct interval time, bool follow_launches);
+/** How to capture the topic: "profile with ...". */
+const char *trace_advice(const struct trace *trace, enum topic topic);
 
-/** Whether a loader should keep a span. `correlation` may be NO_VALUE. */
-bool horizon_includes(const struct horizon *horizon, size_t kind, struct interval span, int64_t pid,
-                      int64_t correlation);
+/** See `advise_decoding`. Free it with g_free(). */
+char *trace_decoding_advice(const struct trace *trace, enum topic topic);
 
-void trace_load(struct trace *trace, enum trace_part part);
-const struct gpus *trace_gpus(struct trace *trace);
-const struct gpu *trace_gpu(struct trace *trace, int64_t gpu); /* or NULL */
-const struct session *trace_session(struct trace *trace);
-const GPtrArray *trace_counters(struct trace *trace);
-const struct stacks *trace_stacks(struct trace *trace, enum stack_set set);
-const struct records *trace_records(struct trace *trace, enum record_set set);
+const struct gpus *trace_gpus(const struct trace *trace);
+const struct gpu *trace_gpu(const struct trace *trace, int64_t gpu); /* or NULL */
+const struct session *trace_session(const struct trace *trace);
+const GPtrArray *trace_counters(const struct trace *trace);
+const struct stacks *trace_stacks(const struct trace *trace, enum stack_set set);
+const struct records *trace_records(const struct trace *trace, enum record_set set);
 
-/** Announces a later trace_records(), so that the set loads in the next pass for spans. */
-void trace_want_records(struct trace *trace, enum record_set set);
+/** `part` is the one that the caller will read. */
+const struct generic_events *trace_generic(const struct trace *trace, enum trace_part part);
 
-/** Like trace_records(), but the caller owns the rows, and the trace no longer holds them. */
-struct records trace_take_records(struct trace *trace, enum record_set set);
-
-/** Something computed from the trace and kept with it under `name`; NULL until it is set. */
+/** Something computed from the loaded spans and kept under `name`; NULL until it is set. */
 void *trace_derived(struct trace *trace, const char *name);
 void *trace_set_derived(struct trace *trace, const char *name, void *data, GDestroyNotify destroy);
 
-/* "" or NO_VALUE where the file does not say. */
+/* From the records of threads, ranks and processes, and the GPUs. "" or NO_VALUE if unknown. */
 const char *trace_thread_name(struct trace *trace, int64_t pid, int64_t tid);
 int64_t trace_thread_priority(struct trace *trace, int64_t pid, int64_t tid);
 int64_t trace_mpi_rank(struct trace *trace, int64_t pid);

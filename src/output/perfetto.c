@@ -155,7 +155,7 @@ static void add_arrow(struct file *file, uint32_t call, struct lane to, int64_t 
 {
     struct perfetto *out = file->out;
     size_t id = out->events;
-    const struct selected *calls = select_spans(file->selection, KIND_API, 0, SELECT_LENIENT);
+    const struct selected *calls = select_spans(file->selection, KIND_API, SELECT_LENIENT);
     g_string_append_printf(begin_event(out, "s", "launch", file->call_lanes[call]),
                            ",\"cat\":\"launch\",\"id\":%zu", id);
     add_time(out, selected_shown(calls, call).start);
@@ -190,7 +190,7 @@ static void add_span(struct file *file, const struct selected *selected, uint32_
 static void add_spans(struct file *file)
 {
     for (size_t kind = GPU_KINDS; kind < file->trace->kinds->len; kind++) {
-        const struct selected *selected = select_spans(file->selection, kind, 0, SELECT_LENIENT);
+        const struct selected *selected = select_spans(file->selection, kind, SELECT_LENIENT);
         const uint32_t *order = selected->count ? order_by_start(file->trace, kind) : NULL;
         for (size_t i = 0; i < selected->count && !ferror(file->out->file); i++)
             if (selected_has(selected, row_at(order, i)))
@@ -204,7 +204,7 @@ static void add_spans(struct file *file)
     const struct spans *spans;
     for (uint32_t row = 0; !ferror(file->out->file) && (spans = merged_walk_next(&walk, &row));) {
         const struct selected *selected =
-            select_spans(file->selection, spans->kind, 0, SELECT_LENIENT);
+            select_spans(file->selection, spans->kind, SELECT_LENIENT);
         if (selected_has(selected, row))
             add_span(file, selected, row, launches[spans->kind]);
     }
@@ -230,19 +230,15 @@ static void add_counter(struct file *file, const struct counter *counter)
     }
 }
 
-bool perfetto_load(struct selection *selection, GError **error)
+void need_perfetto(struct needs *needs)
 {
-    struct trace *trace = selection->trace;
-    launches_want(trace, GPU_KIND_BITS);
-    for (size_t kind = 0; kind < trace->kinds->len; kind++)
-        if (!selection->selector->kinds->len || selection_has_kind(selection, kind))
-            trace_want(trace, kind, 0);
-    trace_want_records(trace, RECORDS_PROCESSES);
-    trace_extent(trace);
-    trace_counters(trace);
-    trace_records(trace, RECORDS_THREADS);
-    trace_records(trace, RECORDS_PROCESSES);
-    return trace_check(trace, error);
+    need_extent(needs);
+    need_selected(needs, ALL_KIND_BITS, SELECT_LENIENT, 0);
+    need_spans(needs, LAUNCH_KIND_BITS, BIT(ATTR_CORRELATION));
+    need_part(needs, PART_GPUS);
+    need_part(needs, PART_COUNTERS);
+    need_records(needs, RECORDS_THREADS);
+    need_records(needs, RECORDS_PROCESSES);
 }
 
 void perfetto_add(struct perfetto *perfetto, struct selection *selection, int64_t rank)

@@ -1,16 +1,18 @@
 #include "reports/registry.h"
 
 #include "base/suggest.h"
-#include "reports/families.h"
 
 #include <string.h>
 
-static const struct report *const families[] = {
-    summary_reports, active_reports,  analyze_reports,   info_reports,       call_reports,
-    device_reports,  metric_reports,  nvtx_tree_reports, cpu_reports,        function_reports,
-    frame_reports,   generic_reports, rank_reports,      step_reports,       diff_reports,
-    pm_reports,      export_reports,  sum_reports,       cuda_trace_reports, call_trace_reports,
-    nvtx_reports,    memory_reports,  queue_reports,
+/* Each file's list ends with a NULL name. */
+#define REPORTS(list) extern const struct report list[];
+#include "reports/list.h"
+#undef REPORTS
+
+static const struct report *const lists[] = {
+#define REPORTS(list) list,
+#include "reports/list.h"
+#undef REPORTS
 };
 
 const char *const default_reports[] = {
@@ -38,8 +40,8 @@ const char *const default_reports[] = {
 
 const struct report *report_at(size_t index)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-        for (const struct report *report = families[i]; report->name; report++)
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (const struct report *report = lists[i]; report->name; report++)
             if (index-- == 0)
                 return report;
     return NULL;
@@ -68,31 +70,17 @@ const struct report *report_find(const char *name, const GPtrArray *extra, GErro
     return NULL;
 }
 
-struct query *query_parse(const char *text, const GPtrArray *extra, GError **error)
+static int compare_places(const void *a, const void *b)
 {
-    g_auto(GStrv) parts = g_strsplit(text, ":", -1);
-    const struct report *report = report_find(parts[0] ? g_strstrip(parts[0]) : "", extra, error);
-    if (!report)
-        return NULL;
-    owned(query) query = query_create(report);
-    for (char **part = parts + 1; *part; part++) {
-        char *value = strchr(*part, '=');
-        if (value)
-            *value++ = '\0';
-        if (!query_set(query, g_strstrip(*part), value, error))
-            return NULL;
-    }
-    if (query_argument(query, "base") && query_argument(query, "mangled")) {
-        error_set(error, ERROR_USAGE, "%s takes base or mangled, not both", report->name);
-        return NULL;
-    }
-    g_free(query->text);
-    query->text = g_strstrip(g_strdup(text));
-    return g_steal_pointer(&query);
+    return (*(const struct tab *const *)a)->place - (*(const struct tab *const *)b)->place;
 }
 
-enum reach query_reach(const struct query *query)
+GPtrArray *report_tabs(void)
 {
-    return query_argument(query, "nvtx-name") ? MIN(query->report->reach, REACH_LAUNCHES)
-                                              : query->report->reach;
+    GPtrArray *tabs = g_ptr_array_new();
+    for (size_t i = 0; report_at(i); i++)
+        for (const struct tab *tab = report_at(i)->tabs; tab && tab->id; tab++)
+            g_ptr_array_add(tabs, (void *)tab);
+    g_ptr_array_sort(tabs, compare_places);
+    return tabs;
 }

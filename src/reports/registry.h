@@ -9,11 +9,8 @@ const struct report *report_at(size_t index);
 /** By name or older name. `extra` lists further reports (struct report), and may be NULL. */
 const struct report *report_find(const char *name, const GPtrArray *extra, GError **error);
 
-/** From NAME[:ARGUMENT[=VALUE]...]. */
-struct query *query_parse(const char *text, const GPtrArray *extra, GError **error);
-
-/** How much of a trace it looks at. */
-enum reach query_reach(const struct query *query);
+/** The viewer's tabs (struct tab), in their order. */
+GPtrArray *report_tabs(void);
 
 /** What `nspan stats` runs when no report is named; ends with NULL. */
 extern const char *const default_reports[];

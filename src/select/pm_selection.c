@@ -34,26 +34,26 @@ bool pm_selection_init(struct pm_selection *pm, const struct selection *selectio
                        const char *numbers, const char *metric, GError **error)
 {
     pm->selection = selection;
-    pm->profile = trace_profile(selection->trace);
-    pm->results = g_array_new(FALSE, FALSE, sizeof(size_t));
+    pm->profile = selection->trace->profile;
+    pm->launches = g_array_new(FALSE, FALSE, sizeof(size_t));
     if (metric && !(pm->metric = compile_pattern(metric, error)))
         return false;
     if (!pm->profile)
-        return fail(error, ERROR_NOT_CAPTURED,
-                    "PM samples were not captured: they are in Nsight Compute reports (.ncu-rep)");
-    size_t count = pm->profile->results->len;
+        return fail(error, ERROR_NOT_CAPTURED, "PM samples were not captured: %s",
+                    trace_advice(selection->trace, TOPIC_PM_SAMPLES));
+    size_t count = pm->profile->launches->len;
     g_autofree bool *is_named = g_new0(bool, count);
     if (numbers && !mark_numbers(numbers, is_named, count, error))
         return false;
     for (size_t number = 0; number < count; number++)
         if ((!numbers || is_named[number]) && is_selected(pm, profiled_launch(pm->profile, number)))
-            g_array_append_val(pm->results, number);
+            g_array_append_val(pm->launches, number);
     return true;
 }
 
 void pm_selection_deinit(struct pm_selection *pm)
 {
-    g_clear_pointer(&pm->results, g_array_unref);
+    g_clear_pointer(&pm->launches, g_array_unref);
     g_clear_pointer(&pm->metric, g_regex_unref);
 }
 

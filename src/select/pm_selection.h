@@ -7,7 +7,7 @@
 struct pm_selection {
     const struct selection *selection;
     const struct profile *profile;
-    GArray *results;    /* the chosen numbers, as size_t */
+    GArray *launches;   /* the chosen numbers, as size_t */
     GRegex *metric;     /* or NULL */
     bool is_absolute;   /* --time is on the trace's axis, not from each kernel's start */
     bool takes_padding; /* the samples around the kernel and those of other contexts count too */
@@ -23,7 +23,7 @@ void pm_selection_deinit(struct pm_selection *pm);
 
 static inline size_t pm_selection_number(const struct pm_selection *pm, size_t index)
 {
-    return g_array_index(pm->results, size_t, index);
+    return g_array_index(pm->launches, size_t, index);
 }
 
 /** Whether the pattern matches a metric's name or label (strings). */

@@ -1,181 +1,125 @@
-/* Resolves the window and checks the kinds. filter.c decides about single spans. */
+/* What passes the flags of a selection. window.c creates it. */
 #include "select/selection.h"
-
-#include "base/suggest.h"
-#include "base/units.h"
-#include "model/ranges.h"
 
 #include <string.h>
 
-static bool check_kind(const struct trace *trace, const char *name, GError **error)
+static bool names_kind(const struct trace *trace, const char *name, size_t kind)
 {
-    local(suggestion) near = {name};
-    suggestion_offer(&near, "gpu");
-    for (size_t kind = 0; kind < trace->kinds->len; kind++)
-        suggestion_offer(&near, trace_kind(trace, kind)->about.name);
-    bool is_known = strcmp(name, "gpu") == 0;
-    for (size_t kind = 0; kind < trace->kinds->len; kind++)
-        is_known |= strcmp(name, trace_kind(trace, kind)->about.name) == 0;
-    return is_known || fail(error, ERROR_USAGE, "there is no kind '%s'; %s", name,
-                            suggestion_phrase(&near, "`nspan info` lists the file's kinds"));
+    return strcmp(name, trace_kind(trace, kind)->about.name) == 0 ||
+           (kind < GPU_KINDS && strcmp(name, "gpu") == 0);
 }
 
-static bool check_kinds(const struct trace *trace, const struct selector *selector, GError **error)
+static bool lists_kind(const struct selector *selector, const struct trace *trace, size_t kind)
 {
+    bool by_kind = !selector->kinds->len, by_track = !selector->tracks->len;
     for (size_t i = 0; i < selector->kinds->len; i++)
-        if (!check_kind(trace, selector->kinds->pdata[i], error))
-            return false;
+        by_kind |= names_kind(trace, selector->kinds->pdata[i], kind);
     for (size_t i = 0; i < selector->tracks->len; i++)
-        if (!check_kind(trace, g_array_index(selector->tracks, struct track_pattern, i).kind,
-                        error))
+        by_track |=
+            names_kind(trace, g_array_index(selector->tracks, struct track_pattern, i).kind, kind);
+    return by_kind && by_track;
+}
+
+uint64_t selector_listed_kinds(const struct selector *selector, const struct trace *trace,
+                               uint64_t kinds)
+{
+    uint64_t listed = 0;
+    for (size_t kind = 0; kind < trace->kinds->len; kind++)
+        listed |= lists_kind(selector, trace, kind) ? BIT(kind_slot(kind)) : 0;
+    return listed & kinds;
+}
+
+bool selection_lists_kind(const struct selection *selection, size_t kind)
+{
+    return lists_kind(selection->selector, selection->trace, kind);
+}
+
+bool selection_has_kind(const struct selection *selection, size_t kind)
+{
+    return selection_lists_kind(selection, kind) &&
+           (!selection->selector->launched_in->len || kind < GPU_KINDS);
+}
+
+static bool has_number(const struct selection *selection, enum track_number which, int64_t number,
+                       enum select_rule rule)
+{
+    const GArray *list = selection->selector->numbers[which];
+    bool is_listed = !list->len || (number == NO_VALUE && rule != SELECT_STRICT);
+    for (size_t i = 0; i < list->len; i++)
+        is_listed |= g_array_index(list, int64_t, i) == number;
+    return is_listed;
+}
+
+bool selection_has_track(const struct selection *selection, size_t kind, const struct track *track,
+                         enum select_rule rule)
+{
+    const int64_t numbers[TRACK_NUMBERS] = {track->pid, track->tid, track->gpu, track->context,
+                                            track->stream};
+    for (size_t which = 0; which < TRACK_NUMBERS; which++)
+        if (!has_number(selection, which, numbers[which], rule))
             return false;
-    return true;
-}
-
-int64_t resolve_bound(struct time_bound bound, int64_t capture_start, int64_t if_absent)
-{
-    if (bound.ns == NO_VALUE)
-        return if_absent;
-    return bound.is_relative ? CLAMP(capture_start + bound.ns, -MAX_TIME, MAX_TIME) : bound.ns;
-}
-
-static bool resolve_times(struct selection *selection, struct interval capture, GError **error)
-{
-    /* A file of counters or samples alone has no spans to clamp to. */
-    struct interval limits =
-        interval_length(capture) ? capture : (struct interval){-MAX_TIME, MAX_TIME};
-    const GArray *times = selection->selector->times;
-    bool was_clamped = false;
-    for (size_t i = 0; i < times->len; i++) {
-        const struct time_range *range = &g_array_index(times, struct time_range, i);
-        struct interval given = {resolve_bound(range->start, capture.start, limits.start),
-                                 resolve_bound(range->end, capture.start, limits.end)};
-        was_clamped |= given.start < limits.start || given.end > limits.end;
-        intervals_add(&selection->window, interval_clip(given, limits));
+    const GArray *patterns = selection->selector->tracks;
+    for (size_t i = 0; i < patterns->len; i++) {
+        const struct track_pattern *pattern = &g_array_index(patterns, struct track_pattern, i);
+        bool matches = names_kind(selection->trace, pattern->kind, kind);
+        for (size_t which = 0; which < TRACK_NUMBERS; which++)
+            matches &=
+                pattern->number[which] == NO_VALUE || pattern->number[which] == numbers[which];
+        if (matches)
+            return true;
     }
-    intervals_finish(&selection->window);
-    struct label extent = typed_window(capture.start, capture.end);
-    if (!selection->window.count)
-        return fail(
-            error, ERROR_INPUT,
-            "the window is empty: the capture runs %s; give units (1.5s/2s), or a leading + to "
-            "count from its start (+0/+100ms)",
-            extent.text);
-    if (was_clamped)
-        selection->note = g_strdup_printf("the window was clamped to the capture, %s", extent.text);
-    return true;
+    return !patterns->len || rule == SELECT_TRACKS;
 }
 
-static GArray *find_all_ranges(struct selection *selection, const GPtrArray *texts, GError **error)
+/** Whether some --track, of whatever kind, leaves room for these numbers. */
+static bool fits_some_pattern(const struct selection *selection, enum track_number which,
+                              int64_t number)
 {
-    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (size_t i = 0; i < texts->len; i++) {
-        g_autoptr(GArray) rows =
-            find_ranges(selection->trace, texts->pdata[i], selection->selector->fold_names, error);
-        if (!rows)
-            return NULL;
-        g_array_append_vals(all, rows->data, selection->selector->projects_nvtx ? 1 : rows->len);
+    const GArray *patterns = selection->selector->tracks;
+    bool is_named = false;
+    for (size_t i = 0; i < patterns->len; i++) {
+        int64_t wanted = g_array_index(patterns, struct track_pattern, i).number[which];
+        if (wanted != NO_VALUE && wanted == number)
+            return true;
+        is_named |= wanted != NO_VALUE;
     }
-    return g_steal_pointer(&all);
+    return !is_named || number == NO_VALUE;
 }
 
-static bool resolve_ranges(struct selection *selection, struct interval capture, GError **error)
+static bool has_owner(const struct selection *selection, enum track_number which, int64_t number)
 {
-    g_autoptr(GArray) rows = find_all_ranges(selection, selection->selector->nvtx, error);
-    if (!rows)
-        return false;
-    const struct spans *ranges = trace_spans(selection->trace, KIND_NVTX, 0);
-    local(intervals) instances = {0};
-    for (size_t i = 0; i < rows->len; i++) {
-        struct interval range = span_interval(ranges, g_array_index(rows, uint32_t, i));
-        if (range.start < capture.start && !selection->note)
-            selection->note =
-                g_strdup("the window was clamped to the capture, as the range starts before it");
-        intervals_add(&instances, interval_clip(range, capture));
-    }
-    intervals_finish(&instances);
-    bool has_times = selection->window.count > 0;
-    struct intervals window =
-        intervals_intersection(&instances, has_times ? &selection->window : &instances);
-    intervals_deinit(&selection->window);
-    selection->window = window;
-    return window.count || fail(error, ERROR_INPUT, "the window is empty: %s",
-                                has_times ? "no instance of the range overlaps --time"
-                                          : "the range has no length within the capture");
+    return has_number(selection, which, number, SELECT_LENIENT) &&
+           fits_some_pattern(selection, which, number);
 }
 
-static bool resolve(struct selection *selection, enum reach reach, GError **error)
+bool selection_has_thread(const struct selection *selection, int64_t pid, int64_t tid)
 {
-    const struct selector *selector = selection->selector;
-    struct trace *trace = selection->trace;
-    if (!check_kinds(trace, selector, error))
-        return false;
-    if (selector->projects_nvtx && selector->launched_in->len)
-        return fail(error, ERROR_USAGE, "give --filter-nvtx or --launched-in, not both");
-    if (selector->nvtx->len || selector->launched_in->len)
-        trace_want(trace, KIND_NVTX, 0);
-    if (selector->times->len && !resolve_times(selection, trace_extent(trace), error))
-        return false;
-    if (selector->nvtx->len && !resolve_ranges(selection, trace_extent(trace), error))
-        return false;
-    const GPtrArray *launchers = selector->projects_nvtx ? selector->nvtx : selector->launched_in;
-    if (launchers->len &&
-        !(selection->launch_ranges = find_all_ranges(selection, launchers, error)))
-        return false;
-    if (reach == REACH_NOTHING)
-        trace_narrow(trace, (struct interval){INT64_MIN, INT64_MIN}, false);
-    if (!(selection->has_window = selection->window.count > 0))
-        return true;
-    intervals_index(&selection->window);
-
-    /* For most of the capture, the extra passes that follow launches would cost more than they
-     * save. */
-    struct interval hull = intervals_hull(&selection->window);
-    if (reach != REACH_ALL && reach != REACH_NOTHING &&
-        interval_length(hull) <= interval_length(trace_extent(trace)) / 2)
-        trace_narrow(trace, hull, reach == REACH_LAUNCHES);
-    return true;
+    return has_owner(selection, BY_PID, pid) && has_owner(selection, BY_TID, tid);
 }
 
-struct selection *selection_create(struct trace *trace, const struct selector *selector,
-                                   enum reach reach, GError **error)
+bool selection_has_gpu(const struct selection *selection, int64_t gpu)
 {
-    owned(selection) selection = g_new0(struct selection, 1);
-    selection->trace = trace;
-    selection->selector = selector;
-    selection->selected = g_new0(struct selected *, trace->kinds->len * SELECT_RULES);
-    bool ok = resolve(selection, reach, error);
-    if (!ok && error && *error && (*error)->code == ERROR_INPUT)
-        g_prefix_error(error, "%s: ", trace->path);
-    return trace_check(trace, error) && ok ? g_steal_pointer(&selection) : NULL;
+    return has_owner(selection, BY_GPU, gpu);
 }
 
-void selection_destroy(struct selection *selection)
+bool selection_has_name(const struct selection *selection, const char *name)
 {
-    if (!selection)
-        return;
-    for (size_t i = 0; i < selection->trace->kinds->len * SELECT_RULES; i++) {
-        struct selected *selected = selection->selected[i];
-        if (selected) {
-            g_free(selected->tracks);
-            g_free(selected->names);
-            g_free(selected->rows);
-            g_free(selected);
-        }
-    }
-    g_free(selection->selected);
-    g_datalist_clear(&selection->derived);
-    g_clear_pointer(&selection->launch_ranges, g_array_unref);
-    intervals_deinit(&selection->window);
-    g_free(selection->note);
-    g_free(selection);
+    return !selection->selector->name || g_regex_match(selection->selector->name, name, 0, NULL);
 }
 
-const struct intervals *selection_window(struct selection *selection)
+bool selection_has_moment(const struct selection *selection, int64_t time)
 {
-    if (!selection->window.before) {
-        intervals_add(&selection->window, trace_extent(selection->trace));
-        intervals_index(&selection->window);
-    }
-    return &selection->window;
+    return !selection->has_window || intervals_contain(&selection->window, time);
+}
+
+bool window_take(const struct intervals *window, enum edges edges, struct interval span,
+                 int64_t *duration)
+{
+    int64_t length = span.end - span.start;
+    int64_t covered = window->count == 1 ? interval_length(interval_clip(window->items[0], span))
+                                         : intervals_covered(window, span);
+    *duration = edges == EDGES_CLIP ? covered : length;
+    if (!length)
+        return intervals_contain(window, span.start);
+    return edges == EDGES_INSIDE ? covered == length : covered > 0;
 }

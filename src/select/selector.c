@@ -136,33 +136,35 @@ static bool turn_on(struct selector *selector, int offset, const char *value G_G
 
 const struct selector_flag selector_flags[] = {
     {"time", "START/END", "The window, as 1.5s/2s; + counts from the capture's start; may repeat",
-     set_time},
+     ASPECT_WINDOW, set_time},
     {"nvtx", "NAME[@DOMAIN][/INDEX]",
-     "The window is this range's instances, or one of them, from 0", add_range, false},
+     "The window is this range's instances, or one of them, from 0", ASPECT_WINDOW, add_range,
+     false},
     {"launched-in", "NAME[@DOMAIN][/INDEX]",
-     "Only GPU work launched in this range, whenever it ran", add_range, true},
-    {"any-thread", NULL, "With --launched-in: launches from any thread of the range's process",
+     "Only GPU work launched in this range, whenever it ran", ASPECT_LAUNCH, add_range, true},
+    {"any-thread", NULL, "With --launched-in: launches from any thread of the range's process", 0,
      turn_on, offsetof(struct selector, any_thread)},
     {"edges", "clip|overlap|inside",
-     "Cut spans at the window's edges (default), keep them whole, or drop them", set_edges},
-    {"kind", "LIST", "Only these kinds: gpu, kernel, memcpy, api, nvtx, osrt, cpu, ...", add_list,
-     LIST_OF_KINDS},
-    {"gpu", "LIST", "Only these GPUs", add_list, BY_GPU},
-    {"stream", "LIST", "Only these streams", add_list, BY_STREAM},
-    {"pid", "LIST", "Only these processes", add_list, BY_PID},
-    {"tid", "LIST", "Only these threads", add_list, BY_TID},
+     "Cut spans at the window's edges (default), keep them whole, or drop them", ASPECT_EDGES,
+     set_edges},
+    {"kind", "LIST", "Only these kinds: gpu, kernel, memcpy, api, nvtx, osrt, cpu, ...",
+     ASPECT_KIND, add_list, LIST_OF_KINDS},
+    {"gpu", "LIST", "Only these GPUs", ASPECT_GPU, add_list, BY_GPU},
+    {"stream", "LIST", "Only these streams", ASPECT_STREAM, add_list, BY_STREAM},
+    {"pid", "LIST", "Only these processes", ASPECT_PID, add_list, BY_PID},
+    {"tid", "LIST", "Only these threads", ASPECT_TID, add_list, BY_TID},
     {"track", "KIND[:KEY=N...]",
-     "Only these tracks, as gpu:gpu=0:stream=7 or api:tid=12; may repeat", add_track},
-    {"name", "REGEX", "Only spans whose name matches", set_name},
-    {"exclude-overhead", NULL, "Drop calls that overlap the profiler's own overhead", turn_on,
-     offsetof(struct selector, exclude_overhead)},
+     "Only these tracks, as gpu:gpu=0:stream=7 or api:tid=12; may repeat", ASPECT_TRACK, add_track},
+    {"name", "REGEX", "Only spans whose name matches", ASPECT_NAME, set_name},
+    {"exclude-overhead", NULL, "Drop calls that overlap the profiler's own overhead",
+     ASPECT_OVERHEAD, turn_on, offsetof(struct selector, exclude_overhead)},
     {"fold-names", NULL, "Drop running numbers from NVTX names, as in 'step 12' or ', op_id = 7'",
-     turn_on, offsetof(struct selector, fold_names)},
-    {"filter-time", "START/END", "As in nsys: --time with --edges overlap", set_nsys_filter, false,
-     true},
+     ASPECT_FOLDING, turn_on, offsetof(struct selector, fold_names)},
+    {"filter-time", "START/END", "As in nsys: --time with --edges overlap", ASPECT_WINDOW,
+     set_nsys_filter, false, true},
     {"filter-nvtx", "NAME[@DOMAIN][/INDEX]",
-     "As in nsys: the range's first instance, and the GPU work that it launched", set_nsys_filter,
-     true, true},
+     "As in nsys: the range's first instance, and the GPU work that it launched", ASPECT_WINDOW,
+     set_nsys_filter, true, true},
     {0},
 };
 
@@ -177,6 +179,7 @@ bool selector_set(struct selector *selector, const char *name, const char *value
             g_prefix_error(error, "--%s: ", name);
             return false;
         }
+        selector->given |= 1U << (flag - selector_flags);
         g_ptr_array_add(selector->words, g_strconcat("--", name, NULL));
         if (flag->value)
             g_ptr_array_add(selector->words, g_strdup(value ? value : ""));

@@ -17,6 +17,23 @@ struct time_range {
     struct time_bound start, end;
 };
 
+/** What a selection flag does. A report says which of these apply to it. */
+enum aspect {
+    ASPECT_WINDOW = 1 << 0,
+    ASPECT_EDGES = 1 << 1,
+    ASPECT_KIND = 1 << 2,
+    ASPECT_TRACK = 1 << 3,
+    ASPECT_GPU = 1 << 4,
+    ASPECT_STREAM = 1 << 5,
+    ASPECT_PID = 1 << 6,
+    ASPECT_TID = 1 << 7,
+    ASPECT_NAME = 1 << 8,
+    ASPECT_LAUNCH = 1 << 9,
+    ASPECT_OVERHEAD = 1 << 10,
+    ASPECT_FOLDING = 1 << 11,
+    ALL_ASPECTS = (1 << 12) - 1,
+};
+
 /** The numbers of a track that can be chosen by. */
 enum track_number { BY_PID, BY_TID, BY_GPU, BY_CONTEXT, BY_STREAM, TRACK_NUMBERS };
 
@@ -39,6 +56,7 @@ struct selector {
     bool has_edges;     /* they were stated */
     bool projects_nvtx; /* `nvtx` is as nsys takes it; see "filter-nvtx" in choice.c */
     bool any_thread, exclude_overhead, fold_names;
+    uint32_t given;   /* a bit for each of `selector_flags` that was */
     GPtrArray *words; /* the command-line arguments that state this choice */
 };
 
@@ -46,6 +64,7 @@ struct selector_flag {
     const char *name;
     const char *value; /* "START/END"; NULL for a switch */
     const char *help;
+    enum aspect aspect; /* 0 if it only changes another flag */
     bool (*set)(struct selector *selector, int detail, const char *value, GError **error);
     int detail;
     bool is_from_nsys; /* only the commands that nsys has take it */
@@ -66,6 +85,18 @@ struct selector *selector_from_words(const char *const *words, GError **error);
 
 /** True if anything but the window narrows the choice. */
 bool selector_limits_spans(const struct selector *selector);
+
+/** True if it has a window, which only a trace can resolve. */
+static inline bool selector_has_window(const struct selector *selector)
+{
+    return selector->times->len || selector->nvtx->len;
+}
+
+/** The ranges whose launches are asked for: --launched-in, or --filter-nvtx. */
+static inline const GPtrArray *selector_launchers(const struct selector *selector)
+{
+    return selector->projects_nvtx ? selector->nvtx : selector->launched_in;
+}
 
 /** A user's regular expression, or NULL with a usage error. */
 GRegex *compile_pattern(const char *text, GError **error);

@@ -1,7 +1,7 @@
 /* What the page needs to lay out its rows. How they are grouped is up to web/rows.js. */
 #include "server/requests.h"
 
-#include "model/profile.h"
+#include "reports/registry.h"
 
 static json_t *describe_track(const struct viewer_file *file, size_t number)
 {
@@ -58,8 +58,8 @@ static json_t *describe_file(const struct viewer_file *file)
     }
     g_autofree char *name = g_path_get_basename(trace->path);
     return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o}", "name", text_json(name), "rank",
-                     exact_json(file->source->rank), "isProfile", trace_profile(trace) != NULL,
-                     "cards", gpus, "tracks", tracks, "series", series);
+                     exact_json(file->source->rank), "isProfile", trace->profile != NULL, "cards",
+                     gpus, "tracks", tracks, "series", series);
 }
 
 /** The captures of all files; for a file without spans, its graphs. */
@@ -79,39 +79,56 @@ static struct interval find_extent(const struct viewer *viewer)
     return parts.count ? intervals_hull(&parts) : (struct interval){start, start + 1};
 }
 
-/** About the job, and about rows that were skipped or repaired. */
-static json_t *describe_notes(const struct viewer *viewer)
+static json_t *describe_notes(const struct viewer *viewer, struct result *notes)
 {
-    owned(result) result = result_create();
     for (size_t i = 0; i < viewer->job->notes->len; i++)
-        result_note(result, "%s", (const char *)viewer->job->notes->pdata[i]);
-    owned(selector) everything = selector_create();
-    for (size_t i = 0; i < viewer->file_count; i++) {
-        owned(selection) selection =
-            selection_create(viewer->files[i].trace, everything, REACH_ALL, NULL);
-        if (selection)
-            add_reader_notes(selection, result);
-        note_profiled_apart(viewer->files[i].trace, result);
-    }
-    json_auto_t *answer = result_json(result, 0);
+        result_note(notes, "%s", (const char *)viewer->job->notes->pdata[i]);
+    for (size_t i = 0; i < viewer->file_count; i++)
+        note_profiled_apart(viewer->files[i].trace, notes);
+    json_auto_t *answer = result_json(notes, 0);
     return json_incref(json_object_get(answer, "notes"));
 }
 
-json_t *describe_layout(struct viewer *viewer, GError **error)
+static json_t *describe_tabs(const struct viewer *viewer)
 {
-    const struct selector *selector = viewer->job->selector;
-    local(reduction) chosen = {0};
-    if (!reduce_files(viewer, selector, NULL, 0, &chosen, error))
+    bool has_profile = false;
+    for (size_t i = 0; i < viewer->file_count; i++)
+        has_profile |= viewer->files[i].trace->profile != NULL;
+    g_autoptr(GPtrArray) tabs = report_tabs();
+    json_t *list = json_array();
+    for (size_t i = 0; i < tabs->len; i++) {
+        const struct tab *tab = tabs->pdata[i];
+        if (tab->is_for_profiles == has_profile)
+            json_array_append_new(list, json_pack("{s:s, s:s, s:s}", "id", tab->id, "title",
+                                                  tab->title, "query", tab->query));
+    }
+    return list;
+}
+
+void need_layout(struct needs *needs)
+{
+    need_part(needs, PART_GPUS);
+    need_records(needs, RECORDS_PROCESSES);
+    need_records(needs, RECORDS_THREADS);
+}
+
+json_t *describe_layout(struct viewer *viewer, struct result *notes, GError **error)
+{
+    const struct selector *selector = viewer->first_selector;
+    local(request) chosen = {selector};
+    g_autoptr(GPtrArray) no_results = engine_answers(viewer->job, &chosen, error);
+    if (!no_results)
         return NULL;
-    json_t *files = json_array(), *words = json_array(), *notes = describe_notes(viewer);
+    json_t *files = json_array(), *words = json_array();
     for (size_t i = 0; i < viewer->file_count; i++)
         json_array_append_new(files, describe_file(&viewer->files[i]));
     for (size_t i = 0; i < selector->words->len; i++)
         json_array_append_new(words, text_json(selector->words->pdata[i]));
     struct interval extent = find_extent(viewer), hull = intervals_hull(&chosen.windows);
-    return json_pack(
-        "{s:o, s:o, s:o, s:o, s:o, s:o?}", "start", exact_json(extent.start), "end",
-        exact_json(extent.end), "files", files, "notes", notes, "selection", words, "window",
-        chosen.windows.count ? json_pack("[o, o]", exact_json(hull.start), exact_json(hull.end))
-                             : NULL);
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o?}", "start", exact_json(extent.start),
+                     "end", exact_json(extent.end), "files", files, "tabs", describe_tabs(viewer),
+                     "notes", describe_notes(viewer, notes), "selection", words, "window",
+                     chosen.windows.count
+                         ? json_pack("[o, o]", exact_json(hull.start), exact_json(hull.end))
+                         : NULL);
 }

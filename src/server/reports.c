@@ -2,88 +2,18 @@
 #include "server/requests.h"
 
 #include "base/text.h"
-#include "reports/registry.h"
+#include "reports/parse.h"
 
 #include <string.h>
 
-/** Nothing else is run: some reports show the captured environment, or rows without number. */
-static const char *const served_queries[] = {"summary",
-                                             "gpu_metrics",
-                                             "pm_stats:absolute",
-                                             "functions",
-                                             "functions:top-down",
-                                             "longest_calls:rows=100",
-                                             "gaps:rows=100",
-                                             "frames",
-                                             "analyze",
-                                             NULL};
-
-static bool reduce_file(const struct viewer *viewer, const struct viewer_file *file,
-                        struct selection *selection, struct query *const *queries,
-                        const GPtrArray *results, GError **error)
+/** Only tabs are run: some reports show the captured environment, or rows without number. */
+static bool is_tab(const char *query)
 {
-    for (size_t i = 0; i < results->len; i++) {
-        owned(result) part = result_create();
-        part->rank = file->source->rank;
-        part->per_rank = viewer->job->per_rank;
-        if (!run_query(queries[i], selection, part, error))
-            return false;
-        if (part->rank != NO_VALUE) {
-            result_merge(results->pdata[i], part);
-        } else {
-            result_destroy(results->pdata[i]);
-            results->pdata[i] = g_steal_pointer(&part);
-        }
-    }
-    return true;
-}
-
-static bool reduce_unlocked(struct viewer *viewer, const struct selector *selector,
-                            struct query *const *queries, struct reduction *reduction,
-                            GError **error)
-{
-    for (size_t i = 0; i < viewer->file_count; i++) {
-        const struct viewer_file *file = &viewer->files[i];
-        g_autoptr(GError) cause = NULL;
-        owned(selection) selection = selection_create(file->trace, selector, REACH_ALL, &cause);
-        /* Ranks start and end at different times, so a window often misses some. */
-        if (!selection &&
-            (cause->code == ERROR_USAGE || ++reduction->skipped == viewer->file_count))
-            return fail(error, cause->code, "%s", cause->message);
-        for (size_t q = 0; !selection && q < reduction->results->len; q++)
-            result_note(reduction->results->pdata[q], "skipped %s", cause->message);
-        if (!selection)
-            continue;
-        if (selection->has_window)
-            intervals_include(&reduction->windows, &selection->window);
-        if (!reduce_file(viewer, file, selection, queries, reduction->results, error))
-            return false;
-    }
-    return true;
-}
-
-bool reduce_files(struct viewer *viewer, const struct selector *selector,
-                  struct query *const *queries, size_t count, struct reduction *reduction,
-                  GError **error)
-{
-    reduction_prepare(reduction, count);
-    pthread_mutex_lock(&viewer->trace_lock);
-    bool ok = reduce_unlocked(viewer, selector, queries, reduction, error);
-    pthread_mutex_unlock(&viewer->trace_lock);
-    return ok;
-}
-
-void reduction_prepare(struct reduction *reduction, size_t count)
-{
-    reduction->results = g_ptr_array_new_with_free_func((GDestroyNotify)result_destroy);
-    for (size_t i = 0; i < count; i++)
-        g_ptr_array_add(reduction->results, result_create());
-}
-
-void reduction_deinit(struct reduction *reduction)
-{
-    g_clear_pointer(&reduction->results, g_ptr_array_unref);
-    intervals_deinit(&reduction->windows);
+    g_autoptr(GPtrArray) tabs = report_tabs();
+    for (size_t i = 0; i < tabs->len; i++)
+        if (strcmp(((const struct tab *)tabs->pdata[i])->query, query) == 0)
+            return true;
+    return false;
 }
 
 static json_t *cell_json(struct cell cell)
@@ -163,13 +93,13 @@ static void append_words(GString *line, const GPtrArray *words)
 }
 
 json_t *command_json(const struct viewer *viewer, const char *command, const char *arguments,
-                     const struct selector *selector, const struct reduction *reduction)
+                     const struct request *asked)
 {
     g_autoptr(GString) line = g_string_new("nspan ");
     append_words(g_string_append(line, command), viewer->file_words);
     g_string_append(line, arguments);
-    append_words(line, selector->words);
-    if (reduction->skipped || viewer->job->keep_going)
+    append_words(line, asked->selector->words);
+    if (asked->skipped || viewer->job->keep_going)
         g_string_append(line, " --keep-going");
     return text_json(line->str);
 }
@@ -178,22 +108,21 @@ bool answer_report(struct viewer *viewer, json_t *request, struct reply *reply, 
 {
     const char *text = field_text(request, "query");
     int64_t limit;
-    if (!g_strv_contains(served_queries, text))
+    if (!is_tab(text))
         return fail(error, ERROR_USAGE, "the viewer does not run that report");
     if (!field_integer(request, "limit", 1, MAX_TABLE_ROWS, &limit, error))
         return false;
     owned(selector) selector = field_selector(request, error);
     owned(query) query = selector ? query_parse(text, NULL, error) : NULL;
-    local(reduction) reduction = {0};
-    if (!query || !reduce_files(viewer, selector, &query, 1, &reduction, error) ||
-        !conclude_query(query, (struct result **)&reduction.results->pdata[0], error))
+    local(request) asked = {selector, &query, 1};
+    g_autoptr(GPtrArray) results = query ? engine_answers(viewer->job, &asked, error) : NULL;
+    if (!results)
         return false;
     bool is_command = strcmp(text, "summary") == 0 || strcmp(text, "analyze") == 0;
     g_autofree char *arguments = is_command ? g_strdup("") : g_strconcat(" -r ", text, NULL);
-    reply->json = result_json(reduction.results->pdata[0], limit);
-    json_object_set_new(reply->json, "windows", windows_json(&reduction.windows));
-    json_object_set_new(
-        reply->json, "command",
-        command_json(viewer, is_command ? text : "stats", arguments, selector, &reduction));
+    reply->json = result_json(results->pdata[0], limit);
+    json_object_set_new(reply->json, "windows", windows_json(&asked.windows));
+    json_object_set_new(reply->json, "command",
+                        command_json(viewer, is_command ? text : "stats", arguments, &asked));
     return true;
 }

@@ -11,8 +11,9 @@ request_handler answer_span, answer_details, answer_search; /* spans.c */
 request_handler answer_report;                              /* reports.c */
 request_handler answer_statistics;                          /* statistics.c */
 
-/** Files, tracks, graphs and the first selection. Uses the traces. NULL on error. */
-json_t *describe_layout(struct viewer *viewer, GError **error);
+/** Files, tracks, graphs, tabs, the first selection and `notes`, which it adds to; or NULL. */
+json_t *describe_layout(struct viewer *viewer, struct result *notes, GError **error);
+void need_layout(struct needs *needs);
 
 /** For each string a number that is the same in every file, and ignores running numbers. */
 uint8_t *choose_colours(const struct lod_names *names);
@@ -41,23 +42,7 @@ json_t *exact_json(int64_t value);
 /** For text that may not be UTF-8, such as a path. */
 json_t *text_json(const char *text);
 
-/* Running reports; reports.c. */
-
-/** What some queries found in all files. Starts as all zeros. */
-struct reduction {
-    GPtrArray *results;       /* of struct result: merged, but not finished */
-    struct intervals windows; /* the union of the files' given windows */
-    size_t skipped;           /* files that the window misses */
-};
-
-/** Gives it `count` empty results. */
-void reduction_prepare(struct reduction *reduction, size_t count);
-void reduction_deinit(struct reduction *reduction);
-
-/** Prepares and fills the reduction. Waits for the traces. Fails if the window misses all files. */
-bool reduce_files(struct viewer *viewer, const struct selector *selector,
-                  struct query *const *queries, size_t count, struct reduction *reduction,
-                  GError **error);
+/* Results; reports.c. */
 
 /** A finished result with at most `limit` rows of each table. */
 json_t *result_json(const struct result *result, size_t limit);
@@ -65,11 +50,8 @@ json_t *result_json(const struct result *result, size_t limit);
 /** The first few thousand, for the page to shade. */
 json_t *windows_json(const struct intervals *windows);
 
-/** "nspan COMMAND FILES ARGUMENTS SELECTION", which prints the reduction's numbers. */
+/** "nspan COMMAND FILES ARGUMENTS SELECTION", which prints the numbers of that answered request. */
 json_t *command_json(const struct viewer *viewer, const char *command, const char *arguments,
-                     const struct selector *selector, const struct reduction *reduction);
+                     const struct request *asked);
 
 enum { MAX_TABLE_ROWS = 1000000 };
-
-/** The list that `viewer->tallies` holds. */
-GPtrArray *tallies_create(void);

@@ -107,18 +107,24 @@ static json_t *path_json(const struct viewer *viewer, struct span span)
     return path;
 }
 
+/** STACK_SETS for a kind that has none. */
+static enum stack_set stacks_of(size_t kind)
+{
+    return kind == KIND_API       ? STACKS_CUDA
+           : kind == KIND_OSRT    ? STACKS_OSRT
+           : kind == KIND_SYSCALL ? STACKS_SYSCALL
+                                  : STACK_SETS;
+}
+
 static json_t *stack_json(struct span span)
 {
     struct trace *trace = span.file->trace;
     size_t kind = span.kind->spans.kind;
-    enum stack_set set = kind == KIND_API       ? STACKS_CUDA
-                         : kind == KIND_OSRT    ? STACKS_OSRT
-                         : kind == KIND_SYSCALL ? STACKS_SYSCALL
-                                                : STACK_SETS;
+    enum stack_set set = stacks_of(kind);
     json_t *frames = json_array();
     if (set == STACK_SETS || !trace_stacks(trace, set)->count)
         return frames;
-    int64_t id = trace_spans(trace, kind, BIT(ATTR_STACK))->attribute[ATTR_STACK][span.row];
+    int64_t id = trace_spans(trace, kind)->attribute[ATTR_STACK][span.row];
     struct stack stack = stacks_find(trace_stacks(trace, set), id);
     for (size_t i = 0; i < stack.depth; i++)
         json_array_append_new(frames, json_pack("[s, s]", function_symbol(trace, stack.frames[i]),
@@ -171,6 +177,13 @@ static json_t *fact_json(const struct span_fact *fact, const struct spans *spans
     return fact->form == AS_MEMORY ? json_string(memory_kind_name(value)) : exact_json(value);
 }
 
+static json_t *argument_json(const struct trace *trace, const struct argument *argument)
+{
+    return argument->type == ARGUMENT_TEXT   ? json_string(trace_text(trace, argument->text))
+           : argument->type == ARGUMENT_REAL ? json_sprintf("%.15g", argument->real)
+                                             : json_sprintf("%" PRId64, argument->integer);
+}
+
 static json_t *facts_json(struct span span)
 {
     json_t *list = json_array();
@@ -178,13 +191,19 @@ static json_t *facts_json(struct span span)
     int64_t core = span.file->lod->places[span.kind->spans.track[span.row]].core;
     if (core != NO_VALUE)
         json_array_append_new(list, json_pack("[s, o]", "Core", exact_json(core)));
-    if (!fact_attributes(kind))
+    if (kind == span.file->lod->kind_count)
         return list;
-    const struct spans *spans = trace_spans(span.file->trace, kind, fact_attributes(kind));
+    const struct spans *spans = trace_spans(span.file->trace, kind);
     for (const struct span_fact *fact = facts; fact < facts + G_N_ELEMENTS(facts); fact++)
-        if (fact->kinds & BIT(kind) && spans->attribute[fact->attribute][span.row] != NO_VALUE)
+        if (has_kind(fact->kinds, kind) && spans->attribute[fact->attribute][span.row] != NO_VALUE)
             json_array_append_new(
                 list, json_pack("[s, o]", fact->title, fact_json(fact, spans, span.row)));
+    size_t count;
+    const struct argument *arguments = span_arguments(spans, span.row, &count);
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list,
+                              json_pack("[s, o]", trace_text(span.file->trace, arguments[i].name),
+                                        argument_json(span.file->trace, &arguments[i])));
     return list;
 }
 
@@ -213,21 +232,42 @@ static struct span add_links(const struct viewer *viewer, struct span span, json
     return span;
 }
 
+/** Few captures have stacks, so their column is loaded only once that is known. */
+static bool load_details(struct span span, GError **error)
+{
+    size_t kind = span.kind->spans.kind;
+    if (kind == span.file->lod->kind_count)
+        return true;
+    size_t origin = kind < GPU_KINDS ? KIND_API : kind;
+    struct needs needs = {0};
+    need_whole(&needs, BIT(kind_slot(kind)), fact_attributes(kind) | OTHER_ARGUMENTS);
+    if (origin == KIND_API)
+        need_launches(&needs, GPU_KIND_BITS);
+    if (stacks_of(origin) != STACK_SETS)
+        need_stacks(&needs, stacks_of(origin));
+    if (!engine_load(span.file->source, &needs, error))
+        return false;
+    if (stacks_of(origin) != STACK_SETS && trace_stacks(span.file->trace, stacks_of(origin))->count)
+        need_whole(&needs, BIT(origin), BIT(ATTR_STACK));
+    return engine_load(span.file->source, &needs, error);
+}
+
 bool answer_details(struct viewer *viewer, json_t *request, struct reply *reply, GError **error)
 {
     struct span span;
     if (!field_span(viewer, request, &span, error))
         return false;
-    size_t kind = span.kind->spans.kind;
-    pthread_mutex_lock(&viewer->trace_lock);
-    if (kind < GPU_KINDS || kind == KIND_API)
-        launches_want(span.file->trace, GPU_KIND_BITS);
-    reply->json = json_pack("{s:o}", "facts", facts_json(span));
-    struct span origin = add_links(viewer, span, reply->json);
-    json_object_set_new(reply->json, "stack", stack_json(origin));
-    bool ok = trace_check(span.file->trace, error);
-    pthread_mutex_unlock(&viewer->trace_lock);
-    json_object_set_new(reply->json, "path", path_json(viewer, origin));
+    pthread_mutex_lock(&span.file->trace->lock);
+    bool ok = load_details(span, error);
+    struct span origin = span;
+    if (ok) {
+        reply->json = json_pack("{s:o}", "facts", facts_json(span));
+        origin = add_links(viewer, span, reply->json);
+        json_object_set_new(reply->json, "stack", stack_json(origin));
+    }
+    pthread_mutex_unlock(&span.file->trace->lock);
+    if (ok)
+        json_object_set_new(reply->json, "path", path_json(viewer, origin));
     return ok;
 }
 

@@ -5,24 +5,23 @@
  */
 #pragma once
 
-#include "engine/job.h"
+#include "engine/engine.h"
 #include "server/http.h"
-#include "timeline/lod_series.h"
 
 #include <pthread.h>
 
 struct viewer_file {
     struct job_file *source;
-    struct trace *trace; /* under `trace_lock` */
-    struct lod *lod;
-    GPtrArray *series;        /* of struct lod_series */
-    uint8_t *colours;         /* by string */
-    struct lod_names *folded; /* under `tally_lock`; NULL until it is needed */
+    struct trace *trace;     /* under its lock */
+    const struct lod *lod;   /* this and the next are its timeline's */
+    const GPtrArray *series; /* of struct lod_series */
+    uint8_t *colours;        /* by string */
 };
 
 struct viewer {
     struct job *job;
-    GPtrArray *file_words; /* the arguments that state the job on a command line */
+    const struct selector *first_selector; /* from the command line */
+    GPtrArray *file_words;                 /* the arguments that state the job on a command line */
     size_t file_count;
     struct viewer_file *files;
     struct progress own_progress;
@@ -32,14 +31,11 @@ struct viewer {
     _Atomic size_t loaded_count;
     _Atomic bool is_ready;
     json_t *layout;
-
-    pthread_mutex_t tally_lock; /* taken before `trace_lock` by whoever needs both */
-    GPtrArray *tallies;         /* see statistics.c */
-    pthread_mutex_t trace_lock;
 };
 
-/** Opens the job's files but loads no events. `operands` named them. Both must outlive it. */
-struct viewer *viewer_create(struct job *job, const GPtrArray *operands, GError **error);
+/** Opens the job's files but loads no events. `operands` named them. All must outlive it. */
+struct viewer *viewer_create(struct job *job, const struct selector *selector,
+                             const GPtrArray *operands, GError **error);
 void viewer_destroy(struct viewer *viewer);
 DEFINE_GUARD(viewer, viewer_destroy)
 
@@ -47,7 +43,3 @@ bool viewer_load(struct viewer *viewer, GError **error);
 
 /** Call it after viewer_load(). Until then only `status` is answered, with the progress. */
 void viewer_publish(struct viewer *viewer);
-
-/** An http_handler whose context is the viewer. */
-bool viewer_answer(void *viewer, const char *name, json_t *request, struct reply *reply,
-                   GError **error);

@@ -61,9 +61,20 @@ struct scan {
     /** Called from several threads and in any order. See parallel_task for `worker`. */
     bool (*consume)(void *context, unsigned worker, struct batch *batch, GError **error);
     void *context;
+
+    /** Optional. If it is false for a batch, the source may leave that unread and hand it over
+     * empty. */
+    bool (*needs_batch)(void *context, size_t sequence);
+
     bool takes_uniform;   /* otherwise the consumer never sees a uniform column */
     size_t expected_rows; /* set by the source before the first batch; 0 if it cannot tell */
 };
+
+/** A table's batches hold the same rows in every scan, whatever its columns. */
+static inline bool scan_needs_batch(const struct scan *scan, size_t sequence)
+{
+    return !scan->needs_batch || scan->needs_batch(scan->context, sequence);
+}
 
 struct source;
 

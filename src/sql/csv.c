@@ -1,7 +1,7 @@
 #include "sql/csv.h"
 
 #include "base/units.h"
-#include "sql/sql.h"
+#include "sql/user_table.h"
 
 #include <string.h>
 

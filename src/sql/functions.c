@@ -1,5 +1,5 @@
 /* SQL functions: pid(), tid() and the aggregate active(). */
-#include "sql/sql.h"
+#include "sql/functions.h"
 
 #include "import/nsys/global_id.h"
 

@@ -1,5 +1,4 @@
-/* The model as virtual tables, with names resolved and the selection applied. */
-#include "sql/sql.h"
+#include "sql/model.h"
 
 #include "analysis/host/frames.h"
 #include "analysis/host/samples.h"
@@ -18,6 +17,9 @@ struct view {
     const char *columns; /* start, end and duration come first, if it has them */
     int kind_column;     /* `kind = ...` reads only that part; or -1 */
 
+    /** What a scan reads. `kinds` are those that its `kind = ...` allows. */
+    void (*declare)(struct needs *needs, uint64_t kinds);
+
     /** Prepares `cursor->part`, and returns its number of rows; SIZE_MAX past the last part. */
     size_t (*open_part)(struct cursor *cursor);
 
@@ -28,6 +30,7 @@ struct view {
 struct model_table {
     sqlite3_vtab base;
     const struct view *view;
+    struct run *run;
     struct selection *selection;
     GArray *items; /* samples or frames, kept between scans */
 };
@@ -60,6 +63,12 @@ static struct cell string(const struct cursor *cursor, int64_t id)
     return name_cell(trace_text(cursor->trace, id));
 }
 
+static void declare_spans(struct needs *needs, uint64_t kinds)
+{
+    need_selected(needs, kinds, SELECT_STRICT, 0);
+    need_selected(needs, kinds & (BIT(KIND_API + 1) - 1), SELECT_STRICT, BIT(ATTR_CORRELATION));
+}
+
 static size_t open_kind(struct cursor *cursor)
 {
     if (cursor->part >= cursor->trace->kinds->len)
@@ -67,9 +76,7 @@ static size_t open_kind(struct cursor *cursor)
     if (cursor->only_kind &&
         strcmp(cursor->only_kind, trace_kind(cursor->trace, cursor->part)->about.name) != 0)
         return 0;
-    cursor->selected =
-        select_spans(cursor->table->selection, cursor->part,
-                     cursor->part <= KIND_API ? BIT(ATTR_CORRELATION) : 0, SELECT_STRICT);
+    cursor->selected = select_spans(cursor->table->selection, cursor->part, SELECT_STRICT);
     return cursor->selected->count;
 }
 
@@ -87,6 +94,12 @@ static bool read_span(struct cursor *cursor, struct cell *cells)
         integer_cell(spans->kind <= KIND_API ? spans->attribute[ATTR_CORRELATION][cursor->row]
                                              : NO_VALUE));
     return true;
+}
+
+static void declare_launches(struct needs *needs, uint64_t kinds)
+{
+    declare_spans(needs, kinds & GPU_KIND_BITS);
+    need_launches(needs, kinds & GPU_KIND_BITS);
 }
 
 static size_t open_launches(struct cursor *cursor)
@@ -107,6 +120,12 @@ static bool read_launch(struct cursor *cursor, struct cell *cells)
     cells[10] = string(cursor, calls->name[call]);
     PUT(cells + 12, integer_cell(calls->start[call]), integer_cell(calls->end[call]));
     return true;
+}
+
+static void declare_counters(struct needs *needs, uint64_t kinds G_GNUC_UNUSED)
+{
+    need_part(needs, PART_COUNTERS);
+    need_extent(needs);
 }
 
 static size_t open_counter(struct cursor *cursor)
@@ -140,6 +159,11 @@ static bool read_counter(struct cursor *cursor, struct cell *cells)
     return true;
 }
 
+static void declare_samples(struct needs *needs, uint64_t kinds G_GNUC_UNUSED)
+{
+    need_samples(needs, true);
+}
+
 static size_t open_samples(struct cursor *cursor)
 {
     if (!cursor->table->items)
@@ -159,6 +183,11 @@ static bool read_sample(struct cursor *cursor, struct cell *cells)
                                       : NULL),
         name_cell(cursor->text->str));
     return true;
+}
+
+static void declare_frames(struct needs *needs, uint64_t kinds G_GNUC_UNUSED)
+{
+    need_frames(needs);
 }
 
 static size_t open_frames(struct cursor *cursor)
@@ -182,18 +211,19 @@ static bool read_frame(struct cursor *cursor, struct cell *cells)
 #define WORK TIMES "kind TEXT, name TEXT, pid INT, tid INT, gpu INT, context INT, stream INT, "
 
 static const struct view views[] = {
-    {"spans", WORK "domain TEXT, correlation_id INT", 3, open_kind, read_span},
+    {"spans", WORK "domain TEXT, correlation_id INT", 3, declare_spans, open_kind, read_span},
     {"launches", WORK "call TEXT, correlation_id INT, call_start INT, call_end INT", 3,
-     open_launches, read_launch},
-    {"counters", TIMES "gpu INT, metric TEXT, value REAL, type_id INT", -1, open_counter,
-     read_counter},
+     declare_launches, open_launches, read_launch},
+    {"counters", TIMES "gpu INT, metric TEXT, value REAL, type_id INT", -1, declare_counters,
+     open_counter, read_counter},
     {"samples",
      "time INT, pid INT, tid INT, cpu INT, cycles INT, symbol TEXT, module TEXT, stack TEXT", -1,
-     open_samples, read_sample},
-    {"frames", TIMES "api TEXT, pid INT, frame INT, stutter INT", -1, open_frames, read_frame},
+     declare_samples, open_samples, read_sample},
+    {"frames", TIMES "api TEXT, pid INT, frame INT, stutter INT", -1, declare_frames, open_frames,
+     read_frame},
 };
 
-static int connect_table(sqlite3 *database, void *selection, int count G_GNUC_UNUSED,
+static int connect_table(sqlite3 *database, void *run, int count G_GNUC_UNUSED,
                          const char *const *arguments, sqlite3_vtab **out,
                          char **message G_GNUC_UNUSED)
 {
@@ -206,7 +236,8 @@ static int connect_table(sqlite3 *database, void *selection, int count G_GNUC_UN
         return status;
     sqlite3_vtab_config(database, SQLITE_VTAB_INNOCUOUS);
     struct model_table *table = g_new(struct model_table, 1);
-    *table = (struct model_table){.view = view, .selection = selection};
+    *table =
+        (struct model_table){.view = view, .run = run, .selection = ((struct run *)run)->selection};
     *out = &table->base;
     return SQLITE_OK;
 }
@@ -266,7 +297,18 @@ static int settle(struct cursor *cursor)
         cursor->row = 0;
         cursor->count = view->open_part(cursor);
     }
-    return cursor->trace->error ? SQLITE_ERROR : SQLITE_OK;
+    return SQLITE_OK;
+}
+
+static bool load_for_scan(const struct cursor *cursor)
+{
+    uint64_t kinds = cursor->only_kind ? 0 : ALL_KIND_BITS;
+    for (size_t kind = 0; cursor->only_kind && kind < cursor->trace->kinds->len; kind++)
+        if (strcmp(cursor->only_kind, trace_kind(cursor->trace, kind)->about.name) == 0)
+            kinds |= BIT(kind_slot(kind));
+    struct needs needs = {cursor->table->selection->selector};
+    cursor->table->view->declare(&needs, kinds);
+    return cursor->table->run->load(cursor->table->run, &needs, NULL);
 }
 
 static int start_scan(sqlite3_vtab_cursor *base, int plan G_GNUC_UNUSED,
@@ -275,6 +317,8 @@ static int start_scan(sqlite3_vtab_cursor *base, int plan G_GNUC_UNUSED,
     struct cursor *cursor = (struct cursor *)base;
     g_free(cursor->only_kind);
     cursor->only_kind = count ? g_strdup((const char *)sqlite3_value_text(arguments[0])) : NULL;
+    if (!load_for_scan(cursor))
+        return SQLITE_ERROR;
     cursor->part = cursor->row = 0;
     cursor->count = cursor->table->view->open_part(cursor);
     return settle(cursor);
@@ -309,7 +353,7 @@ static int read_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
     return SQLITE_OK;
 }
 
-void sql_add_model(sqlite3 *database, struct selection *selection)
+void sql_add_model(sqlite3 *database, struct run *run)
 {
     /* With no xCreate, each table exists under its module's name without being declared. */
     static const sqlite3_module module = {.xConnect = connect_table,
@@ -323,5 +367,5 @@ void sql_add_model(sqlite3 *database, struct selection *selection)
                                           .xColumn = read_column,
                                           .xRowid = read_rowid};
     for (size_t i = 0; i < G_N_ELEMENTS(views); i++)
-        sqlite3_create_module(database, views[i].name, &module, selection);
+        sqlite3_create_module(database, views[i].name, &module, run);
 }

@@ -1,31 +1,12 @@
 #include "sql/sql.h"
 
 #include "base/units.h"
-#include "import/nsys/tables.h"
-#include "import/open.h"
-#include "source/sqlite/connection.h"
+#include "engine/database.h"
+#include "sql/functions.h"
+#include "sql/model.h"
+#include "sql/user_table.h"
 
 #include <string.h>
-
-struct table *add_user_table(struct result *result, const char *name, const char *const *names,
-                             size_t count)
-{
-    g_autofree struct column *columns = g_new0(struct column, count + 1);
-    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < count; i++) {
-        const char *title = result_keep(result, names[i]);
-        for (int copy = 2; !g_hash_table_add(taken, (void *)title); copy++) {
-            g_autofree char *numbered = g_strdup_printf("%s_%d", names[i], copy);
-            title = result_keep(result, numbered);
-        }
-        bool is_moment = g_str_has_suffix(title, "start_ns") || g_str_has_suffix(title, "end_ns");
-        columns[i] = (struct column){title, is_moment                        ? COLUMN_TIME
-                                            : g_str_has_suffix(title, "_ns") ? COLUMN_DURATION
-                                                                             : COLUMN_ANY};
-    }
-    return result_add_table(result, &(struct table_spec){name, .columns = columns,
-                                                         .flags = TABLE_STREAMED | TABLE_VERBATIM});
-}
 
 /** ATTACH, which VACUUM INTO uses too, could write to any file, the input included. */
 static int authorise(void *unused G_GNUC_UNUSED, int action, const char *name,
@@ -35,19 +16,6 @@ static int authorise(void *unused G_GNUC_UNUSED, int action, const char *name,
     return action == SQLITE_ATTACH && g_strcmp0(name, "") != 0 && g_strcmp0(name, ":memory:") != 0
                ? SQLITE_DENY
                : SQLITE_OK;
-}
-
-static bool copy_database(const char *path, sqlite3 *copy, GError **error)
-{
-    g_autoptr(sqlite3) original = connection_open(path, error);
-    sqlite3_backup *backup = original ? sqlite3_backup_init(copy, "main", original, "main") : NULL;
-    if (backup)
-        sqlite3_backup_step(backup, -1);
-    if (backup && sqlite3_backup_finish(backup) == SQLITE_OK)
-        return true;
-    return fail(error, ERROR_INPUT,
-                "%s: cannot make a scratch copy: %s; SQLITE_TMPDIR says where it goes", path,
-                sqlite3_errmsg(copy));
 }
 
 static int refuse_changes(void *database, int action, const char *name, const char *b,
@@ -62,32 +30,19 @@ static int refuse_changes(void *database, int action, const char *name, const ch
     return authorise(database, action, name, b, schema, d);
 }
 
-static sqlite3 *open_database(struct selection *selection, const struct sql_script *script,
-                              GError **error)
+static sqlite3 *open_database(struct run *run, const struct sql_script *script, GError **error)
 {
     bool is_scratch = script->on_scratch_copy;
-    struct trace *trace = selection->trace;
-    g_autoptr(sqlite3) database = NULL;
-    if (trace_is_export(trace) && !is_scratch) {
-        if (!(database = connection_open(trace->path, error)))
-            return NULL;
-    } else {
-        /* An empty name is a temporary file that SQLite unlinks at once. */
-        sqlite3_open_v2("", &database, OPEN_FOR_COPY, NULL);
-        bool has_tables = trace->loader != NULL;
-        if (has_tables && !(trace_is_export(trace)
-                                ? copy_database(trace->path, database, error)
-                                : trace_write_named_tables(trace, script->text, database, error)))
-            return NULL;
-        connection_defend(database);
-    }
+    sqlite3 *database = database_open(run->trace, script->text, is_scratch, error);
+    if (!database)
+        return NULL;
     /* NVIDIA's examples write strings in double quotes; otherwise that hides mistyped columns. */
     sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DML, is_scratch, NULL);
     sqlite3_db_config(database, SQLITE_DBCONFIG_DQS_DDL, 1, NULL);
-    sql_add_model(database, selection);
-    sql_add_functions(database, selection);
+    sql_add_model(database, run);
+    sql_add_functions(database, run->selection);
     sqlite3_set_authorizer(database, is_scratch ? authorise : refuse_changes, NULL);
-    return g_steal_pointer(&database);
+    return database;
 }
 
 static bool explain_failure(sqlite3 *database, struct selection *selection, bool is_scratch,
@@ -114,8 +69,15 @@ static bool explain_failure(sqlite3 *database, struct selection *selection, bool
     return fail(error, ERROR_INPUT, "SQL: %s%s", message, advice);
 }
 
-static void bind_parameters(sqlite3_stmt *statement, struct selection *selection,
-                            GHashTable *parameters)
+static struct interval window_ends(struct run *run)
+{
+    struct needs needs = {0};
+    need_extent(&needs);
+    return run->load(run, &needs, NULL) ? intervals_hull(selection_window(run->selection))
+                                        : (struct interval){0};
+}
+
+static void bind_parameters(sqlite3_stmt *statement, struct run *run, GHashTable *parameters)
 {
     for (int i = 1; i <= sqlite3_bind_parameter_count(statement); i++) {
         const char *name = sqlite3_bind_parameter_name(statement, i);
@@ -126,9 +88,9 @@ static void bind_parameters(sqlite3_stmt *statement, struct selection *selection
         else if (text)
             sqlite3_bind_text(statement, i, text, -1, SQLITE_STATIC);
         else if (name && strcmp(name + 1, "start") == 0)
-            sqlite3_bind_int64(statement, i, intervals_hull(selection_window(selection)).start);
+            sqlite3_bind_int64(statement, i, window_ends(run).start);
         else if (name && strcmp(name + 1, "end") == 0)
-            sqlite3_bind_int64(statement, i, intervals_hull(selection_window(selection)).end);
+            sqlite3_bind_int64(statement, i, window_ends(run).end);
     }
 }
 
@@ -199,12 +161,18 @@ bool sql_is_single(const char *text)
     return !end || !*next_statement(end);
 }
 
-bool sql_run(struct selection *selection, const struct sql_script *script, struct result *result,
-             GError **error)
+void declare_sql(struct needs *needs, const struct query *query G_GNUC_UNUSED)
 {
+    needs->is_open_ended = true;
+    needs->aspects = ALL_ASPECTS;
+}
+
+bool sql_run(struct run *run, const struct sql_script *script, GError **error)
+{
+    struct selection *selection = run->selection;
     if (!*next_statement(script->text))
         return fail(error, ERROR_USAGE, "there is no SQL to run");
-    g_autoptr(sqlite3) database = open_database(selection, script, error);
+    g_autoptr(sqlite3) database = open_database(run, script, error);
     if (!database)
         return false;
     for (const char *text = script->text; *(text = next_statement(text));) {
@@ -213,9 +181,19 @@ bool sql_run(struct selection *selection, const struct sql_script *script, struc
             return explain_failure(database, selection, script->on_scratch_copy, error);
         if (!statement)
             continue;
-        bind_parameters(statement, selection, script->parameters);
-        if (run_statement(statement, script, result) != SQLITE_DONE)
+        bind_parameters(statement, run, script->parameters);
+        if (run_statement(statement, script, run->result) != SQLITE_DONE)
             return explain_failure(database, selection, script->on_scratch_copy, error);
     }
     return trace_check(selection->trace, error);
 }
+
+static bool run_script(struct run *run, GError **error)
+{
+    struct sql_script script = {query_argument(run->query, "script"),
+                                query_argument(run->query, "scratch"), NULL, "result"};
+    return sql_run(run, &script, error);
+}
+
+const struct report script_report = {"sql", "A script", declare_sql, run_script,
+                                     .arguments = "script=TEXT scratch"};

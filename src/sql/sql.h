@@ -3,8 +3,6 @@
 
 #include "reports/report.h"
 
-#include <sqlite3.h>
-
 struct sql_script {
     const char *text;
     bool on_scratch_copy;   /* it may then change the tables */
@@ -16,19 +14,13 @@ struct sql_script {
  * Adds a table for each statement that returns columns. Lines that start with a dot, which are
  * meant for the sqlite3 shell, are skipped. :start and :end are the window's ends.
  */
-bool sql_run(struct selection *selection, const struct sql_script *script, struct result *result,
-             GError **error);
+bool sql_run(struct run *run, const struct sql_script *script, GError **error);
+
+/** For a report that calls sql_run(): only SQLite knows which tables a script reads. */
+void declare_sql(struct needs *needs, const struct query *query);
+
+/** Runs its argument `script`, with `scratch` on a copy. It is in no registry. */
+extern const struct report script_report;
 
 /** True if the text is at most one statement. */
 bool sql_is_single(const char *text);
-
-/** Adds the virtual tables spans, launches, counters, samples and frames. */
-void sql_add_model(sqlite3 *database, struct selection *selection);
-
-/** Adds pid(), tid() and active(). */
-void sql_add_functions(sqlite3 *database, struct selection *selection);
-
-/** A table whose columns a user named. Names are made distinct; a suffix such as _ns gives the
- * unit. */
-struct table *add_user_table(struct result *result, const char *name, const char *const *columns,
-                             size_t count);

@@ -33,13 +33,19 @@ static bool run_sql_file(struct run *run, GError **error)
         return fail(error, ERROR_USAGE, "%s has zero bytes, as UTF-16 does; save it as UTF-8",
                     user->path);
     struct sql_script script = {text, false, run->query->arguments, user->name};
-    if (!sql_run(run->selection, &script, run->result, error)) {
+    if (!sql_run(run, &script, error)) {
         g_prefix_error(error, "report %s: ", user->path);
         return false;
     }
     return run->result->tables->len == 1 ||
            fail(error, ERROR_USAGE, "report %s must have exactly one statement that returns rows",
                 user->path);
+}
+
+static void declare_program(struct needs *needs, const struct query *query G_GNUC_UNUSED)
+{
+    need_extent(needs);
+    needs->aspects = ALL_ASPECTS; /* it has a note of its own */
 }
 
 static char **program_arguments(struct run *run, const struct user_report *user)
@@ -67,8 +73,7 @@ static bool run_program(struct run *run, GError **error)
     g_autofree char *output = NULL;
     g_autoptr(GError) cause = NULL;
     int status;
-    if (!trace_check(run->trace, error))
-        return false;
+
     if (selection_window(run->selection)->count > 1 ||
         selector_limits_spans(run->selection->selector))
         result_note(run->result,
@@ -122,8 +127,12 @@ static void add_report(GPtrArray *reports, const char *folder, const char *entry
     user->summary = read_summary(path);
     user->path = g_steal_pointer(&path);
     user->name = g_steal_pointer(&name);
-    user->report = (struct report){user->name, user->summary, is_sql ? run_sql_file : run_program,
-                                   .arguments = "*", .help = user->path};
+    user->report = (struct report){user->name,
+                                   user->summary,
+                                   is_sql ? declare_sql : declare_program,
+                                   is_sql ? run_sql_file : run_program,
+                                   .arguments = "*",
+                                   .help = user->path};
     g_ptr_array_add(reports, user);
 }
 

@@ -36,6 +36,12 @@ static inline struct cell text_cell(const char *text)
     return text ? (struct cell){CELL_TEXT, .text = text} : NULL_CELL;
 }
 
+/** An empty cell for an empty text. */
+static inline struct cell name_cell(const char *name)
+{
+    return text_cell(*name ? name : NULL);
+}
+
 static inline struct cell percent_cell(double part, double whole)
 {
     return whole > 0 ? real_cell(100 * part / whole) : NULL_CELL;

@@ -190,6 +190,7 @@ void table_finish(struct table *table, struct table_caveats *caveats)
     g_autoptr(GArray) rows = rank_rows(table);
     keep_rows(table, rows);
     for (size_t i = 0; i < table->column_count; i++)
-        caveats->has_overflowed |= has_overflowed(table, i);
+        caveats->has_overflowed |=
+            !(table->spec.flags & TABLE_VERBATIM) && has_overflowed(table, i);
     keys_deinit(&table->groups);
 }

@@ -11,6 +11,7 @@ struct result {
     int64_t rank;        /* of the file, if it is one of many; otherwise NO_VALUE */
     bool per_rank;       /* grouped tables keep the files apart too */
     bool is_captured;    /* some file had what the report needs */
+    size_t left_out;     /* rows that could not be among the first that the caller asked for */
     GError *failure; /* why the report could not run, which leaves the others to go on; or NULL */
 };
 

@@ -39,12 +39,10 @@ void lod_matcher_deinit(struct lod_matcher *matcher)
 }
 
 /** Frames as spans, on a track for each process whose domain is the graphics API. */
-static struct spans frames_as_spans(struct trace *trace)
+static struct spans frames_as_spans(struct selection *everything)
 {
-    owned(selector) everything = selector_create();
-    owned(selection) selection = selection_create(trace, everything, REACH_ALL, NULL);
-    g_autoptr(GArray) frames = selection ? select_frames(selection)
-                                         : g_array_new(FALSE, FALSE, sizeof(struct graphics_frame));
+    struct trace *trace = everything->trace;
+    g_autoptr(GArray) frames = select_frames(everything);
     struct spans spans = {trace->kinds->len,
                           {"frame", "frames"},
                           frames->len,
@@ -63,7 +61,7 @@ static struct spans frames_as_spans(struct trace *trace)
         spans.start[i] = frame->time.start;
         spans.end[i] = frame->time.end;
         spans.name[i] = strings_add(trace->strings, name);
-        spans.track[i] = trace_add_track(trace, &place);
+        spans.track[i] = keys_add(&trace->tracks, (const int64_t *)&place);
         if (i == 0 || spans.track[i] != spans.track[i - 1])
             g_array_append_val(spans.tracks, spans.track[i]);
     }
@@ -159,22 +157,22 @@ static bool index_kind(void *context, unsigned worker G_GNUC_UNUSED, size_t inde
     return true;
 }
 
-struct lod *lod_create(struct trace *trace)
+struct lod *lod_create(struct selection *everything)
 {
+    struct trace *trace = everything->trace;
     struct lod *lod = g_new0(struct lod, 1);
     lod->trace = trace;
     lod->kind_count = trace->kinds->len;
     lod->kinds = g_new0(struct lod_kind, lod->kind_count + 1);
-    for (size_t kind = 0; kind < lod->kind_count; kind++)
-        trace_want(trace, kind, 0);
+
     lod->capture = trace_extent(trace);
     for (size_t kind = 0; kind < lod->kind_count; kind++) {
-        const struct spans *spans = trace_spans(trace, kind, 0);
+        const struct spans *spans = trace_spans(trace, kind);
         lod->kinds[kind].spans =
             (struct spans){kind,       spans->about, spans->count, spans->start,
                            spans->end, spans->name,  spans->track, .tracks = spans->tracks};
     }
-    lod->kinds[lod->kind_count].spans = frames_as_spans(trace);
+    lod->kinds[lod->kind_count].spans = frames_as_spans(everything);
     lod->names = lod_names_create(trace, false);
     lod->place_count = trace->tracks.count;
     lod->places = g_new(struct track, lod->place_count + 1);

@@ -9,7 +9,7 @@
 
 #include "base/intervals.h"
 #include "model/order.h"
-#include "model/trace.h"
+#include "select/selection.h"
 
 enum { LOD_BLOCK = 32, LOD_REACH_BLOCK = 256, LOD_MAX_LANES = 128 };
 
@@ -87,8 +87,8 @@ struct lod {
     struct track *places; /* a copy of the trace's tracks */
 };
 
-/** Loads every span. The trace must outlive the index; check its error afterwards. */
-struct lod *lod_create(struct trace *trace);
+/** Of a selection without flags, with every span loaded. Its trace must outlive the index. */
+struct lod *lod_create(struct selection *everything);
 void lod_destroy(struct lod *lod);
 DEFINE_GUARD(lod, lod_destroy)
 

@@ -1,21 +1,22 @@
 #include "timeline/lod_tally.h"
 
 #include "base/parallel.h"
-#include "select/selection.h"
 
 enum { SLICES = 64, SAMPLES_PER_SLICE = 16 };
 
-#define ALL_TIME ((struct interval){-MAX_TIME - 1, MAX_TIME + 1})
+#define ANY_TIME ((struct interval){-MAX_TIME - 1, MAX_TIME + 1})
 
 struct lod_tally {
     const struct lod *lod;
     const struct lod_names *names;
     uint8_t **passes; /* by kind, then by the trace's track; NULL if no track passes */
-    bool is_captured;
+
     struct lod_matcher matchers[MAX_WORKERS];
     size_t slice_count;
     int64_t edges[SLICES + 1];
     GArray *slices[SLICES]; /* of struct lod_sum, by kind; NULL until used */
+    struct interval last_window;
+    GArray *last_sums; /* a panel asks twice: by group, and for all */
 };
 
 struct name_sum {
@@ -80,17 +81,6 @@ bool lod_tally_suits(const struct selector *selector)
            !selector->exclude_overhead && (selector->edges == EDGES_CLIP || !selector->times->len);
 }
 
-struct interval lod_window(const struct lod *lod, const struct selector *selector)
-{
-    if (!selector->times->len)
-        return ALL_TIME;
-    const struct time_range *range = (struct time_range *)selector->times->data;
-    struct interval capture = lod->capture;
-    return interval_clip(
-        capture, (struct interval){resolve_bound(range->start, capture.start, capture.start),
-                                   resolve_bound(range->end, capture.start, capture.end)});
-}
-
 static void cut_slices(struct lod_tally *tally)
 {
     size_t total = 0;
@@ -104,29 +94,28 @@ static void cut_slices(struct lod_tally *tally)
             g_array_append_val(samples, kind->spans.start[kind->order[i]]);
     }
     sort_integers((int64_t *)samples->data, samples->len);
-    tally->edges[0] = ALL_TIME.start;
+    tally->edges[0] = ANY_TIME.start;
     for (size_t i = 1; samples->len && i < SLICES; i++) {
         int64_t edge = g_array_index(samples, int64_t, i * samples->len / SLICES);
         if (edge > tally->edges[tally->slice_count])
             tally->edges[++tally->slice_count] = edge;
     }
-    tally->edges[++tally->slice_count] = ALL_TIME.end;
+    tally->edges[++tally->slice_count] = ANY_TIME.end;
 }
 
 struct lod_tally *lod_tally_create(const struct lod *lod, const struct lod_names *names,
-                                   const struct selector *selector)
+                                   const struct selection *selection)
 {
     struct lod_tally *tally = g_new(struct lod_tally, 1);
     *tally = (struct lod_tally){lod, names, g_new0(uint8_t *, lod->kind_count)};
-    /* These questions read only the choice and the names of the kinds, which never change. */
-    const struct selection selection = {(struct trace *)lod->trace, selector};
+
     for (size_t kind = 0; kind < lod->kind_count; kind++) {
-        if (!lod->kinds[kind].spans.count || !selection_has_kind(&selection, kind))
+        if (!lod->kinds[kind].spans.count || !selection_has_kind(selection, kind))
             continue;
-        tally->is_captured = true;
+
         for (size_t place = 0; place < lod->place_count; place++) {
             if (lod->kinds[kind].track_of[place] == NO_KEY ||
-                !selection_has_track(&selection, kind, &lod->places[place], SELECT_STRICT))
+                !selection_has_track(selection, kind, &lod->places[place], SELECT_STRICT))
                 continue;
             if (!tally->passes[kind])
                 tally->passes[kind] = g_new0(uint8_t, lod->place_count);
@@ -134,7 +123,7 @@ struct lod_tally *lod_tally_create(const struct lod *lod, const struct lod_names
         }
     }
     for (size_t worker = 0; worker < parallel_workers(); worker++)
-        tally->matchers[worker] = lod_matcher_init(names, selector->name);
+        tally->matchers[worker] = lod_matcher_init(names, selection->selector->name);
     cut_slices(tally);
     return tally;
 }
@@ -149,13 +138,9 @@ void lod_tally_destroy(struct lod_tally *tally)
         lod_matcher_deinit(&tally->matchers[worker]);
     for (size_t slice = 0; slice < SLICES; slice++)
         g_clear_pointer(&tally->slices[slice], g_array_unref);
+    g_clear_pointer(&tally->last_sums, g_array_unref);
     g_free(tally->passes);
     g_free(tally);
-}
-
-bool lod_tally_is_captured(const struct lod_tally *tally)
-{
-    return tally->is_captured;
 }
 
 /** A part of the window that lies in one slice. A span counts in the piece where it starts. */
@@ -274,7 +259,7 @@ static GArray *add_up(const struct lod_tally *tally, const struct lod_sum **next
     return g_array_append_val(sums, all);
 }
 
-GArray *lod_tally_sums(struct lod_tally *tally, struct interval window)
+static GArray *measure_window(struct lod_tally *tally, struct interval window)
 {
     GArray *own[SLICES] = {0}, **sources[SLICES];
     struct piece missing[SLICES];
@@ -302,4 +287,15 @@ GArray *lod_tally_sums(struct lod_tally *tally, struct interval window)
     for (size_t slice = 0; slice < SLICES; slice++)
         g_clear_pointer(&own[slice], g_array_unref);
     return sums;
+}
+
+const GArray *lod_tally_sums(struct lod_tally *tally, const struct selection *selection)
+{
+    struct interval window = selection->has_window ? selection->window.items[0] : ANY_TIME;
+    if (!tally->last_sums || window.start != tally->last_window.start ||
+        window.end != tally->last_window.end) {
+        g_clear_pointer(&tally->last_sums, g_array_unref);
+        tally->last_sums = measure_window(tally, tally->last_window = window);
+    }
+    return tally->last_sums;
 }

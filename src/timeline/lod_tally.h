@@ -1,6 +1,6 @@
 /*
- * Count, total and active time of a window, fast enough to follow a drag. The slow twin is the
- * `active` report, which looks at every span.
+ * Count, total and active time of a window, fast enough to follow a drag. It is the
+ * short way of the `active` report, whose usual way looks at every span and is the slow twin.
  *
  * A union cannot be added up over tracks or names, but it can over time. So the capture is cut into
  * slices of equally many spans, and a tally, which stands for one choice of tracks and names, keeps
@@ -8,7 +8,6 @@
  */
 #pragma once
 
-#include "select/selector.h"
 #include "timeline/lod.h"
 
 #define EVERY UINT32_MAX
@@ -19,23 +18,17 @@ struct lod_sum {
     int64_t count, total, active;
 };
 
-/** False if the choice needs the report: several windows, ranges, launches or other edges. */
+/** False if the selector needs the usual way: several windows, ranges, launches or other edges. */
 bool lod_tally_suits(const struct selector *selector);
 
-/** The choice's window, which may be empty; without one, all time. */
-struct interval lod_window(const struct lod *lod, const struct selector *selector);
-
-/** Takes all but the window from the choice. `names` must be folded as the choice says. */
+/** Takes all but the window from the selection. `names` must be folded as it says. */
 struct lod_tally *lod_tally_create(const struct lod *lod, const struct lod_names *names,
-                                   const struct selector *selector);
+                                   const struct selection *selection);
 void lod_tally_destroy(struct lod_tally *tally);
 DEFINE_GUARD(lod_tally, lod_tally_destroy)
 
-/** Whether the file has any span of a chosen kind. */
-bool lod_tally_is_captured(const struct lod_tally *tally);
-
 /**
- * The struct lod_sums that count a span, in no order, and last the one for EVERY kind. `window` is
- * from lod_window() and not empty. One thread at a time.
+ * The struct lod_sums that count a span, in no order, and last the one for EVERY kind. `selection`
+ * gives the window. They last until the next call. One thread at a time.
  */
-GArray *lod_tally_sums(struct lod_tally *tally, struct interval window);
+const GArray *lod_tally_sums(struct lod_tally *tally, const struct selection *selection);

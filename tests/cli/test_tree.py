@@ -1,26 +1,67 @@
 """The source keeps its layers, and the commands in the docs work."""
+import graphlib
 import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
+from collections import Counter
 
 from support import BUILD, ROOT, Case, rows, run
 from cluster import write_cluster
 
-MAY_INCLUDE = {"base": "", "source": "base", "model": "base", "import": "base source model",
-               "cupti": "base model", "analysis": "base model",
-               "report": "base model analysis cupti",
-               "output": "base model analysis report", "job": "base model import analysis report"}
+# Each folder may include itself, those named here, and whatever those may include.
+BELOW = {"base": "", "source": "base", "model": "base", "table": "base", "import": "source model",
+         "cupti": "model", "select": "model", "analysis": "select", "timeline": "analysis",
+         "reports": "timeline table cupti", "output": "reports", "engine": "reports import"}
+FRONT_ENDS = {"sql": "engine", "api": "engine", "server": "engine",
+              "cli": "engine output sql server", "programs": "cli"}
+SOURCES = {path.relative_to(ROOT / "src").as_posix(): path.read_text(encoding="utf-8")
+           for path in (ROOT / "src").rglob("*.[ch]")}
+
+
+def folder_of(path):
+    return path.split("/")[0]
+
+
+def includes_of(path):
+    return [name for name in re.findall(r'#include "(.+)"', SOURCES[path]) if name in SOURCES]
+
+
+def reach_of(folder):
+    return {folder}.union(*map(reach_of, {**BELOW, **FRONT_ENDS}[folder].split()))
 
 
 class Layers(Case):
     def test_includes_point_one_way(self):
-        for layer, others in MAY_INCLUDE.items():
-            for path in (ROOT / "src" / layer).rglob("*.[ch]"):
-                included = set(re.findall(r'#include "(\w+)/', path.read_text(encoding="utf-8")))
-                self.assertLessEqual(included, {layer, *others.split()}, path)
+        for path in SOURCES:
+            allowed = reach_of(folder_of(path))
+            if folder_of(path) in FRONT_ENDS:
+                allowed -= {"source", "import"}
+            self.assertLessEqual(set(map(folder_of, includes_of(path))), allowed, path)
+
+    def test_no_files_include_each_other_in_a_circle(self):
+        uses = {}
+        for path in SOURCES:
+            uses.setdefault(path[:-2], set()).update(
+                name[:-2] for name in includes_of(path) if name[:-2] != path[:-2])
+        self.assertEqual(len(list(graphlib.TopologicalSorter(uses).static_order())), len(uses))
+
+    def test_only_the_engine_opens_selects_loads_and_runs(self):
+        for call, home in (("trace_open(", "import"), ("selection_create(", "select"),
+                           ("trace_load(", "model"), ("report->run(", "engine")):
+            callers = {folder_of(path) for path, text in SOURCES.items() if call in text}
+            self.assertEqual(callers, {"engine", home}, call)
+
+    def test_only_importers_say_how_to_profile(self):
+        advisers = {folder_of(path) for path, text in SOURCES.items() if "nsys profile" in text}
+        self.assertEqual(advisers, {"import"})
+
+    def test_no_two_structs_share_a_name(self):
+        names = Counter(name for text in SOURCES.values()
+                        for name in re.findall(r"^[a-z ]*struct (\w+) \{", text, re.M))
+        self.assertEqual([name for name, count in names.items() if count > 1], [])
 
 
 class Docs(Case):

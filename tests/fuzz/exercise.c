@@ -1,9 +1,9 @@
 #include "exercise.h"
 
 #include "output/writer.h"
-#include "reports/registry.h"
+#include "reports/parse.h"
 
-void exercise(struct trace *trace, const char *const *selection_words, const char *report,
+void exercise(struct job *job, const char *const *selection_words, const char *report,
               const char *format)
 {
     g_autoptr(GError) error = NULL;
@@ -13,9 +13,7 @@ void exercise(struct trace *trace, const char *const *selection_words, const cha
     owned(query) query = selector && format_parse(format, &options.format, &error)
                              ? query_parse(report, NULL, &error)
                              : NULL;
-    owned(selection) selection =
-        query ? selection_create(trace, selector, query_reach(query), &error) : NULL;
-    owned(result) result = selection ? answer_query(query, selection, &error) : NULL;
+    owned(result) result = query ? engine_answer(job, selector, query, &error) : NULL;
     g_assert(!result != !error);
     if (!result)
         return;

@@ -1,7 +1,6 @@
-/* Any file. Its seeds decide whether it fuzzes the page scanner or one of the report decoders. */
+/* Any file. Its seeds decide whether it fuzzes the page scanner or another decoder. */
 #include "exercise.h"
 
-#include "import/open.h"
 #include "reports/registry.h"
 
 #include <stdlib.h>
@@ -27,8 +26,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (pwrite(descriptor, data, size, 0) != (ssize_t)size ||
         ftruncate(descriptor, (off_t)size) != 0)
         abort();
-    owned(trace) trace = trace_open(path, NULL, NULL);
-    if (!trace)
+    owned(job) job = job_create_single(path);
+    owned(selector) everything = selector_create();
+    if (!engine_open(job, everything, NULL))
         return 0;
 
     /* A few reports each time keep the fuzzer fast; the input's bytes choose which. */
@@ -36,10 +36,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GRand) random = g_rand_new_with_seed(g_bytes_hash(bytes));
     const char *words[] = {g_rand_int_range(random, 0, 3) ? NULL : "--time", "+1/+900",
                            "--exclude-overhead", "--fold-names", NULL};
-    exercise(trace, words, "summary", "column");
-    exercise(trace, words, "info", "json");
+    exercise(job, words, "summary", "column");
+    exercise(job, words, "info", "json");
     for (int i = 0; i < 6; i++)
-        exercise(trace, words, report_at(g_rand_int_range(random, 0, (int)reports))->name,
+        exercise(job, words, report_at(g_rand_int_range(random, 0, (int)reports))->name,
                  i % 2 ? "csv" : "table");
     return 0;
 }

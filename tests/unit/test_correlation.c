@@ -1,5 +1,6 @@
 /* Launch matching and nesting against their slow twins, which look at every span. */
 #include "analysis/ranges/nesting.h"
+#include "model/builder.h"
 #include "model/launches.h"
 
 #include "support.h"
@@ -8,26 +9,21 @@ enum { COUNT = 150, END = 400 };
 
 static void add_random_spans(struct trace *trace, size_t kind, GRand *random)
 {
-    struct spans *spans = trace_kind(trace, kind);
+    uint32_t tracks[4];
     for (int i = 0; i < 4; i++) {
         struct track track = BLANK_TRACK;
         track.pid = i / 2;
         track.tid = i % 2;
-        g_array_append_vals(spans->tracks, &(uint32_t){trace_add_track(trace, &track)}, 1);
+        tracks[i] = build_track(trace, kind, &track, false);
     }
-    spans->start = g_new(int64_t, COUNT);
-    spans->end = g_new(int64_t, COUNT);
-    spans->track = g_new(uint32_t, COUNT);
-    spans->attribute[ATTR_CORRELATION] = g_new(int64_t, COUNT);
     for (size_t row = 0; row < COUNT; row++) {
-        spans->start[row] = g_rand_int_range(random, 0, END);
-        spans->end[row] =
-            spans->start[row] + g_rand_int_range(random, 0, g_rand_boolean(random) ? 9 : 150);
-        spans->track[row] = g_array_index(spans->tracks, uint32_t, g_rand_int_range(random, 0, 4));
-        spans->attribute[ATTR_CORRELATION][row] = g_rand_int_range(random, 1, 100);
+        int64_t start = g_rand_int_range(random, 0, END);
+        int64_t length = g_rand_int_range(random, 0, g_rand_boolean(random) ? 9 : 150);
+        build_span(trace, kind, (struct interval){start, start + length}, 0,
+                   tracks[g_rand_int_range(random, 0, 4)]);
+        build_attribute(trace, kind, row, ATTR_CORRELATION, g_rand_int_range(random, 1, 100));
     }
-    spans->count = COUNT;
-    spans->is_loaded = true;
+    build_kind_done(trace, kind);
 }
 
 static void launches_match_on_process_and_id(void **state G_GNUC_UNUSED)

@@ -1,9 +1,9 @@
 /* The timeline's index against its slow twins, on seeded random traces. */
 #include "support.h"
 
-#include "reports/registry.h"
-#include "timeline/lod_series.h"
-#include "timeline/lod_tally.h"
+#include "engine/engine.h"
+#include "model/builder.h"
+#include "reports/parse.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -20,44 +20,34 @@ static int64_t below(GRand *chance, int64_t limit)
     return g_rand_int_range(chance, 0, (int32_t)limit);
 }
 
-static struct spans *allocate_spans(struct trace *trace, size_t kind, size_t count)
+static struct lod *index_trace(struct trace *trace)
 {
-    struct spans *spans = trace_kind(trace, kind);
-    spans->count = count;
-    spans->start = g_new(int64_t, count);
-    spans->end = g_new(int64_t, count);
-    spans->name = g_new0(uint32_t, count);
-    spans->track = g_new0(uint32_t, count);
-    spans->is_loaded = spans->is_counted = true;
-    return spans;
-}
-
-static void set_span(struct spans *spans, size_t row, struct interval time)
-{
-    spans->start[row] = time.start;
-    spans->end[row] = time.end;
-    census_add(&spans->census, &(struct census){1, time});
+    build_all_done(trace);
+    owned(selector) selector = selector_create();
+    owned(selection) everything = selection_create(trace, selector, false, NULL);
+    return lod_create(everything);
 }
 
 static void fill_kind(struct trace *trace, size_t kind, int64_t origin, GRand *chance)
 {
-    struct spans *spans = allocate_spans(trace, kind, 1 + below(chance, 3000));
+    size_t count = 1 + below(chance, 3000);
+    uint32_t tracks[TRACKS];
     for (int64_t i = 0; i < TRACKS; i++) {
         struct track track = BLANK_TRACK;
         track.pid = 1 + i % 2;
         *(kind < GPU_KINDS ? &track.gpu : &track.tid) = i / 2;
-        g_array_append_vals(spans->tracks, &(uint32_t){trace_add_track(trace, &track)}, 1);
+        tracks[i] = build_track(trace, kind, &track, false);
     }
     static const int64_t longest[] = {1, 20, 20, 200, 200, 200, 200, 3000};
-    for (size_t row = 0; row < spans->count; row++) {
+    for (size_t row = 0; row < count; row++) {
         /* Round starts make ties. */
         int64_t start = origin + below(chance, LENGTH) / 10 * 10;
         int64_t limit = below(chance, 500) ? longest[below(chance, 8)] : LENGTH;
-        set_span(spans, row, (struct interval){start, start + below(chance, limit)});
+        struct interval time = {start, start + below(chance, limit)};
         g_autofree char *name = g_strdup_printf("%s %" PRId64, below(chance, 2) ? "step" : "load",
                                                 below(chance, NAMES));
-        spans->name[row] = strings_add(trace->strings, name);
-        spans->track[row] = g_array_index(spans->tracks, uint32_t, below(chance, TRACKS));
+        build_span(trace, kind, time, strings_add(trace->strings, name),
+                   tracks[below(chance, TRACKS)]);
     }
 }
 
@@ -74,46 +64,41 @@ static void for_each_trace(void (*check)(struct trace *trace, const struct lod *
     for (uint32_t seed = 0; seed < SEEDS; seed++) {
         g_autoptr(GRand) chance = g_rand_new_with_seed(seed);
         owned(trace) trace = random_trace(chance, origins[seed % G_N_ELEMENTS(origins)]);
-        owned(lod) lod = lod_create(trace);
+        owned(lod) lod = index_trace(trace);
         check(trace, lod, chance);
     }
 }
 
-static const struct lod_sum *find_sum(const GArray *sums, const struct lod *lod,
-                                      const struct lod_names *names, const char *kind,
-                                      const char *name)
+static void assert_equal_tables(const struct table *actual, const struct table *expected)
 {
-    for (size_t i = 0; i < sums->len; i++) {
-        const struct lod_sum *sum = &g_array_index(sums, struct lod_sum, i);
-        if (!g_strcmp0(kind, sum->kind == EVERY ? NULL : lod->kinds[sum->kind].spans.about.name) &&
-            !g_strcmp0(name, sum->name == EVERY ? NULL : names->text[sum->name]))
-            return sum;
-    }
-    fail_msg("the tally lacks %s %s", kind ?: "all", name ?: "");
-    return NULL;
+    assert_int_equal(actual->column_count, expected->column_count);
+    assert_int_equal(actual->row_count, expected->row_count);
+    for (size_t row = 0; row < expected->row_count; row++)
+        for (size_t i = 0; i < expected->column_count; i++) {
+            struct cell a = table_cell(actual, row, i), b = table_cell(expected, row, i);
+            assert_int_equal(a.type, b.type);
+            if (a.type == CELL_TEXT)
+                assert_string_equal(a.text, b.text);
+            else
+                assert_int_equal(a.integer, b.integer);
+        }
 }
 
-static void compare_with_report(struct trace *trace, const struct lod *lod,
-                                const struct lod_names *names, const struct selector *selector,
-                                const GArray *sums)
+/** `active` from the timeline against `active` from the spans. */
+static void compare_ways(struct job *job, struct timeline *timeline,
+                         const struct selector *selector)
 {
-    static const char *const queries[] = {"active:by=all", "active:by=kind", "active:by=kind+name"};
-    owned(selection) selection = selection_create(trace, selector, REACH_ALL, NULL);
-    size_t rows = 0;
-    for (size_t keys = 0; keys < G_N_ELEMENTS(queries); keys++) {
-        owned(query) query = query_parse(queries[keys], NULL, NULL);
-        owned(result) result = answer_query(query, selection, NULL);
-        const struct table *table = result_table(result, "active");
-        for (size_t row = 0; row < table->row_count; row++, rows++) {
-            const struct lod_sum *sum =
-                find_sum(sums, lod, names, keys > 0 ? table_get(table, row, "kind").text : NULL,
-                         keys > 1 ? table_get(table, row, "name").text : NULL);
-            assert_int_equal(sum->count, table_get(table, row, "count").integer);
-            assert_int_equal(sum->total, table_get(table, row, "total_ns").integer);
-            assert_int_equal(sum->active, table_get(table, row, "active_ns").integer);
-        }
+    static const char *const queries[] = {"active:by=all", "active:by=kind", "active:by=kind,name"};
+    for (size_t i = 0; i < G_N_ELEMENTS(queries); i++) {
+        owned(query) query = query_parse(queries[i], NULL, NULL);
+        assert_true(query->report->suits_timeline(query, selector));
+        job_file(job, 0)->timeline = timeline;
+        owned(result) fast = engine_answer(job, selector, query, NULL);
+        job_file(job, 0)->timeline = NULL;
+        owned(result) slow = engine_answer(job, selector, query, NULL);
+        assert_equal_tables(result_table(fast, "active"), result_table(slow, "active"));
+        assert_int_equal(fast->notes->len, slow->notes->len);
     }
-    assert_int_equal(sums->len, rows);
 }
 
 static void check_tallies(struct trace *trace, const struct lod *lod, GRand *chance)
@@ -126,9 +111,11 @@ static void check_tallies(struct trace *trace, const struct lod *lod, GRand *cha
         {"--fold-names", "--name", "^step$|load 3"},
     };
     const char *const *words = selected[below(chance, G_N_ELEMENTS(selected))];
-    owned(selector) unbounded = selector_from_words(words, NULL);
-    struct lod_names *names = lod_names_create(trace, unbounded->fold_names);
-    owned(lod_tally) tally = lod_tally_create(lod, names, unbounded);
+    owned(selector) no_flags = selector_create();
+    owned(selection) everything = selection_create(trace, no_flags, false, NULL);
+    struct timeline *timeline = timeline_create(everything);
+    owned(job) job = job_create_single(trace->path);
+    job_file(job, 0)->trace = trace;
     /* One tally serves all windows, so later ones use the slices that earlier ones left. */
     for (int round = 0; round < 12; round++) {
         owned(selector) selector = selector_from_words(words, NULL);
@@ -137,11 +124,11 @@ static void check_tallies(struct trace *trace, const struct lod *lod, GRand *cha
             "%" PRId64 "/%" PRId64, start, start + 1 + below(chance, round % 2 ? 2 * LENGTH : 400));
         if (round != 6)
             assert_true(selector_set(selector, "time", round == 7 ? "+100/" : window, NULL));
-        assert_true(lod_tally_suits(selector));
-        g_autoptr(GArray) sums = lod_tally_sums(tally, lod_window(lod, selector));
-        compare_with_report(trace, lod, names, selector, sums);
+        compare_ways(job, timeline, selector);
     }
-    lod_names_destroy(names);
+    assert_int_equal(timeline->tallies->len, 1);
+    job_file(job, 0)->trace = NULL;
+    timeline_destroy(timeline);
 }
 
 static void tallies_equal_the_active_report(void **state G_GNUC_UNUSED)
@@ -271,7 +258,7 @@ static void counters_of_one_name_join_with_holes_between(void **state G_GNUC_UNU
     owned(trace) trace = trace_create("counters");
     add_counter(trace, 64, 4, 8);
     add_counter(trace, 0, 100, 0);
-    owned(lod) lod = lod_create(trace);
+    owned(lod) lod = index_trace(trace);
     g_autoptr(GPtrArray) all = lod_series_create_all(trace, lod);
     assert_int_equal(all->len, 1);
     struct lod_level levels[3];
@@ -285,18 +272,18 @@ static void spans_below_the_last_lane_are_counted_but_not_drawn(void **state G_G
 {
     enum { DEPTH = LOD_MAX_LANES + 5 };
     owned(trace) trace = trace_create("deep");
-    struct spans *spans = allocate_spans(trace, KIND_NVTX, DEPTH);
-    g_array_append_vals(spans->tracks, &(uint32_t){trace_add_track(trace, &BLANK_TRACK)}, 1);
+    uint32_t track = build_track(trace, KIND_NVTX, &BLANK_TRACK, false);
     for (int64_t row = 0; row < DEPTH; row++)
-        set_span(spans, row, (struct interval){row, 1000 - row});
-    owned(lod) lod = lod_create(trace);
+        build_span(trace, KIND_NVTX, (struct interval){row, 1000 - row}, 0, track);
+    owned(lod) lod = index_trace(trace);
     assert_int_equal(lod->tracks[0].undrawn, 5);
     assert_int_equal(lod_lane_of(&lod->tracks[0], 17), 17);
     assert_int_equal(lod_lane_around(&lod->tracks[0], 17, (struct interval){17, 983}), 17);
     assert_int_equal(lod_lane_around(&lod->tracks[0], 18, (struct interval){17, 983}), NO_ROW);
     owned(selector) selector = selector_create();
-    owned(lod_tally) tally = lod_tally_create(lod, lod->names, selector);
-    g_autoptr(GArray) sums = lod_tally_sums(tally, lod_window(lod, selector));
+    owned(selection) everything = selection_create(trace, selector, false, NULL);
+    owned(lod_tally) tally = lod_tally_create(lod, lod->names, everything);
+    const GArray *sums = lod_tally_sums(tally, everything);
     assert_int_equal(g_array_index(sums, struct lod_sum, sums->len - 1).count, DEPTH);
 }
 

@@ -25,16 +25,6 @@ bool *find_communication_kernels(const struct trace *trace, const struct spans *
     return is_communication;
 }
 
-bool has_gpu_activity(struct trace *trace)
-{
-    size_t count = 0;
-    for (size_t kind = 0; kind < GPU_KINDS; kind++)
-        count += (trace_kind(trace, kind)->is_counted ? trace_kind(trace, kind)
-                                                      : trace_spans(trace, kind, 0))
-                     ->census.count;
-    return count > 0;
-}
-
 static void gpu_use_deinit(void *pointer)
 {
     struct gpu_use *use = pointer;
@@ -140,12 +130,9 @@ const GArray *gpu_uses(struct selection *selection, enum select_rule rule, bool 
         (!selection->has_window || selection->selector->edges != EDGES_INSIDE))
         rule = SELECT_TIME;
     struct survey survey = {0};
-    if (rule == SELECT_TIME)
-        for (size_t kind = 0; kind < GPU_KINDS; kind++)
-            trace_want(selection->trace, kind, 0);
-    selection_want(selection, GPU_KIND_BITS, 0);
+
     for (size_t kind = 0; kind < GPU_KINDS; kind++)
-        survey.selected[kind] = select_spans(selection, kind, 0, rule);
+        survey.selected[kind] = select_spans(selection, kind, rule);
     by_process |= !has_shared_gpu(selection->trace);
 
     char name[32];

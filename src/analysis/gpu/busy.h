@@ -1,7 +1,7 @@
 /* When GPUs were busy, and with what. */
 #pragma once
 
-#include "select/selection.h"
+#include "select/selected.h"
 
 /** One GPU's selected work, or one process's share of it. Not cut to the window. */
 struct gpu_use {
@@ -14,7 +14,8 @@ struct gpu_use {
 
 /**
  * A struct gpu_use for each GPU that has work anywhere in the file and passes the selection, by
- * gpu. With `by_process`, one for each process on each GPU. Kept with the selection.
+ * gpu. With `by_process`, one for each process on each GPU. Needs the GPU kinds selected by that
+ * rule. Kept with the selection.
  */
 const GArray *gpu_uses(struct selection *selection, enum select_rule rule, bool by_process);
 
@@ -22,6 +23,3 @@ bool is_communication_kernel(const char *name);
 
 /** By string: whether it names such a kernel. Free it with g_free(). */
 bool *find_communication_kernels(const struct trace *trace, const struct spans *kernels);
-
-/** True if the file has any kernel, copy, memset or graph. */
-bool has_gpu_activity(struct trace *trace);

@@ -39,7 +39,7 @@ static void add_collective(GArray *found, struct keys *counts, struct collective
 
 static void add_kernels(struct trace *trace, bool takes_pairs, GArray *found, struct keys *counts)
 {
-    const struct spans *kernels = trace_spans(trace, KIND_KERNEL, 0);
+    const struct spans *kernels = trace_spans(trace, KIND_KERNEL);
     const uint32_t *order = order_by_start(trace, KIND_KERNEL);
     g_autofree bool *communicates = find_communication_kernels(trace, kernels);
     for (size_t i = 0; i < kernels->count; i++) {
@@ -58,7 +58,7 @@ static void add_kernels(struct trace *trace, bool takes_pairs, GArray *found, st
 
 static void add_calls(struct trace *trace, size_t kind, GArray *found, struct keys *counts)
 {
-    const struct spans *calls = trace_spans(trace, kind, 0);
+    const struct spans *calls = trace_spans(trace, kind);
     const uint32_t *order = order_by_start(trace, kind);
     uint32_t domain = strings_add(trace->strings, "MPI");
     for (size_t i = 0; i < calls->count; i++) {
@@ -74,7 +74,13 @@ static void add_calls(struct trace *trace, size_t kind, GArray *found, struct ke
 /** Older releases write MPI calls as NVTX ranges. */
 static size_t mpi_kind(struct trace *trace)
 {
-    return trace_spans(trace, KIND_MPI, 0)->census.count ? KIND_MPI : KIND_NVTX;
+    return trace_count(trace, BIT(KIND_MPI)) ? KIND_MPI : KIND_NVTX;
+}
+
+void need_collectives(struct needs *needs)
+{
+    /* Whole, as each is known by its place among all of that name. */
+    need_whole(needs, BIT(KIND_KERNEL) | BIT(KIND_MPI) | BIT(KIND_NVTX), 0);
 }
 
 GArray *find_collectives(struct trace *trace)
@@ -88,9 +94,14 @@ GArray *find_collectives(struct trace *trace)
     return found;
 }
 
+void need_mpi_time(struct needs *needs)
+{
+    need_spans(needs, BIT(KIND_MPI) | BIT(KIND_NVTX), 0);
+}
+
 bool find_mpi_time(struct trace *trace, int64_t pid, struct intervals *time)
 {
-    const struct spans *calls = trace_spans(trace, mpi_kind(trace), 0);
+    const struct spans *calls = trace_spans(trace, mpi_kind(trace));
     uint32_t domain = strings_add(trace->strings, "MPI");
     bool is_captured = calls->kind == KIND_MPI;
     for (size_t i = 0; i < calls->tracks->len; i++)
@@ -101,6 +112,12 @@ bool find_mpi_time(struct trace *trace, int64_t pid, struct intervals *time)
             intervals_add(time, span_interval(calls, row));
     intervals_finish(time);
     return is_captured;
+}
+
+void need_mpi_rank(struct needs *needs)
+{
+    need_records(needs, RECORDS_RANKS);
+    need_records(needs, RECORDS_THREADS);
 }
 
 int64_t find_mpi_rank(struct trace *trace, int64_t pid)

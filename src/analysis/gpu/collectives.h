@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/intervals.h"
-#include "model/trace.h"
+#include "select/needs.h"
 
 /** One participant's part in an operation that no participant can leave before all have come. */
 struct collective {
@@ -18,9 +18,12 @@ struct collective {
  * kernels count only if there is nothing else, since their partners differ from rank to rank.
  */
 GArray *find_collectives(struct trace *trace);
+void need_collectives(struct needs *needs);
 
 /** When a process was in MPI calls. False if the capture has none at all. */
 bool find_mpi_time(struct trace *trace, int64_t pid, struct intervals *time);
+void need_mpi_time(struct needs *needs);
 
 /** The rank that the file's MPI data gives a process, or any process if `pid` is NO_VALUE. */
 int64_t find_mpi_rank(struct trace *trace, int64_t pid);
+void need_mpi_rank(struct needs *needs);

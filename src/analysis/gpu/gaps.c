@@ -66,7 +66,7 @@ static struct work work_starting_at(struct selection *selection, const uint32_t 
                                     int64_t gpu, int64_t time)
 {
     for (size_t kind = 0; kind < GPU_KINDS; kind++) {
-        const struct selected *selected = select_spans(selection, kind, 0, SELECT_LENIENT);
+        const struct selected *selected = select_spans(selection, kind, SELECT_LENIENT);
         const struct spans *spans = selected->spans;
         size_t low = count_started_before(spans, orders[kind], selected->count, time);
         for (; low < selected->count && spans->start[row_at(orders[kind], low)] == time; low++)
@@ -96,12 +96,13 @@ static void find_launchers(struct selection *selection, GArray *gaps, struct int
     intervals_finish(all);
 }
 
-void explain_gaps_want(struct trace *trace)
+void need_gaps(struct needs *needs)
 {
-    launches_want(trace, GPU_KIND_BITS);
-    trace_want(trace, KIND_NVTX, 0);
-    trace_want(trace, KIND_OSRT, 0);
-    trace_want(trace, KIND_CPU, 0);
+    need_extent(needs);
+    need_selected(needs, GPU_KIND_BITS, SELECT_LENIENT, 0);
+    need_launches(needs, GPU_KIND_BITS);
+    need_spans(needs, BIT(KIND_NVTX) | BIT(KIND_OSRT) | BIT(KIND_CPU), 0);
+    needs->aspects |= ASPECT_FOLDING;
 }
 
 /** Any range that covers more than half of a gap covers its middle. */
@@ -134,7 +135,7 @@ static int64_t explain_by_calls(struct nesting *calls, struct gap *gap, int64_t 
 void explain_gaps(struct selection *selection, GArray *gaps)
 {
     struct trace *trace = selection->trace;
-    explain_gaps_want(trace);
+
     local(intervals) near = {0};
     find_launchers(selection, gaps, &near);
     if (!near.count)

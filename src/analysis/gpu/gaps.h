@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/launches.h"
-#include "select/selection.h"
+#include "select/selected.h"
 
 struct gap {
     int64_t gpu;
@@ -20,6 +20,7 @@ struct gap {
  */
 GArray *find_gaps(struct selection *selection, int64_t shortest, size_t most);
 
-/** Announces what explain_gaps() loads. */
-void explain_gaps_want(struct trace *trace);
 void explain_gaps(struct selection *selection, GArray *gaps);
+
+/** For both functions. */
+void need_gaps(struct needs *needs);

@@ -44,7 +44,7 @@ struct call_nature call_nature_of(const char *name)
 
 const struct call_nature *call_natures(struct trace *trace)
 {
-    const struct spans *calls = trace_spans(trace, KIND_API, 0);
+    const struct spans *calls = trace_spans(trace, KIND_API);
     struct call_nature *natures = trace_derived(trace, "call natures");
     if (natures)
         return natures;
@@ -93,7 +93,7 @@ static bool time_threads(struct selection *selection, const struct selected *sel
 GArray *thread_times(struct selection *selection)
 {
     GArray *threads = g_array_new(FALSE, TRUE, sizeof(struct thread_time));
-    const struct selected *selected = select_spans(selection, KIND_API, 0, SELECT_LENIENT);
+    const struct selected *selected = select_spans(selection, KIND_API, SELECT_LENIENT);
     /* Each thread's calls are usually in order already, even when the table as a whole is not. */
     if (selected->count && !time_threads(selection, selected, NULL, threads))
         time_threads(selection, selected, order_by_start(selection->trace, KIND_API), threads);
@@ -116,17 +116,20 @@ struct blocking_search {
     const GArray *uses;
 };
 
-void blocking_calls_want(struct trace *trace)
+void need_blocking_calls(struct needs *needs)
 {
-    launches_want(trace, BIT(KIND_MEMCPY) | BIT(KIND_MEMSET));
-    trace_want(trace, KIND_MEMCPY, BIT(ATTR_SOURCE_MEMORY) | BIT(ATTR_DESTINATION_MEMORY));
+    need_extent(needs);
+    need_selected(needs, BIT(KIND_API), SELECT_LENIENT, 0);
+    need_selected(needs, GPU_KIND_BITS, SELECT_TIME, 0);
+    need_launches(needs, BIT(KIND_MEMCPY) | BIT(KIND_MEMSET));
+    need_spans(needs, BIT(KIND_MEMCPY), BIT(ATTR_SOURCE_MEMORY) | BIT(ATTR_DESTINATION_MEMORY));
 }
 
 static void find_transfers(struct blocking_search *search, size_t kind)
 {
     struct trace *trace = search->selection->trace;
     const uint32_t *launches = launches_of(trace, kind);
-    const struct spans *copies = trace_spans(trace, kind, 0), *calls = search->calls->spans;
+    const struct spans *copies = trace_spans(trace, kind), *calls = search->calls->spans;
     for (size_t row = 0; row < copies->count; row++) {
         uint32_t call = launches[row];
         if (call == NO_ROW || search->natures[calls->name[call]].category != CALL_COPY)
@@ -197,9 +200,9 @@ const GArray *blocking_calls(struct selection *selection)
     splits = g_array_new(FALSE, FALSE, sizeof(struct blocking_call));
     g_datalist_set_data_full(&selection->derived, "blocking calls", splits,
                              (GDestroyNotify)g_array_unref);
-    blocking_calls_want(selection->trace);
+
     struct blocking_search search = {selection,
-                                     select_spans(selection, KIND_API, 0, SELECT_LENIENT),
+                                     select_spans(selection, KIND_API, SELECT_LENIENT),
                                      call_natures(selection->trace),
                                      {1, sizeof(struct transfers)},
                                      {1, sizeof(struct intervals)},

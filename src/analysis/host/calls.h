@@ -1,7 +1,7 @@
 /* What threads did in CUDA calls. */
 #pragma once
 
-#include "select/selection.h"
+#include "select/selected.h"
 
 enum call_category {
     CALL_LAUNCH,
@@ -50,5 +50,5 @@ struct blocking_call {
  */
 const GArray *blocking_calls(struct selection *selection);
 
-/** Announces what blocking_calls() loads. */
-void blocking_calls_want(struct trace *trace);
+/** For that and for thread_times(). */
+void need_blocking_calls(struct needs *needs);

@@ -20,7 +20,7 @@ static int compare_frames(const void *first, const void *second)
 /** One frame for each present call, with only its end set. */
 static GArray *find_presents(struct selection *selection, size_t kind)
 {
-    const struct spans *calls = trace_spans(selection->trace, kind, 0);
+    const struct spans *calls = trace_spans(selection->trace, kind);
     GArray *frames = g_array_new(FALSE, FALSE, sizeof(struct graphics_frame));
     for (size_t row = 0; row < calls->count; row++) {
         const struct track *track = span_track(selection->trace, calls, row);
@@ -68,6 +68,14 @@ static void add_frames(struct selection *selection, size_t kind, GArray *selecte
             window_take(&selection->window, edges, frames[i].time, &duration))
             g_array_append_val(selected, frames[i]);
     }
+}
+
+void need_frames(struct needs *needs)
+{
+    /* Whole, as a frame is numbered from the first and judged by its neighbours. */
+    need_whole(needs, FRAME_KIND_BITS, 0);
+    needs->aspects |=
+        ASPECT_WINDOW | ASPECT_EDGES | ASPECT_KIND | ASPECT_PID | ASPECT_TID | ASPECT_TRACK;
 }
 
 GArray *select_frames(struct selection *selection)

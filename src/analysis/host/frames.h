@@ -1,7 +1,7 @@
 /* Frames: each runs between the ends of two consecutive present calls of one process. */
 #pragma once
 
-#include "select/selection.h"
+#include "select/selected.h"
 
 #define FRAME_KIND_BITS (BIT(KIND_DX12) | BIT(KIND_VULKAN) | BIT(KIND_OPENGL))
 
@@ -18,3 +18,4 @@ struct graphics_frame {
  * frames that cross the window's edge count only with --edges overlap.
  */
 GArray *select_frames(struct selection *selection);
+void need_frames(struct needs *needs);

@@ -26,6 +26,14 @@ static bool has_any(const bool *is_named, struct stack stack)
     return false;
 }
 
+void need_samples(struct needs *needs, bool with_stacks)
+{
+    need_records(needs, RECORDS_SAMPLES);
+    if (with_stacks || needs->selector->name)
+        need_stacks(needs, STACKS_SAMPLED);
+    needs->aspects |= SAMPLE_ASPECTS;
+}
+
 GArray *select_samples(struct selection *selection, bool with_stacks)
 {
     struct trace *trace = selection->trace;

@@ -69,7 +69,7 @@ struct nesting *nesting_create(struct trace *trace, size_t kind, uint64_t styles
                                const struct intervals *near)
 {
     struct nesting *nesting = g_new(struct nesting, 1);
-    *nesting = (struct nesting){trace_spans(trace, kind, 0), {2, sizeof(struct thread_positions)}};
+    *nesting = (struct nesting){trace_spans(trace, kind), {2, sizeof(struct thread_positions)}};
     if (!nesting->spans->count)
         return nesting;
     place_rows(nesting, trace, styles, near);

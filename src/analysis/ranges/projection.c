@@ -19,14 +19,14 @@ static void visit_ranges(struct selection *selection, struct nesting *ranges, st
 void visit_owned_work(struct selection *selection, struct nesting *ranges, uint64_t kinds,
                       enum select_rule rule, work_visitor *visit, void *context)
 {
-    launches_want(selection->trace, kinds);
+
     bool follows_launches = rule == SELECT_TRACKS,
          is_clipped = selection->selector->edges == EDGES_CLIP;
     for (uint32_t kind = 0; kind < GPU_KINDS; kind++) {
         if (!(kinds & BIT(kind)))
             continue;
         const uint32_t *launches = launches_of(selection->trace, kind);
-        const struct selected *selected = select_spans(selection, kind, 0, rule);
+        const struct selected *selected = select_spans(selection, kind, rule);
         const struct spans *calls = trace_kind(selection->trace, KIND_API);
         for (uint32_t row = 0; row < selected->count; row++) {
             uint32_t call = launches[row];
@@ -59,6 +59,14 @@ static void project(void *context, struct work work, uint32_t position)
     range->time = range->operations++ ? (struct interval){MIN(range->time.start, time.start),
                                                           MAX(range->time.end, time.end)}
                                       : time;
+}
+
+void need_projection(struct needs *needs)
+{
+    /* A range in the window owns work that was launched, and ran, at any time. */
+    need_whole(needs, LAUNCH_KIND_BITS, BIT(ATTR_CORRELATION));
+    need_whole(needs, BIT(KIND_NVTX), 0);
+    need_selected(needs, GPU_KIND_BITS, SELECT_TRACKS, 0);
 }
 
 struct projected_range *project_ranges(struct selection *selection, struct nesting *ranges)

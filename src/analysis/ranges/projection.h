@@ -3,7 +3,7 @@
 
 #include "analysis/ranges/nesting.h"
 #include "model/launches.h"
-#include "select/selection.h"
+#include "select/selected.h"
 
 /** Told of one span of GPU work and one range around its launch, from the innermost outwards. */
 typedef void work_visitor(void *context, struct work work, uint32_t position);
@@ -12,7 +12,7 @@ typedef void work_visitor(void *context, struct work work, uint32_t position);
 #define OUTSIDE_RANGES NO_ROW
 #define LAUNCH_UNKNOWN (NO_ROW - 1)
 
-/** Visits the work of `kinds` that passes the selection in that scope. */
+/** Visits the work of `kinds` that passes the selection by that rule. */
 void visit_owned_work(struct selection *selection, struct nesting *ranges, uint64_t kinds,
                       enum select_rule rule, work_visitor *visit, void *context);
 
@@ -26,6 +26,7 @@ struct projected_range {
  * it. Free it with g_free().
  */
 struct projected_range *project_ranges(struct selection *selection, struct nesting *ranges);
+void need_projection(struct needs *needs);
 
 /** How a range sits among the others of its thread. Only push/pop ranges nest. */
 struct range_family {

@@ -1,5 +1,5 @@
 /* The searches for GPUs that are underused. */
-#include "analysis/rules/rules.h"
+#include "analysis/rules/searches.h"
 
 #include "analysis/gpu/busy.h"
 #include "model/launches.h"
@@ -99,7 +99,7 @@ void search_launch_bound(struct search *search)
     const struct selected *selected[GPU_KINDS];
     for (size_t kind = 0; kind < GPU_KINDS; kind++) {
         launches[kind] = launches_of(trace, kind);
-        selected[kind] = select_spans(search->selection, kind, 0, SELECT_LENIENT);
+        selected[kind] = select_spans(search->selection, kind, SELECT_LENIENT);
     }
     const struct spans *calls = trace_kind(trace, KIND_API), *spans;
     local(keys) gpus = {1, sizeof(struct stretch)};
@@ -139,8 +139,7 @@ void search_tiny_kernels(struct search *search)
 {
     struct trace *trace = search->selection->trace;
     const uint32_t *launches = launches_of(trace, KIND_KERNEL);
-    const struct selected *selected =
-        select_spans(search->selection, KIND_KERNEL, 0, SELECT_LENIENT);
+    const struct selected *selected = select_spans(search->selection, KIND_KERNEL, SELECT_LENIENT);
     const struct spans *kernels = selected->spans, *calls = trace_kind(trace, KIND_API);
     g_autofree bool *is_charged = g_new0(bool, calls->count + 1);
     local(keys) sums = {2, sizeof(struct finding)};

@@ -1,5 +1,5 @@
 /* The searches for calls that hold up the CPU. */
-#include "analysis/rules/rules.h"
+#include "analysis/rules/searches.h"
 
 #include "analysis/host/calls.h"
 
@@ -69,8 +69,7 @@ void search_dx12_memory(struct search *search)
     local(keys) by_call = {1, sizeof(size_t)};
     for (size_t row = 0; row < operations->count; row++)
         *(size_t *)keys_at(&by_call, &operations->field[OPERATION_CALL][row]) = row;
-    const struct selected *selected =
-        select_spans(search->selection, KIND_DX12, BIT(ATTR_ID), SELECT_LENIENT);
+    const struct selected *selected = select_spans(search->selection, KIND_DX12, SELECT_LENIENT);
     const struct spans *calls = selected->spans;
     for (size_t row = 0; row < selected->count; row++) {
         int64_t duration;

@@ -113,22 +113,32 @@ const struct rule rules[] = {
     {0},
 };
 
-void rules_want(struct trace *trace)
+void need_rules(struct needs *needs, const struct rule *rule)
 {
-    launches_want(trace, GPU_KIND_BITS);
-    blocking_calls_want(trace);
-    trace_want(trace, KIND_OVERHEAD, 0);
+    uint64_t kinds = rule ? rule->kinds : ALL_KIND_BITS;
+    need_extent(needs);
+    if (kinds & BIT(KIND_API))
+        need_blocking_calls(needs);
+    if (kinds & GPU_KIND_BITS) {
+        need_selected(needs, GPU_KIND_BITS, SELECT_LENIENT, 0);
+        need_launches(needs, GPU_KIND_BITS);
+        need_spans(needs, BIT(KIND_OVERHEAD), 0);
+    }
+    if (kinds & BIT(KIND_DX12)) {
+        need_selected(needs, BIT(KIND_DX12), SELECT_LENIENT, BIT(ATTR_ID));
+        need_records(needs, RECORDS_DX12_MEMORY);
+    }
 }
 
 void rules_prepare(struct selection *selection)
 {
-    rules_want(selection->trace);
+
     selection_window(selection);
-    trace_spans(selection->trace, KIND_OVERHEAD, 0);
+
     gpu_uses(selection, SELECT_LENIENT, false);
     blocking_calls(selection);
     for (size_t kind = 0; kind < GPU_KINDS; kind++) {
-        select_spans(selection, kind, 0, SELECT_LENIENT);
+        select_spans(selection, kind, SELECT_LENIENT);
         launches_of(selection->trace, kind);
         order_by_start(selection->trace, kind);
     }

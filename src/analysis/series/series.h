@@ -1,7 +1,7 @@
 /* Statistics of counters over time. */
 #pragma once
 
-#include "select/selection.h"
+#include "select/selected.h"
 
 /** Samples with the time that each counted for. Starts as all zeros. */
 struct weighted_samples {
@@ -13,6 +13,8 @@ void weighted_samples_deinit(struct weighted_samples *samples);
 
 /** When sample `index` holds. `last_end` comes from counter_end(). */
 struct interval sample_interval(const struct counter *counter, size_t index, int64_t last_end);
+
+/** Needs the trace's extent. */
 int64_t counter_end(struct trace *trace, const struct counter *counter);
 
 /** Adds the samples that the window takes; all of them if `window` is NULL. */

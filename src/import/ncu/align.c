@@ -150,7 +150,7 @@ static bool find_activity(const struct replay *replay, int64_t duration, struct 
 static void find_run(const struct replay *replay)
 {
     struct pass_group *pass = replay->pass;
-    int64_t duration = replay->import->result->duration;
+    int64_t duration = replay->import->launch->duration;
     pass->run = find_workload(replay);
     if (pass->run.start != NO_VALUE) {
         pass->alignment = ALIGNED_BY_WORKLOAD;
@@ -170,12 +170,12 @@ static void find_run(const struct replay *replay)
 
 static bool align_pass(struct launch_import *import, size_t index, GError **error)
 {
-    const struct profiled_launch *result = import->result;
+    const struct profiled_launch *launch = import->launch;
     g_autoptr(GPtrArray) counters = g_ptr_array_new();
-    struct replay replay = {import, launch_pass(result, index), counters, {INT64_MAX, 0}};
-    for (size_t i = 0; i < result->sampled->len; i++) {
-        struct counter *counter = launch_metric(result, i)->counter;
-        if (launch_metric(result, i)->pass != index)
+    struct replay replay = {import, launch_pass(launch, index), counters, {INT64_MAX, 0}};
+    for (size_t i = 0; i < launch->sampled->len; i++) {
+        struct counter *counter = launch_metric(launch, i)->counter;
+        if (launch_metric(launch, i)->pass != index)
             continue;
         g_ptr_array_add(counters, counter);
         replay.extent = (struct interval){MIN(replay.extent.start, counter->time[0]),
@@ -188,7 +188,7 @@ static bool align_pass(struct launch_import *import, size_t index, GError **erro
         return fail(error, ERROR_INPUT, "has more than the limit of %d context switches",
                     MAX_CONTEXT_SWITCHES);
     find_run(&replay);
-    shift_pass(result, index, -replay.pass->run.start);
+    shift_pass(launch, index, -replay.pass->run.start);
     return true;
 }
 
@@ -197,15 +197,15 @@ static void shift_interval(struct interval *interval, int64_t shift)
     *interval = (struct interval){interval->start + shift, interval->end + shift};
 }
 
-void shift_pass(const struct profiled_launch *result, size_t index, int64_t shift)
+void shift_pass(const struct profiled_launch *launch, size_t index, int64_t shift)
 {
-    struct pass_group *pass = launch_pass(result, index);
+    struct pass_group *pass = launch_pass(launch, index);
     shift_interval(&pass->run, shift);
     for (size_t i = 0; pass->own_time && i < pass->own_time->len; i++)
         shift_interval(&g_array_index(pass->own_time, struct interval, i), shift);
-    for (size_t m = 0; m < result->sampled->len; m++) {
-        struct counter *counter = launch_metric(result, m)->counter;
-        if (launch_metric(result, m)->pass != index)
+    for (size_t m = 0; m < launch->sampled->len; m++) {
+        struct counter *counter = launch_metric(launch, m)->counter;
+        if (launch_metric(launch, m)->pass != index)
             continue;
         for (size_t i = 0; i < counter->count; i++)
             counter->time[i] += shift;
@@ -214,18 +214,18 @@ void shift_pass(const struct profiled_launch *result, size_t index, int64_t shif
 }
 
 /** Samples that are all zero fit anywhere, so they start with the others to keep the axis short. */
-static void follow_aligned_passes(const struct profiled_launch *result)
+static void follow_aligned_passes(const struct profiled_launch *launch)
 {
     int64_t lead = 0;
-    for (size_t i = 0; i < result->sampled->len; i++)
-        lead = MAX(lead, -launch_metric(result, i)->counter->time[0]);
-    for (size_t i = 0; i < result->sampled->len; i++) {
-        const struct sampled_metric *metric = launch_metric(result, i);
-        struct pass_group *pass = launch_pass(result, metric->pass);
+    for (size_t i = 0; i < launch->sampled->len; i++)
+        lead = MAX(lead, -launch_metric(launch, i)->counter->time[0]);
+    for (size_t i = 0; i < launch->sampled->len; i++) {
+        const struct sampled_metric *metric = launch_metric(launch, i);
+        struct pass_group *pass = launch_pass(launch, metric->pass);
         struct interval run = pass->run;
         int64_t shift = MIN(lead, metric->counter->end - run.end);
         if (pass->alignment == NOT_ALIGNED && metric->counter->time[0] == 0 && shift > 0) {
-            shift_pass(result, metric->pass, -shift);
+            shift_pass(launch, metric->pass, -shift);
             pass->run = run;
         }
     }
@@ -233,9 +233,9 @@ static void follow_aligned_passes(const struct profiled_launch *result)
 
 bool align_samples(struct launch_import *import, GError **error)
 {
-    for (size_t i = 0; i < import->result->passes->len; i++)
+    for (size_t i = 0; i < import->launch->passes->len; i++)
         if (!align_pass(import, i, error))
             return false;
-    follow_aligned_passes(import->result);
+    follow_aligned_passes(import->launch);
     return true;
 }

@@ -1,7 +1,7 @@
 /* What the files that import one result of a Nsight Compute report share. */
 #pragma once
 
-#include "model/profile.h"
+#include "model/builder.h"
 #include "source/ncurep/result.h"
 
 /** Nothing of a result lies further than this (a day) from its kernel's start. */
@@ -10,7 +10,7 @@
 struct launch_import {
     struct trace *trace;
     const struct ncu_result *stored;
-    struct profiled_launch *result;
+    struct profiled_launch *launch;
     int64_t number;
     struct keys places; /* a metric's name to its struct place */
 };
@@ -49,7 +49,7 @@ bool import_samples(struct launch_import *import, GError **error);
 bool align_samples(struct launch_import *import, GError **error);
 
 /** Adds `shift` to every time of a pass group and its counters; ncu_align.c. */
-void shift_pass(const struct profiled_launch *result, size_t index, int64_t shift);
+void shift_pass(const struct profiled_launch *launch, size_t index, int64_t shift);
 
 /** ncu_stalls.c. */
 void import_stalls(struct launch_import *import);

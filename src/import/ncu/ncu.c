@@ -1,9 +1,9 @@
-/* A Nsight Compute report to spans, GPUs and facts. model/profile.h describes the axis. */
+/* An .ncu-rep to spans, GPUs and facts. model/profile.h describes the axis. */
 #include "import/ncu/ncu.h"
 
-#include "base/memory.h"
 #include "base/units.h"
 #include "import/ncu/launch.h"
+#include "import/nsys/advice.h"
 #include "source/ncurep/ncurep.h"
 
 #include <inttypes.h>
@@ -13,8 +13,6 @@ struct file_import {
     struct profile *profile;
     int64_t axis_end;
     struct keys programs; /* a pid to its uint32_t path */
-    struct keys gpus;     /* an id to its struct gpu */
-    GArray *attributes;   /* for each result, an int64_t for each of `launch_metrics` */
 };
 
 static const struct {
@@ -35,29 +33,29 @@ static int64_t given_number(uint64_t number)
 static void describe_launch(struct launch_import *import)
 {
     const struct ncu_result *stored = import->stored;
-    struct profiled_launch *result = import->result;
+    struct profiled_launch *launch = import->launch;
     struct strings *strings = import->trace->strings;
-    result->name =
+    launch->name =
         stored->name ?: stored->short_name ?: stored->mangled_name ?: strings_add(strings, "unnamed");
-    result->short_name = stored->short_name ?: result->name;
-    result->mangled_name = stored->mangled_name ?: result->name;
+    launch->short_name = stored->short_name ?: launch->name;
+    launch->mangled_name = stored->mangled_name ?: launch->name;
     for (size_t axis = 0; axis < 3; axis++) {
-        result->grid[axis] = given_number(stored->grid[axis]);
-        result->block[axis] = given_number(stored->block[axis]);
+        launch->grid[axis] = given_number(stored->grid[axis]);
+        launch->block[axis] = given_number(stored->block[axis]);
     }
     int64_t gpu = stored_scalar(import, "launch__device_id");
-    result->track = BLANK_TRACK;
-    result->track.gpu = result->track.ordinal = gpu >= 0 && gpu <= INT32_MAX ? gpu : 0;
-    result->track.pid = given_number(stored->process.id);
-    result->track.context = given_number(stored->context);
-    result->track.stream = given_number(stored->stream);
-    result->duration = stored_scalar(import, "gpu__time_duration.sum");
-    result->has_sampling_section = ncu_has_section(stored, "PmSampling");
+    launch->track = BLANK_TRACK;
+    launch->track.gpu = launch->track.ordinal = gpu >= 0 && gpu <= INT32_MAX ? gpu : 0;
+    launch->track.pid = given_number(stored->process.id);
+    launch->track.context = given_number(stored->context);
+    launch->track.stream = given_number(stored->stream);
+    launch->duration = stored_scalar(import, "gpu__time_duration.sum");
+    launch->has_sampling_section = ncu_has_section(stored, "PmSampling");
 }
 
-static void describe_device(struct launch_import *import, struct keys *gpus)
+static void describe_device(struct launch_import *import)
 {
-    struct profiled_launch *result = import->result;
+    struct profiled_launch *launch = import->launch;
     struct strings *strings = import->trace->strings;
     const struct ncu_metric *name = stored_metric(import, "device__attribute_display_name");
     int64_t major = stored_scalar(import, "device__attribute_compute_capability_major"),
@@ -65,14 +63,13 @@ static void describe_device(struct launch_import *import, struct keys *gpus)
             domain = stored_scalar(import, "device__attribute_pci_domain_id"),
             bus = stored_scalar(import, "device__attribute_pci_bus_id"),
             device = stored_scalar(import, "device__attribute_pci_device_id");
-    result->device = name ? ncu_intern(strings, name->value.text) : 0;
-    result->capability = major > 0 && major < 1000 ? 10 * major + CLAMP(minor, 0, 9) : NO_VALUE;
-    result->chip_id = stored_scalar(import, "device__attribute_chip");
+    launch->device = name ? ncu_intern(strings, name->value.text) : 0;
+    launch->capability = major > 0 && major < 1000 ? 10 * major + CLAMP(minor, 0, 9) : NO_VALUE;
+    launch->chip_id = stored_scalar(import, "device__attribute_chip");
     g_autofree char *address = g_strdup_printf("%04" PRIx64 ":%02" PRIx64 ":%02" PRIx64 ".0",
                                                MAX(domain, 0), bus, MAX(device, 0));
-    *(struct gpu *)keys_at(gpus, &result->track.gpu) =
-        (struct gpu){result->track.gpu, result->track.gpu, result->device,
-                     bus == NO_VALUE ? 0 : strings_add(strings, address)};
+    build_gpu(import->trace, (struct gpu){launch->track.gpu, launch->track.gpu, launch->device,
+                                          bus == NO_VALUE ? 0 : strings_add(strings, address)});
 }
 
 static int rank_of_place(bool is_timeline_row, bool fits_gpu)
@@ -119,120 +116,108 @@ static void import_scalars(struct launch_import *import)
             scalar.type = SCALAR_INTEGER;
             scalar.integer = (int64_t)value.integer;
         }
-        g_array_append_val(import->result->scalars, scalar);
+        g_array_append_val(import->launch->scalars, scalar);
     }
 }
 
 /** Without a measured duration, that of the first replay. */
-static int64_t span_length(const struct profiled_launch *result)
+static int64_t span_length(const struct profiled_launch *launch)
 {
-    if (result->duration != NO_VALUE || !result->passes->len)
-        return MAX(result->duration, 0);
-    return launch_pass(result, 0)->run.end - launch_pass(result, 0)->run.start;
+    if (launch->duration != NO_VALUE || !launch->passes->len)
+        return MAX(launch->duration, 0);
+    return launch_pass(launch, 0)->run.end - launch_pass(launch, 0)->run.start;
 }
 
 /** Moves a result whose kernel starts at 0 to the end of the axis. */
-static bool place_on_axis(struct file_import *report, struct profiled_launch *result,
-                          GError **error)
+static bool place_on_axis(struct file_import *file, struct profiled_launch *launch, GError **error)
 {
-    struct interval room = {0, span_length(result)};
-    for (size_t i = 0; i < result->sampled->len; i++) {
-        const struct sampled_metric *metric = launch_metric(result, i);
+    struct interval room = {0, span_length(launch)};
+    for (size_t i = 0; i < launch->sampled->len; i++) {
+        const struct sampled_metric *metric = launch_metric(launch, i);
         room.start = MIN(room.start, metric->counter->time[0]);
         room.end =
-            MAX(room.end, MAX(metric->counter->end, launch_pass(result, metric->pass)->run.end));
+            MAX(room.end, MAX(metric->counter->end, launch_pass(launch, metric->pass)->run.end));
     }
-    if (room.end - room.start > MAX_TIME / 2 - report->axis_end)
+    if (room.end - room.start > MAX_TIME / 2 - file->axis_end)
         return fail(error, ERROR_INPUT, "is damaged: the results last for decades");
-    result->start = report->axis_end - room.start;
-    result->slot = (struct interval){report->axis_end, result->start + room.end};
-    report->axis_end = result->slot.end;
-    for (size_t i = 0; i < result->passes->len; i++)
-        shift_pass(result, i, result->start);
+    launch->start = file->axis_end - room.start;
+    launch->slot = (struct interval){file->axis_end, launch->start + room.end};
+    file->axis_end = launch->slot.end;
+    for (size_t i = 0; i < launch->passes->len; i++)
+        shift_pass(launch, i, launch->start);
     return true;
 }
 
-static bool import_result(void *context, const struct ncu_result *stored, GError **error)
+static void add_span(const struct launch_import *import)
 {
-    struct file_import *report = context;
-    struct launch_import import = {report->trace, stored, profile_add_launch(report->profile),
-                                   .places = {1, sizeof(struct place)}};
-    import.number = report->profile->results->len - 1;
-    describe_launch(&import);
-    if (import.result->duration > MAX_RESULT_TIME)
-        return fail(error, ERROR_INPUT, "lasts longer than the limit of a day");
-    describe_device(&import, &report->gpus);
-    if (import.result->track.pid != NO_VALUE)
-        *(uint32_t *)keys_at(&report->programs, &import.result->track.pid) =
-            stored->process.program;
-    for (size_t i = 0; i < G_N_ELEMENTS(launch_metrics); i++) {
-        int64_t value = MIN(stored_scalar(&import, launch_metrics[i].metric), INT32_MAX);
-        g_array_append_val(report->attributes, value);
+    struct trace *trace = import->trace;
+    const struct profiled_launch *launch = import->launch;
+    size_t row = build_span(trace, KIND_KERNEL,
+                            (struct interval){launch->start, launch->start + span_length(launch)},
+                            launch->name, build_track(trace, KIND_KERNEL, &launch->track, true));
+    build_attribute(trace, KIND_KERNEL, row, ATTR_ROW, (int64_t)row + 1);
+    build_attribute(trace, KIND_KERNEL, row, ATTR_SHORT_NAME, launch->short_name);
+    build_attribute(trace, KIND_KERNEL, row, ATTR_MANGLED_NAME, launch->mangled_name);
+    for (size_t axis = 0; axis < 3; axis++) {
+        build_attribute(trace, KIND_KERNEL, row, ATTR_GRID_X + axis, launch->grid[axis]);
+        build_attribute(trace, KIND_KERNEL, row, ATTR_BLOCK_X + axis, launch->block[axis]);
     }
-    ncu_visit_mentions(stored, MAX(import.result->capability, 0), note_place,
+    for (size_t i = 0; i < G_N_ELEMENTS(launch_metrics); i++)
+        build_attribute(trace, KIND_KERNEL, row, launch_metrics[i].attribute,
+                        MIN(stored_scalar(import, launch_metrics[i].metric), INT32_MAX));
+    build_argument(trace, KIND_KERNEL,
+                   (struct argument){row, strings_add(trace->strings, "result"), ARGUMENT_INTEGER,
+                                     .integer = import->number});
+}
+
+static bool import_launch(void *context, const struct ncu_result *stored, GError **error)
+{
+    struct file_import *file = context;
+    struct launch_import import = {file->trace, stored, profile_add_launch(file->profile),
+                                   .places = {1, sizeof(struct place)}};
+    import.number = file->profile->launches->len - 1;
+    describe_launch(&import);
+    if (import.launch->duration > MAX_RESULT_TIME)
+        return fail(error, ERROR_INPUT, "lasts longer than the limit of a day");
+    describe_device(&import);
+    if (import.launch->track.pid != NO_VALUE)
+        *(uint32_t *)keys_at(&file->programs, &import.launch->track.pid) = stored->process.program;
+
+    ncu_visit_mentions(stored, MAX(import.launch->capability, 0), note_place,
                        &(struct place_search){&import});
     import_scalars(&import);
     import_stalls(&import);
     bool ok = import_samples(&import, error) && align_samples(&import, error) &&
-              place_on_axis(report, import.result, error);
+              place_on_axis(file, import.launch, error);
+    if (ok)
+        add_span(&import);
     keys_deinit(&import.places);
     return ok;
 }
 
-static void set_attribute(struct spans *spans, size_t attribute, size_t row, int64_t value)
+/** The extent is the whole axis, with the room for samples around the kernels. */
+static void widen_extent(const struct file_import *file)
 {
-    if (!spans->attribute[attribute])
-        spans->attribute[attribute] = array_new(int64_t, spans->count);
-    spans->attribute[attribute][row] = value;
+    size_t count = file->profile->launches->len;
+    build_recount(file->trace, KIND_KERNEL);
+    build_census(file->trace, KIND_KERNEL, &(struct census){count, {0, file->axis_end}});
 }
 
-static void add_spans(const struct file_import *report)
+static void add_processes(const struct file_import *file)
 {
-    struct trace *trace = report->trace;
-    struct spans *spans = trace_kind(trace, KIND_KERNEL);
-    const int64_t *attributes = (int64_t *)report->attributes->data;
-    spans->count = report->profile->results->len;
-    spans->start = array_new(int64_t, spans->count);
-    spans->end = array_new(int64_t, spans->count);
-    spans->name = array_new(uint32_t, spans->count);
-    spans->track = array_new(uint32_t, spans->count);
-    for (size_t row = 0; row < spans->count; row++) {
-        const struct profiled_launch *result = profiled_launch(report->profile, row);
-        spans->start[row] = result->start;
-        spans->end[row] = result->start + span_length(result);
-        spans->name[row] = result->name;
-        spans->track[row] = trace_add_track(trace, &result->track);
-        set_attribute(spans, ATTR_ROW, row, (int64_t)row + 1);
-        set_attribute(spans, ATTR_SHORT_NAME, row, result->short_name);
-        set_attribute(spans, ATTR_MANGLED_NAME, row, result->mangled_name);
-        for (size_t axis = 0; axis < 3; axis++) {
-            set_attribute(spans, ATTR_GRID_X + axis, row, result->grid[axis]);
-            set_attribute(spans, ATTR_BLOCK_X + axis, row, result->block[axis]);
-        }
-        for (size_t i = 0; i < G_N_ELEMENTS(launch_metrics); i++)
-            set_attribute(spans, launch_metrics[i].attribute, row, *attributes++);
-    }
-    for (uint32_t track = 0; track < trace->tracks.count; track++)
-        g_array_append_val(spans->tracks, track);
-    spans->census = (struct census){spans->count, {0, report->axis_end}};
-    for (size_t kind = 0; kind < trace->kinds->len; kind++)
-        trace_kind(trace, kind)->is_loaded = trace_kind(trace, kind)->is_counted = true;
+    const struct keys *programs = &file->programs;
+    for (uint32_t i = 0; i < programs->count; i++)
+        build_record(file->trace, RECORDS_PROCESSES,
+                     KEY(keys_key(programs, i)[0], *(uint32_t *)keys_value(programs, i)), 2);
 }
 
-static void add_gpus_and_processes(const struct file_import *report)
+static const char *advise(enum topic topic)
 {
-    struct trace *trace = report->trace;
-    g_array_append_vals(trace->gpus.list, report->gpus.values, report->gpus.count);
-    g_array_sort(trace->gpus.list, compare_gpus);
-    trace->has_unmapped_gpu = report->gpus.count > 0;
-    struct records *processes = &trace->records[RECORDS_PROCESSES];
-    processes->count = report->programs.count;
-    processes->field[PROCESS_PID] = array_new(int64_t, processes->count);
-    processes->field[PROCESS_NAME] = array_new(int64_t, processes->count);
-    for (uint32_t i = 0; i < report->programs.count; i++) {
-        processes->field[PROCESS_PID][i] = keys_key(&report->programs, i)[0];
-        processes->field[PROCESS_NAME][i] = *(uint32_t *)keys_value(&report->programs, i);
-    }
+    if (topic == TOPIC_PM_SAMPLES)
+        return "`ncu --section PmSampling -o report PROGRAM` (--set full includes it)";
+    if (topic == TOPIC_PC_SAMPLES)
+        return "`ncu --section SourceCounters -o report PROGRAM` (--set full includes it)";
+    return nsys_advice(topic); /* Nsight Compute records nothing of the program around a kernel */
 }
 
 static void add_fact(struct trace *trace, bool is_warning, const char *topic, const char *format,
@@ -246,7 +231,7 @@ static void add_fact(struct trace *trace, bool is_warning, const char *topic, co
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     if (*text)
-        trace_add_fact(trace, is_warning, topic, text);
+        build_fact(trace, PART_FILE, is_warning, topic, text);
 }
 
 static void add_facts(struct trace *trace, const struct ncu_session *session, size_t results)
@@ -272,27 +257,25 @@ static void add_facts(struct trace *trace, const struct ncu_session *session, si
         trace->session.utc_ns = (int64_t)session->created * 1000000000;
     trace->session.host = session->host;
     /* Arguments can hold secrets as variables can. */
-    struct fact command = {strings_add(trace->strings, "command line"), session->command_line};
-    if (command.text)
-        g_array_append_val(trace->environment, command);
+    if (session->command_line)
+        build_environment(trace, "command line", trace_text(trace, session->command_line));
 }
 
 bool ncu_import(struct trace *trace, struct input *input, GError **error)
 {
-    g_autoptr(GArray) attributes = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    struct file_import report = {
-        trace,     trace_add_profile(trace), 0, {1, sizeof(uint32_t)}, {1, sizeof(struct gpu)},
-        attributes};
+    trace->advise = advise;
+    struct file_import file = {trace, build_profile(trace), 0, {1, sizeof(uint32_t)}};
     struct ncu_session session;
-    bool ok = ncurep_read(input, trace->strings, import_result, &report, &session, error);
+    bool ok = ncurep_read(input, trace->strings, import_launch, &file, &session, error);
     if (ok) {
-        report.profile->release = session.release;
-        add_spans(&report);
-        add_gpus_and_processes(&report);
-        add_facts(trace, &session, report.profile->results->len);
+        file.profile->release = session.release;
+        widen_extent(&file);
+        add_processes(&file);
+        add_facts(trace, &session, file.profile->launches->len);
+        build_all_done(trace);
     }
-    keys_deinit(&report.programs);
-    keys_deinit(&report.gpus);
+    keys_deinit(&file.programs);
+
     input_close(input);
     return ok;
 }

@@ -72,10 +72,10 @@ static void read_samples(struct launch_import *import, const struct ncu_metric *
         counter->time[counter->count] = time;
         counter->value[counter->count++] = sample.value.real;
     }
-    import->result->repaired_count += repair_first_time(counter);
+    import->launch->repaired_count += repair_first_time(counter);
     if (counter->count)
         drop_strays(counter);
-    import->result->bad_count += (int64_t)(metric->instance_count - counter->count);
+    import->launch->bad_count += (int64_t)(metric->instance_count - counter->count);
 }
 
 static void describe_counter(struct launch_import *import, struct counter *counter,
@@ -86,9 +86,9 @@ static void describe_counter(struct launch_import *import, struct counter *count
     const char *name = trace_text(trace, counter->name);
     g_autofree char *unit = metric_unit(name);
     counter->source = COUNTER_PM;
-    counter->gpu = import->result->track.gpu;
+    counter->gpu = import->launch->track.gpu;
     counter->type_id = counter->metric_id = NO_VALUE;
-    counter->result = import->number;
+    counter->launch = import->number;
     counter->unit = strings_add(trace->strings, unit);
     counter->is_extra = !place || !place->is_timeline_row || (has_own_timeline && !place->fits_gpu);
     counter->label =
@@ -118,7 +118,7 @@ static void add_pass(struct launch_import *import, int64_t number)
         .merged = pass_setting(import, "profiler__pmsampler_merged_samples", number)};
     if (pass.interval_ns <= 0 || pass.interval_ns > MAX_RESULT_TIME)
         pass.interval_ns = NO_VALUE;
-    g_array_append_val(import->result->passes, pass);
+    g_array_append_val(import->launch->passes, pass);
 }
 
 /** Fills `numbers` with each listed metric's name and its int64_t pass group. */
@@ -142,7 +142,7 @@ static size_t find_pass(struct launch_import *import, struct keys *passes, const
                         const struct counter *counter)
 {
     size_t index = keys_add(passes, number ? KEY(*number, 0) : KEY(NO_VALUE, counter->time[0]));
-    if (index == import->result->passes->len)
+    if (index == import->launch->passes->len)
         add_pass(import, number ? *number : NO_VALUE);
     return index;
 }
@@ -171,25 +171,25 @@ static int compare_rows(const void *first, const void *second, void *import)
 /** Puts the result's counters, which are the trace's last, into the timeline's order. */
 static void arrange_counters(struct launch_import *import)
 {
-    const struct profiled_launch *result = import->result;
+    const struct profiled_launch *launch = import->launch;
     GPtrArray *counters = import->trace->counters;
     bool has_own_timeline = false;
-    for (size_t i = 0; i < result->sampled->len; i++) {
+    for (size_t i = 0; i < launch->sampled->len; i++) {
         const struct place *place =
-            keys_lookup(&import->places, KEY(launch_metric(result, i)->counter->name));
+            keys_lookup(&import->places, KEY(launch_metric(launch, i)->counter->name));
         has_own_timeline |= place && place->is_timeline_row && place->fits_gpu;
     }
-    for (size_t i = 0; i < result->sampled->len; i++)
-        describe_counter(import, launch_metric(result, i)->counter, has_own_timeline);
-    g_array_sort_with_data(result->sampled, compare_rows, import);
-    for (size_t i = 0; i < result->sampled->len; i++)
-        counters->pdata[counters->len - result->sampled->len + i] =
-            launch_metric(result, i)->counter;
+    for (size_t i = 0; i < launch->sampled->len; i++)
+        describe_counter(import, launch_metric(launch, i)->counter, has_own_timeline);
+    g_array_sort_with_data(launch->sampled, compare_rows, import);
+    for (size_t i = 0; i < launch->sampled->len; i++)
+        counters->pdata[counters->len - launch->sampled->len + i] =
+            launch_metric(launch, i)->counter;
 }
 
 bool import_samples(struct launch_import *import, GError **error)
 {
-    struct profiled_launch *result = import->result;
+    struct profiled_launch *launch = import->launch;
     local(keys) numbers = {1, sizeof(int64_t)};
     local(keys) passes = {2};
     read_pass_lists(import, &numbers);
@@ -199,18 +199,18 @@ bool import_samples(struct launch_import *import, GError **error)
         if (!(metric->is_timed || number) || !metric->instance_count ||
             g_str_has_prefix(trace_text(import->trace, metric->name), "profiler__"))
             continue;
-        struct counter *counter = g_new0(struct counter, 1);
-        counter->name = metric->name;
-        read_samples(import, metric, counter);
-        if (!counter->count) {
-            counter_destroy(counter);
+        struct counter read = {.name = metric->name};
+        read_samples(import, metric, &read);
+        if (!read.count) {
+            g_free(read.time);
+            g_free(read.value);
             continue;
         }
-        g_ptr_array_add(import->trace->counters, counter);
+        struct counter *counter = build_counter(import->trace, &read);
         struct sampled_metric sampled = {counter, find_pass(import, &passes, number, counter)};
-        g_array_append_val(result->sampled, sampled);
-        close_counter(counter, launch_pass(result, sampled.pass));
-        if (result->sampled->len > MAX_SAMPLED_METRICS || passes.count > MAX_PASS_GROUPS)
+        g_array_append_val(launch->sampled, sampled);
+        close_counter(counter, launch_pass(launch, sampled.pass));
+        if (launch->sampled->len > MAX_SAMPLED_METRICS || passes.count > MAX_PASS_GROUPS)
             return fail(error, ERROR_INPUT,
                         "has more than the limit of %d sampled metrics in %d pass groups",
                         MAX_SAMPLED_METRICS, MAX_PASS_GROUPS);

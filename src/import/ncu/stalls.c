@@ -68,13 +68,13 @@ static int64_t find_code_address(const struct launch_import *import)
 
 void import_stalls(struct launch_import *import)
 {
-    struct profiled_launch *result = import->result;
-    result->code_address = find_code_address(import);
-    result->stall_interval_cycles = stored_scalar(import, "smsp__pcsamp_interval_cycles");
-    result->stall_dropped_bytes = stored_scalar(import, "smsp__pcsamp_dropped_bytes");
+    struct profiled_launch *launch = import->launch;
+    launch->code_address = find_code_address(import);
+    launch->stall_interval_cycles = stored_scalar(import, "smsp__pcsamp_interval_cycles");
+    launch->stall_dropped_bytes = stored_scalar(import, "smsp__pcsamp_dropped_bytes");
     int64_t exponent = stored_scalar(import, "smsp__pcsamp_interval"), address, count;
-    if (result->stall_interval_cycles == NO_VALUE && exponent >= 0 && exponent < 32)
-        result->stall_interval_cycles = INT64_C(32) << exponent;
+    if (launch->stall_interval_cycles == NO_VALUE && exponent >= 0 && exponent < 32)
+        launch->stall_interval_cycles = INT64_C(32) << exponent;
 
     local(keys) stalls = {2, sizeof(struct stall)};
     struct protobuf totals = instances_of(stored_metric(import, "smsp__pcsamp_sample_count"));
@@ -93,6 +93,6 @@ void import_stalls(struct launch_import *import)
         if (stall)
             stall->executions = count;
     }
-    g_array_append_vals(result->stalls, stalls.values, stalls.count);
-    g_array_sort(result->stalls, compare_stalls);
+    g_array_append_vals(launch->stalls, stalls.values, stalls.count);
+    g_array_sort(launch->stalls, compare_stalls);
 }

@@ -1,42 +1,38 @@
-/* Kinds whose spans the file holds as separate begin and end events, or as samples. */
-#include "base/memory.h"
-#include "import/nsys/record_reader.h"
+#include "import/nsys/derived_spans.h"
+
+#include "import/nsys/counters.h"
+#include "import/nsys/generic.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-struct builder {
+/** One kind that is being derived. */
+struct derivation {
     struct importer *importer;
-    struct spans *spans;
-    size_t capacity;
-    struct keys tracks;
+    size_t kind;
+    bool keeps_spans;
 };
 
-static void add_span(struct builder *builder, struct interval time, const char *name,
+static void add_span(const struct derivation *derivation, struct interval time, const char *name,
                      const struct track *track)
 {
-    struct trace *trace = builder->importer->trace;
-    struct spans *spans = builder->spans;
-    census_add(&spans->census, &(struct census){1, time});
-    if (!spans->is_wanted)
-        return;
-    uint32_t number = trace_add_track(trace, track);
-    if (keys_add(&builder->tracks, KEY(number)) == spans->tracks->len)
-        g_array_append_val(spans->tracks, number);
-    if (!horizon_includes(&trace->horizon, spans->kind, time, track->pid, NO_VALUE))
-        return;
-    if (spans->count == builder->capacity) {
-        size_t capacity = builder->capacity = 2 * builder->capacity + 64;
-        spans->start = array_resize(spans->start, capacity, sizeof *spans->start);
-        spans->end = array_resize(spans->end, capacity, sizeof *spans->end);
-        spans->name = array_resize(spans->name, capacity, sizeof *spans->name);
-        spans->track = array_resize(spans->track, capacity, sizeof *spans->track);
-    }
-    size_t row = spans->count++;
-    spans->start[row] = time.start;
-    spans->end[row] = time.end;
-    spans->name[row] = strings_add(trace->strings, name);
-    spans->track[row] = number;
+    struct trace *trace = derivation->importer->trace;
+    if (derivation->keeps_spans)
+        build_span(trace, derivation->kind, time, strings_add(trace->strings, name),
+                   build_track(trace, derivation->kind, track, false));
+    else
+        build_census(trace, derivation->kind, &(struct census){1, time});
+}
+
+static void count_unpaired(const struct derivation *derivation, size_t count)
+{
+    build_census(derivation->importer->trace, derivation->kind,
+                 &(struct census){.flaws[FLAW_NO_TIME] = count});
+}
+
+static void inherit_warning(const struct derivation *derivation, const struct records *events)
+{
+    trace_kind(derivation->importer->trace, derivation->kind)->warning = events->warning;
 }
 
 /** In a `struct keys` of things that may be running. */
@@ -45,18 +41,28 @@ struct opening {
     uint32_t row;
 };
 
-static void count_unended(struct builder *builder, const struct keys *openings)
+static void count_unended(const struct derivation *derivation, const struct keys *openings)
 {
     for (uint32_t i = 0; i < openings->count; i++)
-        builder->spans->census.flaws[FLAW_NO_TIME] +=
-            ((struct opening *)keys_value(openings, i))->is_open;
+        count_unpaired(derivation, ((struct opening *)keys_value(openings, i))->is_open);
 }
 
+enum { SCHEDULING_TIME, SCHEDULING_PID, SCHEDULING_TID, SCHEDULING_CORE, SCHEDULING_IS_IN };
+
+const struct record_table scheduling_table = {"SCHED_EVENTS",
+                                              {{"start", FIELD_TIME},
+                                               {"globalPid|globalTid", FIELD_PID},
+                                               {"globalTid", FIELD_TID},
+                                               {"cpu"},
+                                               {"isSchedIn"}}};
+
 /** A thread runs from being scheduled in until its next scheduling event. */
-static bool derive_running(struct builder *builder, GError **error G_GNUC_UNUSED)
+static bool derive_running(const struct derivation *derivation, GError **error)
 {
-    struct trace *trace = builder->importer->trace;
-    local(records) events = trace_take_records(trace, RECORDS_SCHEDULING);
+    local(records) events = {0};
+    if (!read_records(derivation->importer, &scheduling_table, &events, error))
+        return false;
+    inherit_warning(derivation, &events);
     int64_t *const *field = events.field;
     g_autofree uint32_t *order = sorted_rows(events.count, field[SCHEDULING_TIME], NULL);
     local(keys) threads = {2, sizeof(struct opening)};
@@ -72,18 +78,18 @@ static bool derive_running(struct builder *builder, GError **error G_GNUC_UNUSED
             track.tid = field[SCHEDULING_TID][row];
             track.core = field[SCHEDULING_CORE][thread->row];
             add_span(
-                builder,
+                derivation,
                 (struct interval){field[SCHEDULING_TIME][thread->row], field[SCHEDULING_TIME][row]},
                 "running", &track);
         }
         *thread = (struct opening){field[SCHEDULING_IS_IN][row] > 0, row};
     }
-    count_unended(builder, &threads);
-    return !trace->error;
+    count_unended(derivation, &threads);
+    return true;
 }
 
 /** A context runs from the first of its repeated begin events to its end event. */
-static bool derive_contexts(struct builder *builder, GError **error)
+static bool derive_contexts(const struct derivation *derivation, GError **error)
 {
     enum { TIME, PID, GPU, CONTEXT, TAG };
     enum { TAG_END = 7, TAG_BEGIN = 8 };
@@ -91,8 +97,9 @@ static bool derive_contexts(struct builder *builder, GError **error)
         "GPU_CONTEXT_SWITCH_EVENTS|FECS_EVENTS",
         {{"timestamp", FIELD_TIME}, {"globalPid", FIELD_PID}, {"gpuId"}, {"contextId"}, {"tag"}}};
     local(records) events = {0};
-    if (!read_records(builder->importer, &table, &events, error))
+    if (!read_records(derivation->importer, &table, &events, error))
         return false;
+    inherit_warning(derivation, &events);
     int64_t *const *field = events.field;
     g_autofree uint32_t *order = sorted_rows(events.count, field[TIME], NULL);
     local(keys) contexts = {2, sizeof(struct opening)};
@@ -106,14 +113,14 @@ static bool derive_contexts(struct builder *builder, GError **error)
             track.pid = field[PID][context->row];
             track.gpu = field[GPU][row];
             track.context = field[CONTEXT][row];
-            add_span(builder, (struct interval){field[TIME][context->row], field[TIME][row]},
+            add_span(derivation, (struct interval){field[TIME][context->row], field[TIME][row]},
                      "[GPU context]", &track);
             context->is_open = false;
         } else if (field[TAG][row] == TAG_END) {
-            builder->spans->census.flaws[FLAW_NO_TIME]++;
+            count_unpaired(derivation, 1);
         }
     }
-    count_unended(builder, &contexts);
+    count_unended(derivation, &contexts);
     return true;
 }
 
@@ -152,17 +159,17 @@ static char *task_identity(const char *stem, const json_t *data, char **engine)
     return g_string_free(identity, FALSE);
 }
 
-static void pair_task_event(struct builder *builder, const char *type, uint32_t row,
+static void pair_task_event(const struct derivation *derivation, const char *type, uint32_t row,
                             GHashTable *begun)
 {
-    struct trace *trace = builder->importer->trace;
+    struct trace *trace = derivation->importer->trace;
     const int64_t *time = trace->generic.events.field[GENERIC_TIME];
     size_t begins = stem_length(type, begin_words);
     g_autofree char *stem = g_strndup(type, begins ? begins : stem_length(type, end_words));
-    json_auto_t *data = generic_event_data(trace, &trace->generic, row);
+    json_auto_t *data = generic_event_data(trace->strings, &trace->generic, row);
     g_autofree char *engine = NULL;
     g_autofree char *identity = task_identity(stem, data, &engine);
-    if (kind_of_engine(engine) != builder->spans->kind)
+    if (kind_of_engine(engine) != derivation->kind)
         return;
     GQueue *queue = g_hash_table_lookup(begun, identity);
     if (!queue)
@@ -172,18 +179,19 @@ static void pair_task_event(struct builder *builder, const char *type, uint32_t 
     } else if (queue->length) {
         struct track track = BLANK_TRACK;
         track.domain = strings_add(trace->strings, "ftrace");
-        add_span(builder,
+        add_span(derivation,
                  (struct interval){time[GPOINTER_TO_UINT(g_queue_pop_head(queue))], time[row]},
                  engine, &track);
     } else {
-        builder->spans->census.flaws[FLAW_NO_TIME]++;
+        count_unpaired(derivation, 1);
     }
 }
 
-static void derive_engine_tasks(struct builder *builder)
+static bool derive_engine_tasks(const struct derivation *derivation, GError **error)
 {
-    struct trace *trace = builder->importer->trace;
-    trace_load(trace, PART_GENERIC_CLASSES);
+    struct trace *trace = derivation->importer->trace;
+    if (!import_generic_classes(derivation->importer, error))
+        return false;
     local(keys) types = {1, sizeof(uint32_t)};
     for (size_t i = 0; trace->generic.types && i < trace->generic.types->len; i++) {
         const struct generic_class *type =
@@ -192,8 +200,10 @@ static void derive_engine_tasks(struct builder *builder)
             *(uint32_t *)keys_at(&types, &type->id) = type->name;
     }
     if (!types.count)
-        return;
-    trace_load(trace, PART_GENERIC_EVENTS);
+        return true;
+    if (!import_generic_events(derivation->importer, error))
+        return false;
+    inherit_warning(derivation, &trace->generic.events);
     const struct records *events = &trace->generic.events;
     g_autofree uint32_t *order = sorted_rows(events->count, events->field[GENERIC_TIME], NULL);
     g_autoptr(GHashTable) begun =
@@ -201,19 +211,21 @@ static void derive_engine_tasks(struct builder *builder)
     for (size_t i = 0; i < events->count; i++) {
         const uint32_t *name = keys_lookup(&types, &events->field[GENERIC_TYPE][order[i]]);
         if (name)
-            pair_task_event(builder, trace_text(trace, *name), order[i], begun);
+            pair_task_event(derivation, trace_text(trace, *name), order[i], begun);
     }
     g_autoptr(GList) queues = g_hash_table_get_values(begun);
     for (GList *queue = queues; queue; queue = queue->next)
-        builder->spans->census.flaws[FLAW_NO_TIME] += ((GQueue *)queue->data)->length;
+        count_unpaired(derivation, ((GQueue *)queue->data)->length);
+    return true;
 }
 
 /** A sample that is 40% active becomes a span over the first 40% of its period. */
-static void derive_engine_activity(struct builder *builder, const struct counter *counter)
+static void derive_engine_activity(const struct derivation *derivation,
+                                   const struct counter *counter)
 {
-    struct trace *trace = builder->importer->trace;
+    struct trace *trace = derivation->importer->trace;
     const char *name = trace_text(trace, counter->name), *active = strstr(name, " Active");
-    if (counter->source != COUNTER_SOC || !active || kind_of_engine(name) != builder->spans->kind)
+    if (counter->source != COUNTER_SOC || !active || kind_of_engine(name) != derivation->kind)
         return;
     g_autofree char *engine = g_strndup(name, active - name);
     struct track track = BLANK_TRACK;
@@ -223,26 +235,29 @@ static void derive_engine_activity(struct builder *builder, const struct counter
         int64_t period = counter->time[i + 1] - counter->time[i];
         int64_t length = share == 1 ? period : (int64_t)(share * (double)period + 0.5);
         if (length)
-            add_span(builder,
+            add_span(derivation,
                      (struct interval){counter->time[i], counter->time[i] + MIN(length, period)},
                      engine, &track);
     }
 }
 
-static bool derive_engines(struct builder *builder, GError **error G_GNUC_UNUSED)
+static bool derive_engines(const struct derivation *derivation, GError **error)
 {
-    derive_engine_tasks(builder);
-    if (source_find_table(builder->importer->source, "SOC_METRICS")) {
-        const GPtrArray *counters = trace_counters(builder->importer->trace);
-        for (size_t i = 0; i < counters->len; i++)
-            derive_engine_activity(builder, counters->pdata[i]);
-    }
-    return !builder->importer->trace->error;
+    struct importer *importer = derivation->importer;
+    if (!derive_engine_tasks(derivation, error))
+        return false;
+    if (!source_find_table(importer->source, "SOC_METRICS"))
+        return true;
+    if (!import_counters(importer, error))
+        return false;
+    for (size_t i = 0; i < importer->trace->counters->len; i++)
+        derive_engine_activity(derivation, importer->trace->counters->pdata[i]);
+    return true;
 }
 
 static const struct {
     const char *table;
-    bool (*derive)(struct builder *builder, GError **error);
+    bool (*derive)(const struct derivation *derivation, GError **error);
 } derivations[BUILTIN_KINDS] = {
     [KIND_CPU] = {"SCHED_EVENTS", derive_running},
     [KIND_GPU_CONTEXT] = {"GPU_CONTEXT_SWITCH_EVENTS", derive_contexts},
@@ -256,14 +271,12 @@ const char *derived_kind_table(size_t kind)
     return kind < BUILTIN_KINDS ? derivations[kind].table : NULL;
 }
 
-bool import_derived_spans(struct importer *importer, struct spans *spans, GError **error)
+bool import_derived_spans(struct importer *importer, size_t kind, bool keeps_spans, GError **error)
 {
-    if (spans->is_loaded)
-        return true;
-    struct builder builder = {importer, spans, 0, {1}};
-    spans->census = (struct census){0};
-    g_array_set_size(spans->tracks, 0);
-    bool ok = derivations[spans->kind].derive(&builder, error);
-    keys_deinit(&builder.tracks);
-    return ok;
+    build_recount(importer->trace, kind);
+    if (!derivations[kind].derive(&(struct derivation){importer, kind, keeps_spans}, error))
+        return false;
+    if (keeps_spans)
+        build_kind_done(importer->trace, kind);
+    return true;
 }

@@ -1,4 +1,5 @@
-/* What the file says about itself and about the machine that it was captured on. */
+#include "import/nsys/facts.h"
+
 #include "base/units.h"
 #include "import/nsys/record_reader.h"
 
@@ -55,24 +56,31 @@ bool import_session(struct importer *importer, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(shown); i++) {
         uint32_t value = setting(trace, &export, shown[i][0]);
         if (value)
-            trace_add_fact(trace, g_str_has_prefix(shown[i][0], "NSPAN"), shown[i][1],
-                           trace_text(trace, value));
+            build_fact(trace, PART_SESSION, g_str_has_prefix(shown[i][0], "NSPAN"), shown[i][1],
+                       trace_text(trace, value));
     }
     return true;
 }
 
-static void remark(void *trace, bool is_warning, const char *topic, const char *text)
+struct listener {
+    struct trace *trace;
+    enum trace_part part;
+};
+
+static void remark(void *context, bool is_warning, const char *topic, const char *text)
 {
-    trace_add_fact(trace, is_warning, topic, text);
+    const struct listener *listener = context;
+    build_fact(listener->trace, listener->part, is_warning, topic, text);
 }
 
-bool import_facts(struct importer *importer, bool thorough, GError **error)
+bool import_facts(struct importer *importer, enum trace_part part, GError **error)
 {
     struct source *source = importer->source;
-    trace_add_fact(importer->trace, false, "format", source->format);
-    trace_add_fact(importer->trace, false, "reader", source->reader);
+    build_fact(importer->trace, part, false, "format", source->format);
+    build_fact(importer->trace, part, false, "reader", source->reader);
     return !source->methods->describe ||
-           source->methods->describe(source, thorough, remark, importer->trace, error);
+           source->methods->describe(source, part == PART_INVENTORY, remark,
+                                     &(struct listener){importer->trace, part}, error);
 }
 
 bool import_environment(struct importer *importer, GError **error)
@@ -84,10 +92,9 @@ bool import_environment(struct importer *importer, GError **error)
         if (!read_settings(importer, tables[i], &rows, error))
             return false;
         for (size_t row = 0; row < rows.count; row++) {
-            struct fact fact = {rows.field[NAME][row], rows.field[VALUE][row]};
-            const char *name = trace_text(trace, fact.topic);
+            const char *name = trace_text(trace, rows.field[NAME][row]);
             if (strstr(name, "Environment") || strstr(name, "ENVIRONMENT"))
-                g_array_append_val(trace->environment, fact);
+                build_environment(trace, name, trace_text(trace, rows.field[VALUE][row]));
         }
     }
     return true;

@@ -5,7 +5,7 @@
 
 #include <pthread.h>
 
-enum { MAX_GATHERED = ATTRIBUTES + 4 };
+enum { MAX_GATHERED = ATTRIBUTES + 5 };
 
 struct gather {
     size_t column_count;

@@ -1,4 +1,5 @@
-/* Generic events, in the style with JSON in `data` and in the style with a row per value. */
+#include "import/nsys/generic.h"
+
 #include "import/nsys/record_reader.h"
 
 enum { CLASS_ID, CLASS_SOURCE, CLASS_NAME, CLASS_JSON, CLASS_FORMAT };
@@ -71,6 +72,8 @@ bool import_generic_classes(struct importer *importer, GError **error)
                                                     {"ftraceFormat", FIELD_STRING}}};
     static const struct record_table field_table = {
         "GENERIC_EVENT_TYPE_FIELDS", {{"typeId"}, {"fieldIdx"}, {"fieldNameId", FIELD_STRING}}};
+    if (!claim_part(importer, PART_GENERIC_CLASSES))
+        return true;
     local(records) sources = {0};
     local(records) types = {0};
     local(records) fields = {0};
@@ -102,10 +105,14 @@ bool import_generic_events(struct importer *importer, GError **error)
                                                      {"floatVal", FIELD_REAL},
                                                      {"doubleVal", FIELD_REAL}}};
     struct generic_events *generic = &importer->trace->generic;
-    trace_load(importer->trace, PART_GENERIC_CLASSES);
-    if (!read_records(importer, &event_table, &generic->events, error) ||
+    if (!claim_part(importer, PART_GENERIC_EVENTS))
+        return true;
+    if (!import_generic_classes(importer, error) ||
+        !read_records(importer, &event_table, &generic->events, error) ||
         !read_records(importer, &value_table, &generic->values, error))
         return false;
+    if (generic->events.warning)
+        build_fact(importer->trace, PART_GENERIC_EVENTS, true, "skipped", generic->events.warning);
     generic->value_order =
         sorted_rows(generic->values.count, generic->values.field[GENERIC_VALUE_EVENT], NULL);
     return true;

@@ -1,4 +1,5 @@
-/* The machine's GPUs, and which of them a process's CUDA ordinals mean. */
+#include "import/nsys/gpus.h"
+
 #include "import/nsys/record_reader.h"
 
 enum { ID, ORDINAL, NAME, BUS, UUID, MULTIPROCESSORS };
@@ -25,6 +26,8 @@ bool import_gpus(struct importer *importer, GError **error)
                                                    {"smCount"}}};
     static const struct record_table ordinal_table = {"TARGET_INFO_CUDA_DEVICE",
                                                       {{"pid"}, {"cudaId"}, {"gpuId"}}};
+    if (!claim_part(importer, PART_GPUS))
+        return true;
     local(records) rows = {0};
     local(records) ordinals = {0};
     if (!read_records(importer, &gpu_table, &rows, error) ||
@@ -36,24 +39,23 @@ bool import_gpus(struct importer *importer, GError **error)
     /* In 2020 GPUs had no id, so nothing ties an ordinal to a GPU. */
     const struct source_table *table = source_find_table(importer->source, gpu_table.table);
     bool has_ids = table && source_table_column(table, "id") >= 0;
-    struct gpus *gpus = &importer->trace->gpus;
+
     for (size_t row = 0; row < rows.count; row++) {
         int64_t *const *field = rows.field;
         struct gpu gpu = {field[ID][row] == NO_VALUE ? (int64_t)row : field[ID][row],
                           has_ids && owns_ordinal(&rows, row) ? field[ORDINAL][row] : NO_VALUE,
                           field[NAME][row], field[BUS][row], field[UUID][row]};
-        g_array_append_val(gpus->list, gpu);
+        build_gpu(importer->trace, gpu);
     }
-    g_array_sort(gpus->list, compare_gpus);
+
     for (size_t row = 0; row < ordinals.count; row++)
         if (ordinals.field[2][row] != NO_VALUE)
-            *(int64_t *)keys_at(&gpus->ordinals,
-                                KEY(ordinals.field[0][row], ordinals.field[1][row])) =
-                ordinals.field[2][row];
+            build_gpu_ordinal(importer->trace, ordinals.field[0][row], ordinals.field[1][row],
+                              ordinals.field[2][row]);
     return true;
 }
 
-int64_t gpu_of_ordinal(struct trace *trace, int64_t pid, int64_t ordinal)
+int64_t gpu_of_ordinal(const struct trace *trace, int64_t pid, int64_t ordinal)
 {
     const int64_t *id = keys_lookup(&trace->gpus.ordinals, KEY(pid, ordinal));
     if (id)
@@ -61,6 +63,5 @@ int64_t gpu_of_ordinal(struct trace *trace, int64_t pid, int64_t ordinal)
     for (size_t i = 0; i < trace->gpus.list->len; i++)
         if (g_array_index(trace->gpus.list, struct gpu, i).ordinal == ordinal)
             return g_array_index(trace->gpus.list, struct gpu, i).id;
-    trace->has_unmapped_gpu = true;
-    return ordinal;
+    return NO_VALUE;
 }

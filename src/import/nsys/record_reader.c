@@ -88,24 +88,21 @@ static const struct source_table *find_table(const struct source *source, const 
 }
 
 struct record_reader *record_reader_create(struct importer *importer,
-                                           const struct record_table *description, GError **error)
+                                           const struct record_table *description)
 {
-    owned(record_reader) reader = g_new0(struct record_reader, 1);
+    struct record_reader *reader = g_new0(struct record_reader, 1);
     reader->importer = importer;
     reader->description = description;
     reader->scan = (struct scan){.table = find_table(importer->source, description->table),
                                  .consume = consume,
                                  .context = reader};
     gather_init(&reader->gather);
-    if (!reader->scan.table)
-        return g_steal_pointer(&reader);
-    for (size_t i = 0; i < MAX_RECORD_FIELDS && description->fields[i].column; i++) {
+    for (size_t i = 0; reader->scan.table && i < MAX_RECORD_FIELDS && description->fields[i].column;
+         i++) {
         reader->slots[i] = scan_add_column(&reader->scan, description->fields[i].column);
         gather_add_column(&reader->gather, sizeof(int64_t));
-        if (description->fields[i].type == FIELD_STRING && !import_strings(importer, error))
-            return NULL;
     }
-    return g_steal_pointer(&reader);
+    return reader;
 }
 
 void record_reader_destroy(struct record_reader *reader)
@@ -116,7 +113,7 @@ void record_reader_destroy(struct record_reader *reader)
     g_free(reader);
 }
 
-void record_reader_finish(struct record_reader *reader, struct records *records)
+static void finish(struct record_reader *reader, struct records *records)
 {
     struct gather *gather = &reader->gather;
     records->count = gather->count;
@@ -126,17 +123,31 @@ void record_reader_finish(struct record_reader *reader, struct records *records)
         g_autofree char *text =
             g_strdup_printf("%s: skipped %zu row(s) without a time", reader->scan.table->name,
                             gather->source_rows - gather->count);
-        trace_add_fact(reader->importer->trace, true, "skipped", text);
+        struct strings *pool = reader->importer->trace->strings;
+        records->warning = strings_get(pool, strings_add(pool, text));
     }
+}
+
+void record_reader_keep(struct record_reader *reader)
+{
+    struct records *records = g_new0(struct records, 1);
+    finish(reader, records);
+    g_hash_table_insert(reader->importer->fetched, (void *)reader->description, records);
 }
 
 bool read_records(struct importer *importer, const struct record_table *description,
                   struct records *records, GError **error)
 {
-    owned(record_reader) reader = record_reader_create(importer, description, error);
-    if (!reader || (reader->scan.table &&
-                    !source_scan(importer->source, (struct scan *[]){&reader->scan}, 1, error)))
+    struct records *fetched = g_hash_table_lookup(importer->fetched, description);
+    if (fetched) {
+        *records = *fetched;
+        *fetched = (struct records){0};
+        return g_hash_table_remove(importer->fetched, description);
+    }
+    owned(record_reader) reader = record_reader_create(importer, description);
+    if (reader->scan.table &&
+        !source_scan(importer->source, (struct scan *[]){&reader->scan}, 1, error))
         return false;
-    record_reader_finish(reader, records);
+    finish(reader, records);
     return true;
 }

@@ -29,19 +29,17 @@ struct record_reader {
     struct gather gather;
 };
 
-/** NULL on error. */
+/** A FIELD_STRING that holds ids needs import_strings() first. */
 struct record_reader *record_reader_create(struct importer *importer,
-                                           const struct record_table *description, GError **error);
+                                           const struct record_table *description);
 void record_reader_destroy(struct record_reader *reader);
 DEFINE_GUARD(record_reader, record_reader_destroy)
 
-/** Hands over the rows, after the scan has succeeded. */
-void record_reader_finish(struct record_reader *reader, struct records *records);
+/** After the scan has succeeded: keeps the rows for the next read_records() of that description. */
+void record_reader_keep(struct record_reader *reader);
 
-/** All three steps. `records` stays empty if the file lacks the table, or on error. */
+/** `records` stays empty if the file lacks the table, or on error. */
 bool read_records(struct importer *importer, const struct record_table *description,
                   struct records *records, GError **error);
-
-extern const struct record_table record_tables[RECORD_SETS];
 
 double real_field(int64_t bits);

@@ -1,5 +1,4 @@
-/* Where each set of records is in the export. */
-#include "import/nsys/record_reader.h"
+#include "import/nsys/record_tables.h"
 
 #define PID                              \
     {                                    \
@@ -41,7 +40,7 @@ const struct record_table record_tables[RECORD_SETS] = {
                              {{"timestamp"}, PID, {"severity"}, STRING("text")}},
     [RECORDS_SAMPLES] = {"COMPOSITE_EVENTS",
                          {TIME("start"), PID, TID, {"cpu"}, {"cpuCycles"}, {"id"}}},
-    [RECORDS_SCHEDULING] = {"SCHED_EVENTS", {TIME("start"), PID, TID, {"cpu"}, {"isSchedIn"}}},
+
     /* Nodes moved to their own table after 2022.2; the old name then holds whole graphs. */
     [RECORDS_GRAPH_NODES] = {"CUDA_GRAPH_NODE_EVENTS|CUDA_GRAPH_EVENTS",
                              {TIME("start"), PID, TID, {"graphNodeId"}, {"originalGraphNodeId"}}},
@@ -76,10 +75,9 @@ const struct record_table record_tables[RECORD_SETS] = {
 
 bool import_records(struct importer *importer, enum record_set set, GError **error)
 {
-    return read_records(importer, &record_tables[set], &importer->trace->records[set], error);
-}
-
-const char *record_set_table(enum record_set set)
-{
-    return set == RECORDS_GRAPH_NODES ? "CUDA_GRAPH_NODE_EVENTS" : record_tables[set].table;
+    struct records records = {0};
+    if (!read_records(importer, &record_tables[set], &records, error))
+        return false;
+    build_records(importer->trace, set, &records);
+    return true;
 }

@@ -1,5 +1,4 @@
-/* The steps that a reader takes on each batch. */
-#include "import/nsys/span_reader.h"
+#include "import/nsys/span_batch.h"
 
 #include "base/vectors.h"
 #include "import/nsys/values.h"
@@ -12,8 +11,10 @@ struct sieve {
     struct span_reader *reader;
     struct span_worker *worker;
     struct batch *batch;
+    unsigned worker_number;
     int64_t *start, *end;
     size_t count;
+    struct census census; /* of this batch */
 };
 
 /** The column with all its rows stored. */
@@ -62,7 +63,7 @@ static void note_domain(const struct sieve *sieve, size_t row)
     int64_t owner = integer_in(sieve, reader->place[PLACE_OWNER], row);
     int64_t domain = integer_in(sieve, reader->place[PLACE_DOMAIN], row);
     pthread_mutex_lock(&reader->lock);
-    *(uint32_t *)keys_at(&reader->domains, KEY(pid_of(owner), domain)) =
+    *(uint32_t *)keys_at(&reader->importer->domains, KEY(pid_of(owner), domain)) =
         name == NO_STRING ? 0 : name;
     pthread_mutex_unlock(&reader->lock);
 }
@@ -114,7 +115,7 @@ static void choose_events(struct sieve *sieve)
         return;
     }
     const int64_t *class = integers(sieve, reader->class);
-    bool names_domains = reader->source.kind == KIND_NVTX && reader->makes_spans;
+    bool names_domains = reader->source.kind == KIND_NVTX && reader->finds_tracks;
     for (size_t row = 0; row < all; row++) {
         rows[count] = row;
         count += is_event(reader, value_at(class, row), &styles[row]);
@@ -158,7 +159,7 @@ static bool check_times(struct sieve *sieve, GError **error)
     struct census census = {sieve->count};
     if (sieve->count == sieve->batch->count && !sieve->reader->importer->trace->shift_ns &&
         find_bounds(sieve->start, sieve->end, sieve->count, &census.bounds)) {
-        census_add(&sieve->worker->census, &census);
+        sieve->census = census;
         return true;
     }
     int64_t first = INT64_MAX, last = INT64_MIN, *start = sieve->start, *end = sieve->end;
@@ -186,7 +187,7 @@ static bool check_times(struct sieve *sieve, GError **error)
     census.bounds = (struct interval){(int64_t)(first + shift), (int64_t)(last + shift)};
     if (count && (census.bounds.start < -MAX_TIME || census.bounds.end > MAX_TIME))
         return refuse_time(sieve->reader->scan.table, census.bounds.end, error);
-    census_add(&sieve->worker->census, &census);
+    sieve->census = census;
     return true;
 }
 
@@ -212,7 +213,7 @@ static void mark_crossing_ranges(const struct sieve *sieve)
             styles[row] = STYLE_ACROSS_THREADS;
 }
 
-/** Also for rows beyond the horizon, so that an idle GPU is still known. */
+/** Also for rows that a partial load leaves out, so that an idle GPU is still known. */
 static void find_places(const struct sieve *sieve)
 {
     enum { RECENT_BITS = 8 };
@@ -250,7 +251,79 @@ static void find_places(const struct sieve *sieve)
     }
 }
 
-static void apply_horizon(struct sieve *sieve)
+static struct interval id_bounds(const struct sieve *sieve)
+{
+    if (!sieve->reader->asked->follows_ids)
+        return ALL_TIME;
+    const int64_t *ids = integers(sieve, sieve->reader->correlation);
+    struct interval bounds = {INT64_MAX, INT64_MIN};
+    for (size_t row = 0; ids && row < sieve->batch->count; row++) {
+        bounds.start = MIN(bounds.start, ids[row] > 0 ? ids[row] : INT64_MAX);
+        bounds.end = MAX(bounds.end, ids[row]);
+    }
+    return bounds;
+}
+
+static void note_bounds(const struct sieve *sieve)
+{
+    struct span_reader *reader = sieve->reader;
+    struct batch_bounds bounds = {sieve->batch->count,
+                                  sieve->count ? sieve->census.bounds
+                                               : (struct interval){INT64_MAX, INT64_MIN},
+                                  id_bounds(sieve)};
+    if (sieve->census.flaws[FLAW_UNCLOSED])
+        bounds.time.end = OPEN_END;
+    pthread_mutex_lock(&reader->lock);
+    GArray *batches = reader->source.batches;
+    if (batches->len <= sieve->batch->sequence)
+        g_array_set_size(batches, sieve->batch->sequence + 1);
+    g_array_index(batches, struct batch_bounds, sieve->batch->sequence) = bounds;
+    pthread_mutex_unlock(&reader->lock);
+}
+
+/** The first name column in which the row has a name, found without interning it; or NULL. */
+static inline const struct batch_column *naming_column(const struct sieve *sieve, size_t row)
+{
+    const struct span_reader *reader = sieve->reader;
+    for (int i = 0; i < NAME_COLUMNS; i++) {
+        if (reader->name[i] < 0)
+            continue;
+        const struct batch_column *column = column_in(sieve, reader->name[i]);
+        uint32_t string = column->type[row] >= VALUE_TEXT
+                              ? NO_STRING
+                              : cell_string(reader->importer, column, row, false);
+        if (column->type[row] >= VALUE_TEXT ? column->size[row] > 0
+                                            : string != NO_STRING && string != 0)
+            return column;
+    }
+    return NULL;
+}
+
+static bool needs_names(const struct span_reader *reader)
+{
+    return reader->source.kind < BUILTIN_KINDS && !reader->source.description->default_name;
+}
+
+/** For a pass that will not look at every name again. */
+static void count_unnamed(const struct sieve *sieve)
+{
+    size_t unnamed = 0;
+    for (size_t i = 0; i < sieve->count; i++)
+        unnamed += !naming_column(sieve, sieve->worker->rows[i]);
+    sieve->worker->census.flaws[FLAW_UNNAMED] += unnamed;
+}
+
+static bool name_may_match(const struct sieve *sieve, size_t row)
+{
+    const struct span_reader *reader = sieve->reader;
+    const struct batch_column *column = naming_column(sieve, row);
+    if (column && column->type[row] >= VALUE_TEXT)
+        return span_reader_may_match(reader, column->value[row].bytes, column->size[row]);
+    return reader->may_match[column ? cell_string(reader->importer, column, row, false)
+                                    : reader->default_name];
+}
+
+static void keep_asked_rows(struct sieve *sieve)
 {
     const struct span_reader *reader = sieve->reader;
     const int64_t *owner = integers(sieve, reader->place[PLACE_OWNER]);
@@ -258,9 +331,10 @@ static void apply_horizon(struct sieve *sieve)
     size_t count = 0;
     for (size_t i = 0; i < sieve->count; i++) {
         uint32_t row = sieve->worker->rows[count] = sieve->worker->rows[i];
-        count += horizon_includes(&reader->importer->trace->horizon, reader->source.kind,
-                                  (struct interval){sieve->start[row], sieve->end[row]},
-                                  pid_of(value_at(owner, row)), value_at(correlation, row));
+        count += load_keeps(reader->load, reader->source.kind,
+                            (struct interval){sieve->start[row], sieve->end[row]},
+                            pid_of(value_at(owner, row)), value_at(correlation, row)) &&
+                 (!reader->may_match || name_may_match(sieve, row));
     }
     sieve->count = count;
 }
@@ -321,8 +395,7 @@ static void fill_names(const struct sieve *sieve, uint32_t *names)
         }
         return;
     }
-    bool needs_name =
-        reader->source.kind < BUILTIN_KINDS && !reader->source.description->default_name;
+    bool counts_unnamed = needs_names(reader) && !reader->notes_bounds;
     size_t count = sieve->count;
     fill_usual_names(sieve, names);
     for (size_t i = 0; i < count; i++) {
@@ -330,7 +403,7 @@ static void fill_names(const struct sieve *sieve, uint32_t *names)
             continue;
         names[i] = name_at(sieve, rows[i]);
         if (names[i] == NO_STRING || names[i] == 0) {
-            sieve->worker->census.flaws[FLAW_UNNAMED] += needs_name;
+            sieve->worker->census.flaws[FLAW_UNNAMED] += counts_unnamed;
             names[i] = reader->default_name;
         }
     }
@@ -363,17 +436,25 @@ static void *attribute_values(const struct sieve *sieve, enum attribute attribut
     return out;
 }
 
+/** A batch that the source left unread still moves the positions of the rows after it. */
+static size_t rows_in_file(const struct sieve *sieve)
+{
+    const GArray *batches = sieve->reader->source.batches;
+    size_t sequence = sieve->batch->sequence;
+    return sieve->reader->scan.needs_batch && !sieve->batch->count && sequence < batches->len
+               ? g_array_index(batches, struct batch_bounds, sequence).rows
+               : sieve->batch->count;
+}
+
 static bool gather_rows(struct sieve *sieve, GError **error)
 {
     struct span_reader *reader = sieve->reader;
-    bool is_narrow = reader->importer->trace->horizon.is_set;
-    if (reader->makes_spans)
-        find_places(sieve);
-    if (is_narrow)
-        apply_horizon(sieve);
+    bool is_partial = reader->asked->is_partial;
+    if (is_partial)
+        keep_asked_rows(sieve);
 
-    struct chunk chunk = {sieve->batch->sequence, sieve->count, sieve->batch->count,
-                          is_narrow ? 0 : reader->scan.expected_rows};
+    struct chunk chunk = {sieve->batch->sequence, sieve->count, rows_in_file(sieve),
+                          is_partial ? 0 : reader->scan.expected_rows};
     void **out = chunk.column;
     for (size_t i = 0; i < reader->gather.column_count; i++)
         out[i] = sieve->worker->scratch + i * sieve->worker->capacity;
@@ -394,6 +475,9 @@ static bool gather_rows(struct sieve *sieve, GError **error)
             out++;
         }
     }
+    if (reader->arguments.count)
+        argument_reader_consume(&reader->arguments, reader->importer, sieve->worker_number,
+                                sieve->batch, sieve->worker->rows, sieve->count, *out);
     return gather_chunk(&reader->gather, &chunk, error);
 }
 
@@ -408,10 +492,18 @@ bool span_reader_consume(void *context, unsigned worker_number, struct batch *ba
         worker->styles = g_renew(uint8_t, worker->styles, capacity);
         worker->scratch = g_renew(int64_t, worker->scratch, capacity * reader->gather.column_count);
     }
-    struct sieve sieve = {reader, worker, batch};
+    struct sieve sieve = {reader, worker, batch, worker_number};
     sieve.start = (int64_t *)integers(&sieve, reader->start);
     sieve.end = (int64_t *)integers(&sieve, reader->end);
     choose_events(&sieve);
-    return check_times(&sieve, error) &&
-           (!reader->gather.column_count || gather_rows(&sieve, error));
+    if (!check_times(&sieve, error))
+        return false;
+    census_add(&worker->census, &sieve.census);
+    if (reader->finds_tracks)
+        find_places(&sieve);
+    if (reader->notes_bounds)
+        note_bounds(&sieve);
+    if (reader->notes_bounds && needs_names(reader))
+        count_unnamed(&sieve);
+    return !reader->gather.column_count || gather_rows(&sieve, error);
 }

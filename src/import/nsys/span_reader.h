@@ -4,9 +4,11 @@
 #include "base/parallel.h"
 #include "import/nsys/gather.h"
 #include "import/nsys/importer.h"
+#include "import/nsys/span_arguments.h"
 #include "import/nsys/span_tables.h"
+#include "model/load.h"
 
-/** The gathered columns, when the reader makes spans. Wanted attributes follow, in their order. */
+/** The gathered columns, when the reader makes spans. Attributes follow, then arguments' keys. */
 enum { GATHERED_START, GATHERED_END, GATHERED_NAME, GATHERED_TRACK };
 
 /** A track as the file has it. */
@@ -32,8 +34,14 @@ struct span_worker {
 struct span_reader {
     struct importer *importer;
     struct span_source source;
-    bool makes_spans; /* otherwise it only counts, and adds attributes if there are any */
+    const struct load *load;
+    const struct kind_load *asked; /* the kind's share of `load` */
+    bool counts;                   /* this pass takes the census, so it reads every row */
+    bool finds_tracks;             /* of the rows that it reads */
+    bool notes_bounds;             /* of each batch, for a later pass */
+    bool makes_spans;              /* otherwise it adds attributes, if it is asked for any */
     uint64_t attributes;
+    struct argument_reader arguments;
     struct scan scan;
     struct gather gather;
 
@@ -41,18 +49,19 @@ struct span_reader {
     int start, end, class, end_owner, correlation;
     int name[NAME_COLUMNS], place[PLACE_STYLE], attribute[ATTRIBUTES];
     uint32_t default_name;
-    GArray *labels; /* of uint32_t strings */
+    GArray *labels;     /* of uint32_t strings */
+    uint8_t *may_match; /* by string, for `asked->name_starts`; or NULL */
 
     pthread_mutex_t lock;
-    struct keys places;  /* numbered as in the gathered track column */
-    struct keys domains; /* (pid, domain id) to a uint32_t string */
+    struct keys places; /* numbered as in the gathered track column */
+
     struct span_worker workers[MAX_WORKERS];
 };
 
-/** Prepares `reader->scan` for what the kind is waiting for. */
-struct span_reader *span_reader_create(struct importer *importer, const struct span_source *source);
+/** Prepares `reader->scan`, but for its consumer, for what `load` asks of the source's kind. */
+struct span_reader *span_reader_create(struct importer *importer, const struct span_source *source,
+                                       const struct load *load);
 void span_reader_destroy(struct span_reader *reader);
 
-/** The scan's consumer, whose context is the reader. */
-bool span_reader_consume(void *context, unsigned worker_number, struct batch *batch,
-                         GError **error);
+/** Whether a name, which is not terminated, starts with one of the `name_starts` asked for. */
+bool span_reader_may_match(const struct span_reader *reader, const char *name, size_t size);

@@ -14,6 +14,19 @@ static const char *const copy_labels[] = {
 static const char *const sync_labels[] = {"Unknown sync", "Event sync",   "Stream wait sync",
                                           "Stream sync",  "Context sync", NULL};
 
+static const struct argument_column nvtx_arguments[] = {
+    {"category", "category"},
+    {"uint64Value", "payload", AS_UNSIGNED},
+    {"int64Value", "payload"},
+    {"doubleValue", "payload"},
+    {"uint32Value", "payload"},
+    {"int32Value", "payload"},
+    {"floatValue", "payload"},
+    {"jsonText", "payload"},
+    {"jsonTextId", "payload", AS_STRING_ID},
+    {0},
+};
+
 enum { CLASS_KHR_GPU_RANGE = 63 };
 
 const struct span_table span_tables[] = {
@@ -23,7 +36,11 @@ const struct span_table span_tables[] = {
     {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", KIND_GRAPH, .default_name = "[CUDA graph]"},
     {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", KIND_SYNC, {"syncType"}, sync_labels, "Unknown sync"},
     {"CUPTI_ACTIVITY_KIND_RUNTIME", KIND_API, {"nameId"}, .except_class = CLASS_CALL_STACK},
-    {"NVTX_EVENTS", KIND_NVTX, {"text", "textId"}, .default_name = "(unnamed)"},
+    {"NVTX_EVENTS",
+     KIND_NVTX,
+     {"text", "textId"},
+     .default_name = "(unnamed)",
+     .arguments = nvtx_arguments},
     {"OSRT_API", KIND_OSRT, {"nameId"}},
     {"PROFILER_OVERHEAD", KIND_OVERHEAD, {"nameId"}},
     {"CUPTI_ACTIVITY_KIND_OVERHEAD", KIND_OVERHEAD, {"nameId"}},

@@ -5,6 +5,12 @@
 
 enum { NAME_COLUMNS = 2 };
 
+/** A column that becomes an argument of the spans that have a value in it. */
+struct argument_column {
+    const char *column, *name;
+    enum { AS_STORED, AS_UNSIGNED, AS_STRING_ID } form;
+};
+
 /* Column names may list alternatives, "a|b". */
 struct span_table {
     const char *table; /* in upper case; may end in '*' */
@@ -14,6 +20,7 @@ struct span_table {
     const char *default_name;        /* if NULL, a nameless span is counted as a flaw */
     const char *family;              /* becomes the track's domain */
     int only_class, except_class;    /* of eventClass; 0 for no such rule */
+    const struct argument_column *arguments; /* up to a NULL column; may be NULL */
 };
 
 /** Ends with a row whose table is NULL. */

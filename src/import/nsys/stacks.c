@@ -1,53 +1,60 @@
-/* Call stacks, which the export stores one frame to a row. */
-#include "base/memory.h"
-#include "import/nsys/record_reader.h"
+#include "import/nsys/stacks.h"
+
 #include "import/nsys/span_tables.h"
 
 enum { ID, DEPTH, SYMBOL, MODULE };
 
+#define FRAME_FIELDS                                      \
+    {                                                     \
+        {"id"}, {"stackDepth"}, {"symbol", FIELD_STRING}, \
+        {                                                 \
+            "module", FIELD_STRING                        \
+        }                                                 \
+    }
+
+const struct record_table stack_tables[STACK_SETS] = {
+    [STACKS_SAMPLED] = {"SAMPLING_CALLCHAINS", FRAME_FIELDS},
+    [STACKS_OSRT] = {"OSRT_CALLCHAINS", FRAME_FIELDS},
+    [STACKS_CUDA] = {"CUDA_CALLCHAINS", FRAME_FIELDS},
+    [STACKS_SYSCALL] = {"SYSCALL_CALLCHAINS", FRAME_FIELDS},
+};
+
 bool import_stacks(struct importer *importer, enum stack_set set, GError **error)
 {
-    static const char *const tables[STACK_SETS] = {"SAMPLING_CALLCHAINS", "OSRT_CALLCHAINS",
-                                                   "CUDA_CALLCHAINS", "SYSCALL_CALLCHAINS"};
-    struct record_table table = {
-        tables[set], {{"id"}, {"stackDepth"}, {"symbol", FIELD_STRING}, {"module", FIELD_STRING}}};
+    if (!claim_part(importer, PART_STACKS + set))
+        return true;
     local(records) rows = {0};
-    if (!read_records(importer, &table, &rows, error))
+    if (!read_records(importer, &stack_tables[set], &rows, error))
         return false;
     /* sort_rows() takes its second key in descending order. */
     for (size_t row = 0; row < rows.count; row++)
         rows.field[DEPTH][row] = ~rows.field[DEPTH][row];
     g_autofree uint32_t *order = sorted_rows(rows.count, rows.field[ID], rows.field[DEPTH]);
 
-    local(stacks) stacks = {0, array_new(int64_t, rows.count), array_new(size_t, rows.count + 1),
-                            array_new(uint32_t, rows.count)};
+    build_stacks(importer->trace, set, rows.count);
     for (size_t i = 0; i < rows.count; i++) {
         uint32_t row = order[i];
-        if (i == 0 || rows.field[ID][row] != stacks.id[stacks.count - 1]) {
-            stacks.id[stacks.count] = rows.field[ID][row];
-            stacks.first[stacks.count++] = i;
-        }
-        if (i - stacks.first[stacks.count - 1] >= MAX_STACK_DEPTH)
+        if (!build_stack_frame(importer->trace, set, rows.field[ID][row], rows.field[SYMBOL][row],
+                               rows.field[MODULE][row]))
             return fail(error, ERROR_INPUT,
-                        "table %s has a stack deeper than the limit of %d frames", tables[set],
-                        MAX_STACK_DEPTH);
-        stacks.frames[i] = keys_add(&importer->trace->functions,
-                                    KEY(rows.field[SYMBOL][row], rows.field[MODULE][row]));
+                        "table %s has a stack deeper than the limit of %d frames",
+                        stack_tables[set].table, MAX_STACK_DEPTH);
     }
-    stacks.first[stacks.count] = rows.count;
-    importer->trace->stacks[set] = stacks;
-    stacks = (struct stacks){0};
     return true;
 }
 
-bool import_call_stacks(struct importer *importer, struct spans *calls, GError **error)
+bool import_call_stacks(struct importer *importer, GError **error)
 {
     enum { CLASS, PID, CORRELATION, STACK };
     static const struct record_table table = {
         "CUPTI_ACTIVITY_KIND_RUNTIME",
         {{"eventClass"}, {"globalTid", FIELD_PID}, {"correlationId"}, {"callchainId"}}};
     local(records) rows = {0};
-    if (!trace_stacks(importer->trace, STACKS_CUDA)->count)
+    const struct spans *calls = trace_kind(importer->trace, KIND_API);
+    const struct stacks *known = &importer->trace->stacks[STACKS_CUDA];
+    if (!import_stacks(importer, STACKS_CUDA, error))
+        return false;
+    if (!known->count)
         return true;
     if (!read_records(importer, &table, &rows, error))
         return false;
@@ -57,7 +64,7 @@ bool import_call_stacks(struct importer *importer, struct spans *calls, GError *
     for (size_t row = 0; row < rows.count; row++)
         if (rows.field[CLASS][row] == CLASS_CALL_STACK && rows.field[STACK][row] != NO_VALUE)
             lowest = MIN(lowest, rows.field[STACK][row]);
-    bool is_off_by_one = lowest == 0 && trace_stacks(importer->trace, STACKS_CUDA)->id[0] == 1;
+    bool is_off_by_one = lowest == 0 && known->id[0] == 1;
     local(keys) stacks = {2, sizeof(int64_t)};
     for (size_t row = 0; row < rows.count; row++)
         if (rows.field[CLASS][row] == CLASS_CALL_STACK)
@@ -69,7 +76,7 @@ bool import_call_stacks(struct importer *importer, struct spans *calls, GError *
             keys_lookup(&stacks, KEY(span_track(importer->trace, calls, row)->pid,
                                      calls->attribute[ATTR_CORRELATION][row]));
         if (stack)
-            calls->attribute[ATTR_STACK][row] = *stack;
+            build_attribute(importer->trace, KIND_API, row, ATTR_STACK, *stack);
     }
     return true;
 }

@@ -1,4 +1,5 @@
-/* The export's table of strings. */
+#include "import/nsys/strings.h"
+
 #include "import/nsys/record_reader.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "import/nsys/tables.h"
 
-#include "import/nsys/importer.h"
+#include "import/nsys/nsys.h"
 #include "source/copy.h"
 
 #include <string.h>
@@ -83,7 +83,7 @@ static void choose_rows(void *context, const struct source_table *table, const s
 static bool copy_source(struct trace *trace, const struct copy_selection *selection,
                         sqlite3 *database, GError **error)
 {
-    struct importer *importer = importer_of(trace);
+    struct importer *importer = nsys_importer_of(trace);
     if (!importer)
         return fail(error, ERROR_INPUT,
                     "%s: a Nsight Compute report has no export tables; use `nspan pm` with -f csv",
@@ -96,15 +96,23 @@ static bool copy_source(struct trace *trace, const struct copy_selection *select
     return ok;
 }
 
+bool trace_is_export(const struct trace *trace)
+{
+    return nsys_importer_of(trace) && nsys_importer_of(trace)->is_export;
+}
+
+bool trace_has_tables(const struct trace *trace)
+{
+    return nsys_importer_of(trace);
+}
+
 bool trace_write_tables(struct trace *trace, const struct row_selection *rows, sqlite3 *database,
                         GError **error)
 {
-    struct importer *importer = importer_of(trace);
+    struct importer *importer = nsys_importer_of(trace);
     if (!rows || !importer)
         return copy_source(trace, NULL, database, error);
-    for (size_t kind = 0; kind < trace->kinds->len; kind++)
-        trace_want(trace, kind, BIT(ATTR_ROW));
-    trace_extent(trace);
+
     g_autoptr(GHashTable) tables = g_hash_table_new_full(NULL, NULL, NULL, copied_table_destroy);
     struct copying copying = {rows, tables};
     const GPtrArray *all = importer->source->tables;

@@ -9,7 +9,7 @@
 enum { OPEN_FOR_COPY = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX };
 
 struct row_selection {
-    /** Asked about each span; the kind's ATTR_ROW is loaded. */
+    /** Asked about each span. Every kind must be loaded whole, with ATTR_ROW. */
     bool (*has_span)(void *context, size_t kind, size_t row);
 
     /** Asked about other rows that have a time, such as samples. */
@@ -17,7 +17,13 @@ struct row_selection {
     void *context;
 };
 
-/** Fills an empty database, without the captured environment. A NULL `subset` is everything. */
+/** True if the trace's file is a SQLite database. */
+bool trace_is_export(const struct trace *trace);
+
+/** True if it is that, or can be written as one. */
+bool trace_has_tables(const struct trace *trace);
+
+/** Fills an empty database, without the captured environment. NULL `rows` are everything. */
 bool trace_write_tables(struct trace *trace, const struct row_selection *rows, sqlite3 *database,
                         GError **error);
 

@@ -1,5 +1,5 @@
 /* Sampled functions: flat, and as call trees. */
-#include "reports/families.h"
+#include "reports/report.h"
 
 #include "analysis/host/samples.h"
 #include "base/tree.h"
@@ -114,13 +114,17 @@ static void add_tree(struct run *run, const GArray *samples, bool is_top_down)
     keys_deinit(&tree.nodes);
 }
 
+static void declare_functions(struct needs *needs, const struct query *query G_GNUC_UNUSED)
+{
+    need_samples(needs, true);
+}
+
 static bool run_functions(struct run *run, GError **error)
 {
     if (g_hash_table_size(run->query->arguments) > 1)
         return fail(error, ERROR_USAGE, "functions takes one of flat, bottom-up and top-down");
     if (!trace_records(run->trace, RECORDS_SAMPLES)->count)
-        return run_lacks(run, PART_RECORDS + RECORDS_SAMPLES, "CPU samples",
-                         "--sample=process-tree", error);
+        return run_lacks(run, TOPIC_CPU_SAMPLES, "CPU samples", error);
     g_autoptr(GArray) samples = select_samples(run->selection, true);
     uint32_t unknown =
         keys_add(&run->trace->functions, KEY(strings_add(run->trace->strings, "(no stack)"), 0));
@@ -152,9 +156,12 @@ static const struct table_spec flat_table = {
     "-self,-total"};
 
 const struct report function_reports[] = {
-    {"functions", "Sampled functions, flat or as a call tree", run_functions, &flat_table, NULL,
-     "flat bottom-up top-down",
+    {"functions", "Sampled functions, flat or as a call tree", declare_functions, run_functions,
+     &flat_table, NULL, "flat bottom-up top-down",
      .help = "The trees come depth first, and add the columns id, parent and depth. --name keeps "
-             "the samples that have such a function in their stack."},
+             "the samples that have such a function in their stack.",
+     .tabs = (const struct tab[]){{30, "flame", "Flame graph", "functions:top-down"},
+                                  {40, "functions", "Functions", "functions"},
+                                  {0}}},
     {0},
 };

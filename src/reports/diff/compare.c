@@ -1,39 +1,10 @@
 #include "reports/diff/compare.h"
 
-#include "analysis/gpu/busy.h"
-#include "analysis/name_groups.h"
-#include "model/ranges.h"
-#include "reports/families.h"
+#include "reports/diff/totals.h"
 
 #include <string.h>
 
 const char *const diff_measures[] = {"wall", "gpu_active", "idle", "exposed_communication", NULL};
-
-static const struct table_spec side_tables[] = {
-    {"totals", NULL, NULL,
-     (const struct column[]){{"wall", COLUMN_DURATION, NULL, FOLD_MAX},
-                             {"gpu_active", COLUMN_DURATION, NULL, FOLD_SUM},
-                             {"idle", COLUMN_DURATION, NULL, FOLD_SUM},
-                             {"exposed_communication", COLUMN_DURATION, NULL, FOLD_SUM},
-                             {"cards", COLUMN_COUNT, NULL, FOLD_SUM},
-                             {"steps", COLUMN_REAL, NULL, FOLD_MAX},
-                             {"kinds", COLUMN_ID, NULL, FOLD_BITS},
-                             {0}},
-     TABLE_GROUPED},
-    {"names", NULL, NULL,
-     (const struct column[]){{"values", COLUMN_REAL, NULL, FOLD_SUM, .flags = HIDDEN},
-                             {"kind", COLUMN_ID},
-                             {"name", COLUMN_TEXT},
-                             {"count", COLUMN_COUNT, NULL, FOLD_COUNT, "values"},
-                             {"total", COLUMN_DURATION, NULL, FOLD_TOTAL, "values"},
-                             {"deviation", COLUMN_DURATION, NULL, FOLD_DEVIATION, "values"},
-                             {0}},
-     TABLE_GROUPED},
-    {0},
-};
-
-/* The columns of the finished "names". */
-enum { KIND, NAME, COUNT, TOTAL, DEVIATION, NAME_COLUMNS };
 
 #define CHANGE(what)                                                             \
     {"change_ns", COLUMN_DURATION, "After less before", .flags = SIGNED},        \
@@ -51,91 +22,6 @@ static const struct column name_columns[] = {
     {"cause", COLUMN_TEXT, "new, vanished, count, duration, count and duration, noise or same"},
     {"name", COLUMN_TEXT},
     {0}};
-
-static const struct diff_section {
-    const char *name, *title;
-    uint64_t kinds;
-} sections[] = {
-    {"kernels", "Kernels and other GPU work", GPU_KIND_BITS},
-    {"calls", "CUDA calls", BIT(KIND_API)},
-    {"ranges", "NVTX ranges", BIT(KIND_NVTX)},
-};
-
-/** The steps in the window, on the thread that has most; one that the window cuts counts in part.
- */
-static bool count_steps(struct run *run, const char *name, double *steps, GError **error)
-{
-    g_autoptr(GArray) rows =
-        find_ranges(run->trace, name, run->selection->selector->fold_names, error);
-    const struct spans *ranges = trace_kind(run->trace, KIND_NVTX);
-    local(keys) threads = {1, sizeof(double)};
-    *steps = 0;
-    for (size_t i = 0; rows && i < rows->len; i++) {
-        uint32_t row = g_array_index(rows, uint32_t, i);
-        int64_t length = interval_length(span_interval(ranges, row)), inside = length;
-        if (run->selection->has_window &&
-            !window_take(&run->selection->window, run->selection->selector->edges,
-                         span_interval(ranges, row), &inside))
-            continue;
-        double *count = keys_at(&threads, KEY(ranges->track[row]));
-        *count += length ? (double)inside / (double)length : 1;
-        *steps = MAX(*steps, *count);
-    }
-    return rows &&
-           (*steps > 0 || fail(error, ERROR_INPUT, "no instance of '%s' is in the window", name));
-}
-
-static void add_names(struct run *run, struct table *table, size_t section, size_t kind)
-{
-    const struct selected *selected = select_spans(run->selection, kind, 0, SELECT_LENIENT);
-    local(name_groups) groups = name_groups_init(run->trace, sizeof(struct distribution));
-    for (size_t row = 0; row < selected->count; row++) {
-        const struct track *track = span_track(run->trace, selected->spans, row);
-        int64_t duration;
-        if (track->style != STYLE_MARK && selected_take(selected, row, &duration))
-            distribution_add(name_group(&groups, selected->name[row], track->domain), duration);
-    }
-    for (uint32_t i = 0; i < groups.keys.count; i++)
-        TABLE_ADD(table, distribution_cell(keys_value(&groups.keys, i)),
-                  integer_cell((int64_t)section),
-                  string_cell(run, range_title(run->trace, keys_key(&groups.keys, i)[0],
-                                               keys_key(&groups.keys, i)[1])));
-}
-
-static bool run_totals(struct run *run, GError **error)
-{
-    selection_want(run->selection, GPU_KIND_BITS | BIT(KIND_API) | BIT(KIND_NVTX), 0);
-    trace_extent(run->trace);
-    const struct intervals *window = selection_window(run->selection);
-    double steps = NAN;
-    if (query_argument(run->query, "per") &&
-        !count_steps(run, query_argument(run->query, "per"), &steps, error))
-        return false;
-    const GArray *uses = gpu_uses(run->selection, SELECT_LENIENT, false);
-    int64_t wall = intervals_length(window), active = 0, idle = 0, exposed = 0, captured = 0;
-    for (size_t i = 0; i < uses->len; i++) {
-        const struct gpu_use *use = &g_array_index(uses, struct gpu_use, i);
-        local(intervals) alone = intervals_difference(&use->communication, &use->compute);
-        int64_t busy = intervals_shared(&use->any, window);
-        active = add_saturating(active, busy);
-        idle = add_saturating(idle, wall - busy);
-        exposed = add_saturating(exposed, intervals_shared(&alone, window));
-    }
-    struct table *totals = run_table(run), *names = result_add_table(run->result, &side_tables[1]);
-    for (size_t section = 0; section < G_N_ELEMENTS(sections); section++) {
-        for (size_t kind = 0; kind < BUILTIN_KINDS; kind++) {
-            if (!(sections[section].kinds & BIT(kind)))
-                continue;
-            captured |= trace_kind(run->trace, kind)->census.count ? BIT(section) : 0;
-            add_names(run, names, section, kind);
-        }
-    }
-    TABLE_ADD(
-        totals, integer_cell(wall ? wall : NO_VALUE), integer_cell(uses->len ? active : NO_VALUE),
-        integer_cell(uses->len ? idle : NO_VALUE), integer_cell(uses->len ? exposed : NO_VALUE),
-        integer_cell(uses->len), real_cell(steps), integer_cell(captured));
-    return true;
-}
 
 /** One run's totals, and what to divide them by. */
 struct side {
@@ -205,8 +91,12 @@ static void add_change(struct table *table, const struct side sides[2],
 
 static void add_section(struct result *result, const struct side sides[2], size_t section)
 {
-    struct table_spec spec = {
-        sections[section].name, sections[section].title, NULL, name_columns, TABLE_QUIET, "-size"};
+    struct table_spec spec = {diff_sections[section].name,
+                              diff_sections[section].title,
+                              NULL,
+                              name_columns,
+                              TABLE_QUIET,
+                              "-size"};
     if (section == 0)
         spec.caption = "Ranked by the time gained or lost. A change in the mean that is within the "
                        "instances' standard deviation is noise.";
@@ -216,7 +106,7 @@ static void add_section(struct result *result, const struct side sides[2], size_
         has[i] = table_get(sides[i].totals, 0, "kinds").integer & BIT(section);
     if (has[0] != has[1]) {
         result_note(result, "%s were not captured %s, so they are not compared",
-                    sections[section].title, has[0] ? "after" : "before");
+                    diff_sections[section].title, has[0] ? "after" : "before");
         return;
     }
     local(keys) pairs = {1, 2 * sizeof(struct cell[NAME_COLUMNS])};
@@ -282,7 +172,7 @@ struct result *diff_results(const struct result *before, const struct result *af
     for (size_t i = 0; i < after->notes->len; i++)
         result_note(result, "after: %s", (char *)after->notes->pdata[i]);
     add_totals(result, sides);
-    for (size_t section = 0; section < G_N_ELEMENTS(sections); section++)
+    for (size_t section = 0; section < DIFF_SECTIONS; section++)
         add_section(result, sides, section);
     return result_finish(result, error) ? g_steal_pointer(&result) : NULL;
 }
@@ -301,9 +191,3 @@ bool diff_growth(const struct result *comparison, const char *measure, double *p
     *percent = growth.type == CELL_NULL ? INFINITY : growth.real;
     return true;
 }
-
-const struct report diff_reports[] = {
-    {"totals", "One side of a diff", run_totals, side_tables, NULL, "per=NAME", .is_unlisted = true,
-     .has_several_tables = true},
-    {0},
-};

@@ -1,7 +1,6 @@
-/* The tables behind `nspan export`, so that they merge across files like any other. */
-#include "reports/families.h"
+/* The stacks behind `export --to folded`, as a table that merges across files. */
+#include "reports/report.h"
 
-#include "analysis/gpu/busy.h"
 #include "analysis/host/samples.h"
 #include "analysis/ranges/nesting.h"
 #include "model/launches.h"
@@ -37,7 +36,7 @@ static void fold_work(struct run *run, struct table *table, size_t kind)
     struct trace *trace = run->trace;
     const uint32_t *launches = launches_of(trace, kind),
                    *names = range_names(trace, run->selection->selector->fold_names);
-    const struct selected *selected = select_spans(run->selection, kind, 0, SELECT_STRICT);
+    const struct selected *selected = select_spans(run->selection, kind, SELECT_STRICT);
     const struct spans *calls = trace_kind(trace, KIND_API);
     struct nesting *ranges = nesting_of(trace, KIND_NVTX, BIT(STYLE_PUSH_POP));
     g_autoptr(GString) stack = g_string_new(NULL);
@@ -55,6 +54,17 @@ static void fold_work(struct run *run, struct table *table, size_t kind)
     }
 }
 
+static void declare_folded(struct needs *needs, const struct query *query)
+{
+    need_samples(needs, query_argument(query, "cpu") || !query_argument(query, "gpu"));
+    if (query_argument(query, "cpu"))
+        return;
+    need_selected(needs, GPU_KIND_BITS, SELECT_STRICT, 0);
+    need_launches(needs, GPU_KIND_BITS);
+    need_spans(needs, BIT(KIND_NVTX), 0);
+    needs->aspects |= ASPECT_FOLDING;
+}
+
 static bool run_folded(struct run *run, GError **error)
 {
     const struct selector *selector = run->selection->selector;
@@ -66,39 +76,19 @@ static bool run_folded(struct run *run, GError **error)
     if (query_argument(run->query, "cpu") ||
         (has_samples && !asks_for_gpu && !query_argument(run->query, "gpu"))) {
         if (!has_samples)
-            return run_lacks(run, PART_RECORDS + RECORDS_SAMPLES, "CPU samples",
-                             "--sample=process-tree", error);
+            return run_lacks(run, TOPIC_CPU_SAMPLES, "CPU samples", error);
         result_note(run->result,
                     "the weights are CPU samples; --to folded:gpu gives GPU time by NVTX path");
+        run->idle_aspects = ALL_ASPECTS & ~SAMPLE_ASPECTS;
         fold_samples(run, run_table(run));
         return true;
     }
-    launches_want(run->trace, GPU_KIND_BITS);
     if (!run_require(run, GPU_KIND_BITS, error))
         return false;
     result_note(run->result, "the weights are nanoseconds of GPU time, by NVTX path");
     struct table *table = run_table(run);
     for (size_t kind = 0; kind < GPU_KINDS; kind++)
         fold_work(run, table, kind);
-    return true;
-}
-
-static bool run_busy_series(struct run *run, GError **error G_GNUC_UNUSED)
-{
-    enum { SLICES = 300 };
-    const GArray *uses = gpu_uses(run->selection, SELECT_LENIENT, false);
-    const struct intervals *window = selection_window(run->selection);
-    struct table *table = run_table(run);
-    for (size_t i = 0; i < uses->len; i++) {
-        const struct gpu_use *use = &g_array_index(uses, struct gpu_use, i);
-        for (size_t index = 0; index < SLICES; index++) {
-            struct interval slice = interval_part(intervals_hull(window), index, SLICES);
-            TABLE_ADD(table, integer_cell(use->gpu), integer_cell((int64_t)index),
-                      integer_cell(slice.start), integer_cell(slice.end),
-                      percent_cell((double)intervals_covered_by_both(window, &use->any, slice),
-                                   (double)interval_length(slice)));
-        }
-    }
     return true;
 }
 
@@ -111,18 +101,8 @@ static const struct table_spec folded_table = {
     TABLE_GROUPED,
     "stack"};
 
-static const struct table_spec series_table = {NULL, NULL, NULL,
-                                               (const struct column[]){{"gpu", COLUMN_ID},
-                                                                       {"slice", COLUMN_ID},
-                                                                       {"start_ns", COLUMN_TIME},
-                                                                       {"end_ns", COLUMN_TIME},
-                                                                       {"busy_pct", COLUMN_PERCENT},
-                                                                       {0}}};
-
-const struct report export_reports[] = {
-    {"folded", "Folded stacks", run_folded, &folded_table, NULL, "cpu gpu", .reach = REACH_LAUNCHES,
+const struct report folded_reports[] = {
+    {"folded", "Folded stacks", declare_folded, run_folded, &folded_table, NULL, "cpu gpu",
      .is_unlisted = true},
-    {"busy_series", "How busy each GPU was in each slice of the window", run_busy_series,
-     &series_table, .reach = REACH_WINDOW, .is_unlisted = true},
     {0},
 };

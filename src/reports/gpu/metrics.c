@@ -1,5 +1,5 @@
 /* GPU and SoC metrics: per GPU, over time, and during kernels or ranges. */
-#include "reports/families.h"
+#include "reports/report.h"
 
 #include "analysis/series/series.h"
 #include "model/ranges.h"
@@ -143,7 +143,7 @@ static int compare_named(const void *first, const void *second)
 
 static GArray *time_by_name(struct run *run, size_t kind)
 {
-    const struct selected *selected = select_spans(run->selection, kind, 0, SELECT_LENIENT);
+    const struct selected *selected = select_spans(run->selection, kind, SELECT_LENIENT);
     GArray *all = g_array_new(FALSE, FALSE, sizeof(struct named_time));
     g_array_set_clear_func(all, named_time_deinit);
     local(keys) known = {3};
@@ -199,21 +199,37 @@ static bool has_metrics(struct run *run)
     return false;
 }
 
+/** The kind whose names group the samples; BUILTIN_KINDS for none. */
+static size_t grouping_kind(const struct query *query)
+{
+    return query_argument(query, "by-kernel") ? KIND_KERNEL
+           : query_argument(query, "by-nvtx") ? KIND_NVTX
+                                              : BUILTIN_KINDS;
+}
+
+static void declare_metrics(struct needs *needs, const struct query *query)
+{
+    need_extent(needs);
+    need_part(needs, PART_GPUS);
+    need_part(needs, PART_COUNTERS);
+    needs->aspects |= ASPECT_WINDOW | ASPECT_EDGES | ASPECT_GPU | ASPECT_TRACK;
+    if (grouping_kind(query) != BUILTIN_KINDS)
+        need_selected(needs, BIT(grouping_kind(query)), SELECT_LENIENT, 0);
+    else if (!query_argument(query, "metric"))
+        needs->aspects |= ASPECT_NAME;
+}
+
 static bool run_metrics(struct run *run, GError **error)
 {
     const struct selection *selection = run->selection;
     const char *wanted = query_argument(run->query, "metric");
-    size_t kind = query_argument(run->query, "by-kernel") ? KIND_KERNEL
-                  : query_argument(run->query, "by-nvtx") ? KIND_NVTX
-                                                          : BUILTIN_KINDS;
+    size_t kind = grouping_kind(run->query);
     g_autoptr(GRegex) pattern = wanted ? compile_pattern(wanted, error) : NULL;
     if (wanted && !pattern)
         return false;
     if (!has_metrics(run))
-        return run->query->report->data
-                   ? run_lacks(run, PART_COUNTERS, "SoC metrics", "--soc-metrics=true", error)
-                   : run_lacks(run, PART_COUNTERS, "GPU metrics", "--gpu-metrics-devices=all",
-                               error);
+        return run->query->report->data ? run_lacks(run, TOPIC_SOC_METRICS, "SoC metrics", error)
+                                        : run_lacks(run, TOPIC_GPU_METRICS, "GPU metrics", error);
     g_autoptr(GArray) metrics =
         choose_metrics(run, pattern || kind != BUILTIN_KINDS ? pattern : selection->selector->name);
     if (kind != BUILTIN_KINDS) {
@@ -242,9 +258,10 @@ static bool run_metrics(struct run *run, GError **error)
     "was open, and add active_ns and name; there --name chooses those, and otherwise the metrics."
 
 const struct report metric_reports[] = {
-    {"gpu_metrics", "GPU and SoC metrics by GPU: mean, extremes and percentiles", run_metrics,
-     &statistics_table, NULL, ARGUMENTS, NULL, HELP, REACH_WINDOW},
-    {"soc_metrics", "The same for SoC metrics alone", run_metrics, &statistics_table, "soc",
-     ARGUMENTS, NULL, HELP, REACH_WINDOW},
+    {"gpu_metrics", "GPU and SoC metrics by GPU: mean, extremes and percentiles", declare_metrics,
+     run_metrics, &statistics_table, NULL, ARGUMENTS, NULL, HELP,
+     .tabs = (const struct tab[]){{20, "metrics", "GPU metrics", "gpu_metrics"}, {0}}},
+    {"soc_metrics", "The same for SoC metrics alone", declare_metrics, run_metrics,
+     &statistics_table, "soc", ARGUMENTS, NULL, HELP},
     {0},
 };

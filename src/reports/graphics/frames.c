@@ -1,16 +1,20 @@
 /* Frame times of DirectX 12, Vulkan and OpenGL programs. */
-#include "reports/families.h"
+#include "reports/report.h"
 
 #include "analysis/host/frames.h"
+
+static void declare_frames(struct needs *needs, const struct query *query G_GNUC_UNUSED)
+{
+    need_frames(needs);
+}
 
 static GArray *require_frames(struct run *run, GError **error)
 {
     if (!run_require(run, FRAME_KIND_BITS, error)) {
         if ((*error)->code == ERROR_NOT_CAPTURED) {
             g_clear_error(error);
-            error_set(error, ERROR_NOT_CAPTURED,
-                      "frames were not captured; profile with `nsys profile --trace=dx12`, "
-                      "--trace=vulkan or --trace=opengl");
+            error_set(error, ERROR_NOT_CAPTURED, "frames were not captured; %s",
+                      trace_advice(run->trace, TOPIC_FRAMES));
         }
         return NULL;
     }
@@ -138,10 +142,12 @@ static const struct table_spec histogram_table = {
     "api,duration_ms"};
 
 const struct report frame_reports[] = {
-    {"frames", "Frame times: percentiles, 1% lows and stutters", run_frames, &statistics_table,
-     NULL, "trace",
+    {"frames", "Frame times: percentiles, 1% lows and stutters", declare_frames, run_frames,
+     &statistics_table, NULL, "trace",
      .help = "A frame runs between the ends of two present calls. With :trace it lists every "
-             "frame. Frames that cross the window's edge count only with --edges overlap."},
-    {"frame_histogram", "Frames by whole milliseconds", run_histogram, &histogram_table},
+             "frame. Frames that cross the window's edge count only with --edges overlap.",
+     .tabs = (const struct tab[]){{70, "frames", "Frames", "frames"}, {0}}},
+    {"frame_histogram", "Frames by whole milliseconds", declare_frames, run_histogram,
+     &histogram_table},
     {0},
 };

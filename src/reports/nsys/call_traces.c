@@ -1,5 +1,5 @@
 /* NVIDIA's reports on single CUDA, Vulkan and MPI calls, and on MPI message sizes. */
-#include "reports/families.h"
+#include "reports/report.h"
 
 #include "model/order.h"
 #include "reports/nsys/common.h"
@@ -13,13 +13,19 @@ struct call_trace {
                 struct interval time);
 };
 
+static void declare_call_trace(struct needs *needs, const struct query *query)
+{
+    const struct call_trace *trace = query->report->data;
+    need_selected(needs, BIT(trace->kind), SELECT_STRICT, trace->attributes);
+    need_records(needs, trace->kind == KIND_MPI ? RECORDS_RANKS : RECORDS_THREADS);
+}
+
 static bool run_call_trace(struct run *run, GError **error)
 {
     const struct call_trace *trace = run->query->report->data;
-    selection_want(run->selection, BIT(trace->kind), trace->attributes);
     if (!run_require(run, BIT(trace->kind), error))
         return false;
-    const struct selected *selected = select_spans(run->selection, trace->kind, 0, SELECT_STRICT);
+    const struct selected *selected = select_spans(run->selection, trace->kind, SELECT_STRICT);
     const uint32_t *order = order_by_start(run->trace, trace->kind);
     struct table *table = run_table(run);
     for (size_t i = 0; i < selected->count; i++) {
@@ -78,13 +84,17 @@ static bool add_mpi_call(struct run *run, struct table *table, const struct span
                      known_cell(calls->attribute[ATTR_RECEIVED_BYTES][row]));
 }
 
+static void declare_message_sizes(struct needs *needs, const struct query *query G_GNUC_UNUSED)
+{
+    need_selected(needs, BIT(KIND_MPI), SELECT_STRICT, BIT(ATTR_BYTES) | BIT(ATTR_RECEIVED_BYTES));
+}
+
 static bool run_message_sizes(struct run *run, GError **error)
 {
     static const char *const sources[] = {"p2p", "coll_send", "coll_recv"};
-    selection_want(run->selection, BIT(KIND_MPI), BIT(ATTR_BYTES) | BIT(ATTR_RECEIVED_BYTES));
     if (!run_require(run, BIT(KIND_MPI), error))
         return false;
-    const struct selected *selected = select_spans(run->selection, KIND_MPI, 0, SELECT_STRICT);
+    const struct selected *selected = select_spans(run->selection, KIND_MPI, SELECT_STRICT);
     const struct spans *calls = selected->spans;
     local(keys) groups = {2, sizeof(struct distribution)};
     for (size_t row = 0; row < selected->count; row++) {
@@ -162,20 +172,19 @@ static const struct table_spec size_table = {
     "-Total Message Volume"};
 
 const struct report call_trace_reports[] = {
-    {"cuda_api_trace", "Every CUDA API call", run_call_trace, &cuda_table,
+    {"cuda_api_trace", "Every CUDA API call", declare_call_trace, run_call_trace, &cuda_table,
      &(const struct call_trace){KIND_API, BIT(ATTR_RESULT) | BIT(ATTR_CORRELATION), add_api_call},
-     NULL, "cudaapitrace", .reach = REACH_WINDOW},
-    {"vulkan_api_trace", "Every Vulkan call", run_call_trace, &vulkan_table,
+     NULL, "cudaapitrace"},
+    {"vulkan_api_trace", "Every Vulkan call", declare_call_trace, run_call_trace, &vulkan_table,
      &(const struct call_trace){
          KIND_VULKAN, BIT(ATTR_CLASS) | BIT(ATTR_CONTEXT) | BIT(ATTR_CORRELATION), add_api_call},
-     NULL, "vulkanapitrace", .reach = REACH_WINDOW},
-    {"mpi_event_trace", "Every MPI call", run_call_trace, &mpi_table,
+     NULL, "vulkanapitrace"},
+    {"mpi_event_trace", "Every MPI call", declare_call_trace, run_call_trace, &mpi_table,
      &(const struct call_trace){KIND_MPI,
                                 BIT(ATTR_TAG) | BIT(ATTR_PEER) | BIT(ATTR_ROOT) | BIT(ATTR_BYTES) |
                                     BIT(ATTR_RECEIVED_BYTES),
-                                add_mpi_call},
-     .reach = REACH_WINDOW},
-    {"mpi_msg_size_sum", "MPI message sizes by function", run_message_sizes, &size_table,
-     .reach = REACH_WINDOW},
+                                add_mpi_call}},
+    {"mpi_msg_size_sum", "MPI message sizes by function", declare_message_sizes, run_message_sizes,
+     &size_table},
     {0},
 };

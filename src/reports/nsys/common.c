@@ -16,13 +16,14 @@ static enum attribute name_attribute(const struct query *query)
                                               : ATTRIBUTES;
 }
 
-void work_names_want(struct run *run)
+void need_work_names(struct needs *needs, const struct query *query)
 {
-    if (name_attribute(run->query) != ATTRIBUTES)
-        selection_want(run->selection, BIT(KIND_KERNEL), BIT(name_attribute(run->query)));
-    if (query_argument(run->query, "nvtx-name")) {
-        launches_want(run->trace, BIT(KIND_KERNEL));
-        trace_want(run->trace, KIND_NVTX, 0);
+    if (name_attribute(query) != ATTRIBUTES)
+        needs->attributes[KIND_KERNEL] |= BIT(name_attribute(query));
+    if (query_argument(query, "nvtx-name")) {
+        need_launches(needs, BIT(KIND_KERNEL));
+        need_spans(needs, BIT(KIND_NVTX), 0);
+        needs->aspects |= ASPECT_FOLDING;
     }
 }
 
@@ -70,8 +71,7 @@ const uint32_t *work_names(struct run *run, const struct selected *selected)
     if (selected->spans->kind != KIND_KERNEL || !selected->count ||
         (attribute == ATTRIBUTES && !by_range))
         return selected->name;
-    work_names_want(run);
-    const struct spans *kernels = trace_spans(run->trace, KIND_KERNEL, 0);
+    const struct spans *kernels = trace_spans(run->trace, KIND_KERNEL);
     const int64_t *other = attribute == ATTRIBUTES ? NULL : kernels->attribute[attribute];
     uint32_t *names = array_new(uint32_t, kernels->count);
     g_datalist_set_data_full(&run->selection->derived, "work names", names, g_free);
@@ -99,10 +99,10 @@ const char *style_name(int64_t style)
 
 void note_whole_graphs(struct run *run)
 {
-    const struct spans *graphs = trace_kind(run->trace, KIND_GRAPH);
-    if ((graphs->is_counted ? graphs : trace_spans(run->trace, KIND_GRAPH, 0))->census.count)
+    if (trace_count(run->trace, BIT(KIND_GRAPH)))
         result_note(
             run->result,
             "work inside CUDA graphs is not listed, as graphs were traced whole; see `nspan active "
-            "--kind graph`, or profile with --cuda-graph-trace=node");
+            "--kind graph`, or %s",
+            trace_advice(run->trace, TOPIC_WORK_IN_GRAPHS));
 }

@@ -18,10 +18,22 @@
         prefix "StdDev", type, "Sample standard deviation", FOLD_DEVIATION, of                    \
     }
 
+#define RANGE_STYLE                                 \
+    {                                               \
+        "Style", COLUMN_TEXT, "PushPop or StartEnd" \
+    }
+#define RANGE_THREAD     \
+    {"PID", COLUMN_ID},  \
+    {                    \
+        "TID", COLUMN_ID \
+    }
+/** Start/end ranges need not nest, so each style is looked at by itself. */
+static const enum range_style range_styles[] = {STYLE_PUSH_POP, STYLE_START_END};
+
 #define KERNEL_ARGUMENTS "nvtx-name base mangled"
 
-/** Announces what work_names() loads. */
-void work_names_want(struct run *run);
+/** For work_names(). */
+void need_work_names(struct needs *needs, const struct query *query);
 
 /**
  * A kind's name column with the kernel arguments applied: `base`, `mangled` and `nvtx-name`. Valid
@@ -35,5 +47,5 @@ struct label dimensions(const struct spans *kernels, size_t row, enum attribute 
 
 const char *style_name(int64_t style);
 
-/** Says so if the capture traced graphs as a whole, since their kernels are then missing. */
+/** Says so if graphs were traced whole, so that their kernels are missing. Needs their count. */
 void note_whole_graphs(struct run *run);

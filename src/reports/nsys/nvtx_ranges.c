@@ -1,13 +1,10 @@
-/* NVIDIA's reports on how NVTX ranges nest, and on the GPU work that they launch. */
-#include "reports/families.h"
+/* NVIDIA's reports on how NVTX ranges nest, and on their projection onto the GPU. */
+#include "reports/report.h"
 
 #include "analysis/ranges/projection.h"
 #include "base/units.h"
 #include "model/ranges.h"
 #include "reports/nsys/common.h"
-
-/** Start/end ranges need not nest, so each style is looked at by itself. */
-static const enum range_style styles[] = {STYLE_PUSH_POP, STYLE_START_END};
 
 /** The ranges of one style. */
 struct ranges {
@@ -20,7 +17,7 @@ struct ranges {
 
 static struct ranges ranges_init(struct run *run, enum range_style style, bool projects)
 {
-    const struct selected *selected = select_spans(run->selection, KIND_NVTX, 0, SELECT_LENIENT);
+    const struct selected *selected = select_spans(run->selection, KIND_NVTX, SELECT_LENIENT);
     struct nesting *nesting = nesting_of(run->trace, KIND_NVTX, BIT(style));
     return (struct ranges){run, selected, nesting, range_families(run->trace, nesting),
                            projects ? project_ranges(run->selection, nesting) : NULL};
@@ -104,9 +101,15 @@ static int64_t *children_in_window(const struct ranges *ranges)
     return children;
 }
 
+static void declare_pushpop_trace(struct needs *needs, const struct query *query G_GNUC_UNUSED)
+{
+    /* Whole, as a range counts all its children. */
+    need_whole(needs, BIT(KIND_NVTX), BIT(ATTR_ROW));
+    need_selected(needs, BIT(KIND_NVTX), SELECT_LENIENT, 0);
+}
+
 static bool run_pushpop_trace(struct run *run, GError **error)
 {
-    trace_want(run->trace, KIND_NVTX, BIT(ATTR_ROW));
     if (!run_require(run, BIT(KIND_NVTX), error))
         return false;
     local(ranges) ranges = ranges_init(run, STYLE_PUSH_POP, false);
@@ -140,16 +143,26 @@ static bool run_pushpop_trace(struct run *run, GError **error)
     return true;
 }
 
-static bool require_projection(struct run *run, uint64_t attributes, GError **error)
+static void declare_projection(struct needs *needs, const struct query *query G_GNUC_UNUSED)
 {
-    launches_want(run->trace, GPU_KIND_BITS);
-    trace_want(run->trace, KIND_NVTX, attributes);
+    need_projection(needs);
+    need_selected(needs, BIT(KIND_NVTX), SELECT_LENIENT, 0);
+}
+
+static void declare_projection_trace(struct needs *needs, const struct query *query)
+{
+    declare_projection(needs, query);
+    needs->attributes[KIND_NVTX] |= BIT(ATTR_ROW);
+}
+
+static bool require_projection(struct run *run, GError **error)
+{
     return run_require(run, BIT(KIND_NVTX), error) && run_require(run, GPU_KIND_BITS, error);
 }
 
 static bool run_projection_trace(struct run *run, GError **error)
 {
-    if (!require_projection(run, BIT(ATTR_ROW), error))
+    if (!require_projection(run, error))
         return false;
     local(ranges) pushed = ranges_init(run, STYLE_PUSH_POP, true);
     local(ranges) started = ranges_init(run, STYLE_START_END, true);
@@ -216,106 +229,14 @@ static void sum_projections(struct run *run, struct table *table, enum range_sty
 
 static bool run_projection_sum(struct run *run, GError **error)
 {
-    if (!require_projection(run, 0, error))
+    if (!require_projection(run, error))
         return false;
     struct table *table = run_table(run);
-    for (size_t i = 0; i < G_N_ELEMENTS(styles); i++)
-        sum_projections(run, table, styles[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(range_styles); i++)
+        sum_projections(run, table, range_styles[i]);
     return true;
 }
 
-struct kernel_group {
-    struct distribution durations;
-    int64_t instances;
-};
-
-struct kernel_tally {
-    struct run *run;
-    const struct selected *kernels;
-    const uint32_t *kernel_names, *range_names;
-    const struct nesting *ranges;
-    struct keys groups;    /* (range name, domain, style, pid, tid, kernel name) */
-    struct keys instances; /* (group, range row) */
-    uint8_t *misses;       /* by kernel: how many styles had no range around it */
-};
-
-static void tally_kernel(void *context, struct work work, uint32_t position)
-{
-    struct kernel_tally *tally = context;
-    struct trace *trace = tally->run->trace;
-    int64_t duration = 0, name = tally->kernel_names[work.row];
-    selected_take(tally->kernels, work.row, &duration);
-    if (position >= LAUNCH_UNKNOWN) {
-        if (++tally->misses[work.row] < G_N_ELEMENTS(styles))
-            return;
-        uint32_t call = launches_of(trace, KIND_KERNEL)[work.row];
-        int64_t tid =
-            call == NO_ROW ? NO_VALUE : span_track(trace, trace_kind(trace, KIND_API), call)->tid;
-        struct kernel_group *group =
-            keys_at(&tally->groups,
-                    KEY(0, 0, STYLE_NONE, span_track(trace, tally->kernels->spans, work.row)->pid,
-                        tid, name));
-        distribution_add(&group->durations, duration);
-        return;
-    }
-    uint32_t row = tally->ranges->row[position], known = tally->instances.count;
-    const struct track *track = span_track(trace, tally->ranges->spans, row);
-    uint32_t number = keys_add(&tally->groups, KEY(tally->range_names[row], track->domain,
-                                                   track->style, track->pid, track->tid, name));
-    struct kernel_group *group = keys_value(&tally->groups, number);
-    distribution_add(&group->durations, duration);
-    group->instances += keys_add(&tally->instances, KEY(number, row)) == known;
-}
-
-static bool run_kernel_sum(struct run *run, GError **error)
-{
-    launches_want(run->trace, BIT(KIND_KERNEL));
-    trace_want(run->trace, KIND_NVTX, 0);
-    work_names_want(run);
-    if (!run_require(run, BIT(KIND_NVTX), error) || !run_require(run, BIT(KIND_KERNEL), error))
-        return false;
-    const struct selected *kernels = select_spans(run->selection, KIND_KERNEL, 0, SELECT_LENIENT);
-    struct kernel_tally tally = {run,
-                                 kernels,
-                                 work_names(run, kernels),
-                                 range_names(run->trace, run->selection->selector->fold_names),
-                                 NULL,
-                                 {6, sizeof(struct kernel_group)},
-                                 {2},
-                                 g_new0(uint8_t, kernels->count + 1)};
-    for (size_t i = 0; i < G_N_ELEMENTS(styles); i++) {
-        struct nesting *ranges = nesting_of(run->trace, KIND_NVTX, BIT(styles[i]));
-        tally.ranges = ranges;
-        visit_owned_work(run->selection, ranges, BIT(KIND_KERNEL), SELECT_LENIENT, tally_kernel,
-                         &tally);
-    }
-    struct table *table = run_table(run);
-    for (uint32_t i = 0; i < tally.groups.count; i++) {
-        const int64_t *key = keys_key(&tally.groups, i);
-        struct kernel_group *group = keys_value(&tally.groups, i);
-        if (selection_has_thread(run->selection, key[3], key[4]))
-            TABLE_ADD(table, distribution_cell(&group->durations),
-                      string_cell(run, range_title(run->trace, key[0], key[1])),
-                      text_cell(key[2] ? style_name(key[2]) : NULL), integer_cell(key[3]),
-                      integer_cell(key[4]), integer_cell(group->instances),
-                      string_cell(run, key[5]));
-        distribution_deinit(&group->durations);
-    }
-    keys_deinit(&tally.groups);
-    keys_deinit(&tally.instances);
-    g_free(tally.misses);
-    return true;
-}
-
-#define STYLE                                       \
-    {                                               \
-        "Style", COLUMN_TEXT, "PushPop or StartEnd" \
-    }
-#define THREAD           \
-    {"PID", COLUMN_ID},  \
-    {                    \
-        "TID", COLUMN_ID \
-    }
 #define FAMILY                                                                                    \
     {"Lvl", COLUMN_ID, "Depth, from 0"}, {"NumChild", COLUMN_COUNT, "Ranges directly inside it"}, \
         {"RangeId", COLUMN_ID, "Its row in the file"}, {"ParentId", COLUMN_ID},                   \
@@ -331,7 +252,7 @@ static const struct table_spec pushpop_table = {
                             {"DurChild", COLUMN_DURATION, "Spent in its children"},
                             {"DurNonChild", COLUMN_DURATION, "The rest"},
                             {"Name", COLUMN_TEXT},
-                            THREAD,
+                            RANGE_THREAD,
                             FAMILY,
                             {"NameTree", COLUMN_TEXT, "The name after two dashes a level"},
                             {0}},
@@ -344,8 +265,8 @@ static const struct table_spec projection_trace_table = {
                             {"Projected Duration", COLUMN_DURATION, "Until the end of the last"},
                             {"Orig Start", COLUMN_TIME},
                             {"Orig Duration", COLUMN_DURATION},
-                            STYLE,
-                            THREAD,
+                            RANGE_STYLE,
+                            RANGE_THREAD,
                             {"NumGPUOps", COLUMN_COUNT},
                             FAMILY,
                             {0}},
@@ -360,7 +281,7 @@ static const struct table_spec projection_sum_table = {
         VALUES("depth"),
         VALUES("children"),
         {"Range", COLUMN_TEXT},
-        STYLE,
+        RANGE_STYLE,
         {"Total Proj Time", COLUMN_DURATION, "On the GPU", FOLD_TOTAL, "values"},
         {"Total Range Time", COLUMN_DURATION, "On the CPU", FOLD_SUM},
         {"Range Instances", COLUMN_COUNT, "Those that launched work", FOLD_COUNT, "values"},
@@ -373,32 +294,12 @@ static const struct table_spec projection_sum_table = {
     TABLE_GROUPED | TABLE_NVIDIA,
     "-Total Proj Time"};
 
-static const struct table_spec kernel_sum_table = {
-    NULL,
-    "Kernels by NVTX range",
-    "A kernel counts for every range around its launch; one with no range has an empty name.",
-    (const struct column[]){
-        VALUES("values"),
-        {"NVTX Range", COLUMN_TEXT},
-        STYLE,
-        THREAD,
-        {"NVTX Inst", COLUMN_COUNT, "Instances of the range that launched the kernel", FOLD_SUM},
-        {"Kern Inst", COLUMN_COUNT, "Kernels", FOLD_COUNT, "values"},
-        {"Total Time", COLUMN_DURATION, "Of the kernels", FOLD_TOTAL, "values"},
-        SPREAD("", COLUMN_DURATION, "values"),
-        {"Kernel Name", COLUMN_TEXT},
-        {0}},
-    TABLE_GROUPED | TABLE_NVIDIA,
-    "NVTX Range,PID,TID,-Total Time"};
-
-const struct report nvtx_reports[] = {
+const struct report nvtx_range_reports[] = {
     {"nvtx_pushpop_trace", "Every push/pop range, with its place among the others",
-     run_pushpop_trace, &pushpop_table, .aliases = "nvtxpptrace"},
-    {"nvtx_gpu_proj_sum", "NVTX ranges by the GPU time that they span", run_projection_sum,
-     &projection_sum_table},
-    {"nvtx_gpu_proj_trace", "Every NVTX range projected onto the GPU", run_projection_trace,
-     &projection_trace_table, .aliases = "nvtxgpuproj"},
-    {"nvtx_kern_sum", "Kernels by the ranges that launched them", run_kernel_sum, &kernel_sum_table,
-     NULL, "base mangled", "nvtxkernsum", .reach = REACH_LAUNCHES},
+     declare_pushpop_trace, run_pushpop_trace, &pushpop_table, .aliases = "nvtxpptrace"},
+    {"nvtx_gpu_proj_sum", "NVTX ranges by the GPU time that they span", declare_projection,
+     run_projection_sum, &projection_sum_table},
+    {"nvtx_gpu_proj_trace", "Every NVTX range projected onto the GPU", declare_projection_trace,
+     run_projection_trace, &projection_trace_table, .aliases = "nvtxgpuproj"},
     {0},
 };

@@ -1,5 +1,5 @@
 /* NVIDIA's summaries that are one and the same computation over different kinds. */
-#include "reports/families.h"
+#include "reports/report.h"
 
 #include "analysis/name_groups.h"
 #include "base/parallel.h"
@@ -133,8 +133,7 @@ static bool group_share(void *context, unsigned worker G_GNUC_UNUSED, size_t sha
 static void sum_kind(struct run *run, struct table *table, size_t kind)
 {
     const struct sum *sum = run->query->report->data;
-    const struct selected *selected =
-        select_spans(run->selection, kind, attributes_of(sum), SELECT_STRICT);
+    const struct selected *selected = select_spans(run->selection, kind, SELECT_STRICT);
     const uint32_t *names = work_names(run, selected);
     g_autofree int64_t *classes = classify_tracks(run->trace, sum);
     struct grouping grouping = {run->trace, sum,     selected,
@@ -148,14 +147,13 @@ static void sum_kind(struct run *run, struct table *table, size_t kind)
     }
 }
 
-static void want_sum(struct run *run)
+static void declare_sum(struct needs *needs, const struct query *query)
 {
-    const struct sum *sum = run->query->report->data;
-    selection_want(run->selection, sum->kinds, attributes_of(sum));
-    work_names_want(run);
-    /* For note_whole_graphs(). */
-    if (sum->kinds & BIT(KIND_KERNEL) && !trace_kind(run->trace, KIND_GRAPH)->is_counted)
-        trace_want(run->trace, KIND_GRAPH, 0);
+    const struct sum *sum = query->report->data;
+    need_selected(needs, sum->kinds, SELECT_STRICT, attributes_of(sum));
+    need_work_names(needs, query);
+    if (sum->kinds & BIT(KIND_KERNEL))
+        needs->counted |= BIT(KIND_GRAPH);
 }
 
 static bool run_sum(struct run *run, GError **error)
@@ -197,7 +195,7 @@ static bool run_sum(struct run *run, GError **error)
     TIMES(title, "Instances", TEXT("Category", "Call, kernel or memory operation"), \
           TEXT("Operation", "Its name"))
 #define OF(...) (&(const struct sum){__VA_ARGS__})
-#define AS_SUM .reach = REACH_WINDOW, .want = want_sum
+
 #define COPIES (BIT(KIND_MEMCPY) | BIT(KIND_MEMSET))
 #define START_END (BIT(STYLE_START_END) | BIT(STYLE_ACROSS_THREADS))
 
@@ -215,71 +213,72 @@ static const struct table_spec size_table = {
     "-Total"};
 
 const struct report sum_reports[] = {
-    {"nvtx_sum", "NVTX ranges by name", run_sum,
+    {"nvtx_sum", "NVTX ranges by name", declare_sum, run_sum,
      TIMES("NVTX ranges", "Instances", TEXT("Style", "PushPop or StartEnd"),
            TEXT("Range", "[DOMAIN:]name")),
-     OF(BIT(KIND_NVTX), BY_STYLE, BIT(STYLE_PUSH_POP) | START_END), NULL, "nvtxsum", AS_SUM},
-    {"nvtx_pushpop_sum", "NVTX push/pop ranges by name", run_sum, RANGES("NVTX push/pop ranges"),
-     OF(BIT(KIND_NVTX), .styles = BIT(STYLE_PUSH_POP)), NULL, "nvtxppsum", AS_SUM},
-    {"nvtx_startend_sum", "NVTX start/end ranges by name", run_sum, RANGES("NVTX start/end ranges"),
-     OF(BIT(KIND_NVTX), .styles = START_END), NULL, "nvtxsesum", AS_SUM},
-    {"osrt_sum", "OS runtime calls by name", run_sum, CALLS("OS runtime calls"), OF(BIT(KIND_OSRT)),
-     NULL, "osrtsum", AS_SUM},
-    {"syscall_sum", "System calls by name", run_sum, CALLS("System calls"), OF(BIT(KIND_SYSCALL)),
-     AS_SUM},
-    {"cuda_api_sum", "CUDA API calls by name", run_sum, CALLS("CUDA API calls"), OF(BIT(KIND_API)),
-     NULL, "cudaapisum", AS_SUM},
-    {"cuda_gpu_kern_sum", "CUDA kernels by name", run_sum,
+     OF(BIT(KIND_NVTX), BY_STYLE, BIT(STYLE_PUSH_POP) | START_END), NULL, "nvtxsum"},
+    {"nvtx_pushpop_sum", "NVTX push/pop ranges by name", declare_sum, run_sum,
+     RANGES("NVTX push/pop ranges"), OF(BIT(KIND_NVTX), .styles = BIT(STYLE_PUSH_POP)), NULL,
+     "nvtxppsum"},
+    {"nvtx_startend_sum", "NVTX start/end ranges by name", declare_sum, run_sum,
+     RANGES("NVTX start/end ranges"), OF(BIT(KIND_NVTX), .styles = START_END), NULL, "nvtxsesum"},
+    {"osrt_sum", "OS runtime calls by name", declare_sum, run_sum, CALLS("OS runtime calls"),
+     OF(BIT(KIND_OSRT)), NULL, "osrtsum"},
+    {"syscall_sum", "System calls by name", declare_sum, run_sum, CALLS("System calls"),
+     OF(BIT(KIND_SYSCALL))},
+    {"cuda_api_sum", "CUDA API calls by name", declare_sum, run_sum, CALLS("CUDA API calls"),
+     OF(BIT(KIND_API)), NULL, "cudaapisum"},
+    {"cuda_gpu_kern_sum", "CUDA kernels by name", declare_sum, run_sum,
      TIMES("CUDA kernels", "Instances", TEXT("Name", "The kernel")), OF(BIT(KIND_KERNEL)),
-     KERNEL_ARGUMENTS, "gpukernsum", AS_SUM},
-    {"cuda_gpu_kern_gb_sum", "CUDA kernels by name, grid and block", run_sum,
+     KERNEL_ARGUMENTS, "gpukernsum"},
+    {"cuda_gpu_kern_gb_sum", "CUDA kernels by name, grid and block", declare_sum, run_sum,
      TIMES("CUDA kernels by grid and block", "Instances", TEXT("GridXYZ", "Blocks in the grid"),
            TEXT("BlockXYZ", "Threads in a block"), TEXT("Name", "The kernel")),
-     OF(BIT(KIND_KERNEL), BY_GEOMETRY), KERNEL_ARGUMENTS, "gpukerngbsum", AS_SUM},
-    {"cuda_gpu_mem_time_sum", "CUDA copies and memsets, by time", run_sum,
+     OF(BIT(KIND_KERNEL), BY_GEOMETRY), KERNEL_ARGUMENTS, "gpukerngbsum"},
+    {"cuda_gpu_mem_time_sum", "CUDA copies and memsets, by time", declare_sum, run_sum,
      TIMES("CUDA copies and memsets, by time", "Count", TEXT("Operation", "The direction")),
-     OF(COPIES), NULL, "gpumemtimesum", AS_SUM},
-    {"cuda_gpu_mem_size_sum", "CUDA copies and memsets, by size", run_sum, &size_table,
-     OF(COPIES, .of_bytes = true), NULL, "gpumemsizesum", AS_SUM},
-    {"cuda_gpu_sum", "CUDA kernels, copies and memsets", run_sum,
+     OF(COPIES), NULL, "gpumemtimesum"},
+    {"cuda_gpu_mem_size_sum", "CUDA copies and memsets, by size", declare_sum, run_sum, &size_table,
+     OF(COPIES, .of_bytes = true), NULL, "gpumemsizesum"},
+    {"cuda_gpu_sum", "CUDA kernels, copies and memsets", declare_sum, run_sum,
      OPERATIONS("CUDA kernels, copies and memsets"), OF(BIT(KIND_KERNEL) | COPIES, BY_CATEGORY),
-     KERNEL_ARGUMENTS, "gpusum", AS_SUM},
-    {"cuda_api_gpu_sum", "CUDA calls, kernels, copies and memsets", run_sum,
+     KERNEL_ARGUMENTS, "gpusum"},
+    {"cuda_api_gpu_sum", "CUDA calls, kernels, copies and memsets", declare_sum, run_sum,
      OPERATIONS("CUDA calls, kernels, copies and memsets"),
-     OF(BIT(KIND_API) | BIT(KIND_KERNEL) | COPIES, BY_CATEGORY), KERNEL_ARGUMENTS, "apigpusum",
-     AS_SUM},
-    {"mpi_event_sum", "MPI calls by name", run_sum,
+     OF(BIT(KIND_API) | BIT(KIND_KERNEL) | COPIES, BY_CATEGORY), KERNEL_ARGUMENTS, "apigpusum"},
+    {"mpi_event_sum", "MPI calls by name", declare_sum, run_sum,
      TIMES("MPI calls", "Instances", TEXT("Source", "The family of calls"),
            TEXT("Name", "The function")),
-     OF(BIT(KIND_MPI), BY_FAMILY), AS_SUM},
-    {"openmp_sum", "OpenMP events by name", run_sum,
+     OF(BIT(KIND_MPI), BY_FAMILY)},
+    {"openmp_sum", "OpenMP events by name", declare_sum, run_sum,
      TIMES("OpenMP events", "Count", TEXT("Name", "The event")), OF(BIT(KIND_OPENMP)), NULL,
-     "openmpevtsum", AS_SUM},
-    {"openacc_sum", "OpenACC events by name and source line", run_sum,
+     "openmpevtsum"},
+    {"openacc_sum", "OpenACC events by name and source line", declare_sum, run_sum,
      TIMES("OpenACC events", "Count", TEXT("Name", "event@file:line")),
-     OF(BIT(KIND_OPENACC), .with_source_line = true), NULL, "openaccsum", AS_SUM},
-    {"opengl_khr_range_sum", "OpenGL debug ranges on the CPU", run_sum,
-     RANGES("OpenGL debug ranges"), OF(BIT(KIND_OPENGL_MARKER)), NULL, "khrdebugsum", AS_SUM},
-    {"opengl_khr_gpu_range_sum", "OpenGL debug ranges on the GPU", run_sum,
-     RANGES("OpenGL GPU debug ranges"), OF(BIT(KIND_OPENGL_GPU_MARKER)), NULL, "khrdebuggpusum",
-     AS_SUM},
-    {"vulkan_api_sum", "Vulkan calls by name", run_sum, CALLS("Vulkan calls"), OF(BIT(KIND_VULKAN)),
-     NULL, "vulkanapisum", AS_SUM},
-    {"vulkan_marker_sum", "Vulkan debug ranges on the CPU", run_sum, RANGES("Vulkan debug ranges"),
-     OF(BIT(KIND_VULKAN_MARKER), .needs_text = true), NULL, "vulkanmarkerssum", AS_SUM},
-    {"vulkan_gpu_marker_sum", "Vulkan debug ranges on the GPU", run_sum,
+     OF(BIT(KIND_OPENACC), .with_source_line = true), NULL, "openaccsum"},
+    {"opengl_khr_range_sum", "OpenGL debug ranges on the CPU", declare_sum, run_sum,
+     RANGES("OpenGL debug ranges"), OF(BIT(KIND_OPENGL_MARKER)), NULL, "khrdebugsum"},
+    {"opengl_khr_gpu_range_sum", "OpenGL debug ranges on the GPU", declare_sum, run_sum,
+     RANGES("OpenGL GPU debug ranges"), OF(BIT(KIND_OPENGL_GPU_MARKER)), NULL, "khrdebuggpusum"},
+    {"vulkan_api_sum", "Vulkan calls by name", declare_sum, run_sum, CALLS("Vulkan calls"),
+     OF(BIT(KIND_VULKAN)), NULL, "vulkanapisum"},
+    {"vulkan_marker_sum", "Vulkan debug ranges on the CPU", declare_sum, run_sum,
+     RANGES("Vulkan debug ranges"), OF(BIT(KIND_VULKAN_MARKER), .needs_text = true), NULL,
+     "vulkanmarkerssum"},
+    {"vulkan_gpu_marker_sum", "Vulkan debug ranges on the GPU", declare_sum, run_sum,
      RANGES("Vulkan GPU debug ranges"), OF(BIT(KIND_VULKAN_GPU), .needs_text = true), NULL,
-     "vulkangpumarkersum", AS_SUM},
-    {"dx11_pix_sum", "DirectX 11 PIX ranges", run_sum, RANGES("DirectX 11 PIX ranges"),
-     OF(BIT(KIND_DX11_PIX), .needs_text = true), NULL, "dx11pixsum", AS_SUM},
-    {"dx12_pix_sum", "DirectX 12 PIX ranges on the CPU", run_sum, RANGES("DirectX 12 PIX ranges"),
-     OF(BIT(KIND_DX12_PIX), .needs_text = true), NULL, "dx12pixsum pixsum", AS_SUM},
-    {"dx12_gpu_marker_sum", "DirectX 12 PIX ranges on the GPU", run_sum,
+     "vulkangpumarkersum"},
+    {"dx11_pix_sum", "DirectX 11 PIX ranges", declare_sum, run_sum, RANGES("DirectX 11 PIX ranges"),
+     OF(BIT(KIND_DX11_PIX), .needs_text = true), NULL, "dx11pixsum"},
+    {"dx12_pix_sum", "DirectX 12 PIX ranges on the CPU", declare_sum, run_sum,
+     RANGES("DirectX 12 PIX ranges"), OF(BIT(KIND_DX12_PIX), .needs_text = true), NULL,
+     "dx12pixsum pixsum"},
+    {"dx12_gpu_marker_sum", "DirectX 12 PIX ranges on the GPU", declare_sum, run_sum,
      RANGES("DirectX 12 GPU PIX ranges"), OF(BIT(KIND_DX12_GPU), .needs_text = true), NULL,
-     "dx12gpumarkersum", AS_SUM},
-    {"nvvideo_api_sum", "NvVideo calls by name", run_sum,
+     "dx12gpumarkersum"},
+    {"nvvideo_api_sum", "NvVideo calls by name", declare_sum, run_sum,
      TIMES("NvVideo calls", "Num Calls", TEXT("Event Type", "Encode, Decode or JPEG"),
            TEXT("Name", "The function")),
-     OF(BIT(KIND_NVVIDEO), BY_FAMILY), NULL, "nvvideoapisum", AS_SUM},
+     OF(BIT(KIND_NVVIDEO), BY_FAMILY), NULL, "nvvideoapisum"},
     {0},
 };

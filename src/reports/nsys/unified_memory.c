@@ -1,5 +1,5 @@
 /* NVIDIA's reports on unified memory. */
-#include "reports/families.h"
+#include "reports/report.h"
 
 #include "reports/nsys/common.h"
 
@@ -25,16 +25,20 @@ static void add_faults(struct run *run, enum record_set set, struct keys *pages)
     }
 }
 
-static void want_pages(struct run *run)
+static void declare_pages(struct needs *needs, const struct query *query G_GNUC_UNUSED)
 {
-    trace_want(run->trace, KIND_MEMCPY, BIT(ATTR_DIRECTION) | BIT(ATTR_BYTES) | BIT(ATTR_ADDRESS));
+    /* Whole, to tell a window without migrations from a capture without them. */
+    need_whole(needs, BIT(KIND_MEMCPY), BIT(ATTR_DIRECTION) | BIT(ATTR_BYTES) | BIT(ATTR_ADDRESS));
+    need_selected(needs, BIT(KIND_MEMCPY), SELECT_LENIENT, 0);
+    need_records(needs, RECORDS_CPU_FAULTS);
+    need_records(needs, RECORDS_GPU_FAULTS);
 }
 
 /** Fills `pages`, keyed by address. */
 static bool find_pages(struct run *run, struct keys *pages, GError **error)
 {
-    const struct spans *copies = trace_spans(run->trace, KIND_MEMCPY, 0);
-    const struct selected *selected = select_spans(run->selection, KIND_MEMCPY, 0, SELECT_LENIENT);
+    const struct spans *copies = trace_spans(run->trace, KIND_MEMCPY);
+    const struct selected *selected = select_spans(run->selection, KIND_MEMCPY, SELECT_LENIENT);
     bool is_captured = trace_records(run->trace, RECORDS_CPU_FAULTS)->count ||
                        trace_records(run->trace, RECORDS_GPU_FAULTS)->count;
     for (size_t row = 0; row < copies->count; row++) {
@@ -53,9 +57,7 @@ static bool find_pages(struct run *run, struct keys *pages, GError **error)
     add_faults(run, RECORDS_CPU_FAULTS, pages);
     add_faults(run, RECORDS_GPU_FAULTS, pages);
     return is_captured ||
-           run_lacks(run, PART_RECORDS + RECORDS_GPU_FAULTS,
-                     "unified memory migrations and page faults",
-                     "--cuda-um-cpu-page-faults=true --cuda-um-gpu-page-faults=true", error);
+           run_lacks(run, TOPIC_UNIFIED_MEMORY, "unified memory migrations and page faults", error);
 }
 
 static struct cell fault_cell(struct run *run, enum record_set set, int64_t faults)
@@ -101,12 +103,17 @@ static bool run_totals(struct run *run, GError **error)
     return true;
 }
 
+static void declare_cpu_faults(struct needs *needs, const struct query *query G_GNUC_UNUSED)
+{
+    need_records(needs, RECORDS_CPU_FAULTS);
+    needs->aspects |= ASPECT_WINDOW | ASPECT_PID | ASPECT_TRACK;
+}
+
 static bool run_cpu_faults(struct run *run, GError **error)
 {
     const struct records *faults = trace_records(run->trace, RECORDS_CPU_FAULTS);
     if (!faults->count)
-        return run_lacks(run, PART_RECORDS + RECORDS_CPU_FAULTS, "unified memory CPU page faults",
-                         "--cuda-um-cpu-page-faults=true", error);
+        return run_lacks(run, TOPIC_CPU_FAULTS, "unified memory CPU page faults", error);
     struct table *table = run_table(run);
     for (size_t row = 0; row < faults->count; row++)
         if (has_fault(run, faults, row))
@@ -154,12 +161,12 @@ static const struct table_spec fault_table = {
     TABLE_GROUPED | TABLE_NVIDIA,
     "-CPU Page Faults"};
 
-const struct report memory_reports[] = {
-    {"um_sum", "Unified memory migrations and faults by address", run_pages, &page_table, NULL,
-     "rows=N", "unifiedmemory", .want = want_pages},
-    {"um_total_sum", "Unified memory migrations and faults in all", run_totals, &total_table,
-     .aliases = "unifiedmemorytotals", .want = want_pages},
-    {"um_cpu_page_faults_sum", "Unified memory CPU page faults by instruction", run_cpu_faults,
-     &fault_table, .aliases = "umcpupagefaults"},
+const struct report unified_memory_reports[] = {
+    {"um_sum", "Unified memory migrations and faults by address", declare_pages, run_pages,
+     &page_table, NULL, "rows=N", "unifiedmemory"},
+    {"um_total_sum", "Unified memory migrations and faults in all", declare_pages, run_totals,
+     &total_table, .aliases = "unifiedmemorytotals"},
+    {"um_cpu_page_faults_sum", "Unified memory CPU page faults by instruction", declare_cpu_faults,
+     run_cpu_faults, &fault_table, .aliases = "umcpupagefaults"},
     {0},
 };

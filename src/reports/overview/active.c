@@ -1,5 +1,5 @@
 /* How long the selected spans were active: in all, by group, and over time. */
-#include "reports/families.h"
+#include "reports/report.h"
 
 #include "analysis/gpu/busy.h"
 #include "analysis/name_groups.h"
@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "base/suggest.h"
 #include "base/units.h"
+#include "timeline/timeline.h"
 
 #include <string.h>
 
@@ -38,6 +39,7 @@ struct tally {
     bool has[DIMENSIONS];
     int64_t every;
     struct keys classes; /* a value for each dimension but the name */
+
     struct name_groups groups;
     const struct intervals *window;
 };
@@ -147,10 +149,11 @@ static struct table *create_table(const struct tally *tally)
     return result_add_table(tally->run->result, &spec);
 }
 
-static void add_row(const struct tally *tally, struct table *table, const int64_t *key,
-                    struct interval bucket, const struct active_group *sums, int64_t window)
+/** `class` has a value for each dimension but the name. */
+static void add_row(const struct tally *tally, struct table *table, const int64_t *class,
+                    const char *name, struct interval bucket, const struct active_group *sums,
+                    int64_t window)
 {
-    const int64_t *class = keys_key(&tally->classes, key[1]);
     struct cell cells[DIMENSIONS + 8], *next = cells;
     if (tally->every != NO_VALUE) {
         *next++ = integer_cell(bucket.start);
@@ -165,10 +168,18 @@ static void add_row(const struct tally *tally, struct table *table, const int64_
         enum dimension dimension = tally->shown[i];
         *next++ = dimension == OF_KIND
                       ? text_cell(trace_kind(tally->run->trace, class[OF_KIND])->about.name)
-                  : dimension == OF_NAME ? string_cell(tally->run, key[0])
+                  : dimension == OF_NAME ? name_cell(name)
                                          : integer_cell(class[dimension]);
     }
     table_add(table, cells);
+}
+
+static void add_group(const struct tally *tally, struct table *table, uint32_t number,
+                      struct interval bucket, const struct active_group *sums, int64_t window)
+{
+    const int64_t *key = keys_key(&tally->groups.keys, number);
+    add_row(tally, table, keys_key(&tally->classes, key[1]), trace_text(tally->run->trace, key[0]),
+            bucket, sums, window);
 }
 
 static void add_series(const struct tally *tally, struct table *table,
@@ -207,7 +218,7 @@ static void add_series(const struct tally *tally, struct table *table,
                             : add_saturating(sums[b].total, filled);
         sums[b].active = intervals_covered_by_both(tally->window, &active, bucket);
         if (length)
-            add_row(tally, table, keys_key(&tally->groups.keys, number), bucket, &sums[b], length);
+            add_group(tally, table, number, bucket, &sums[b], length);
     }
 }
 
@@ -238,8 +249,7 @@ static bool add_rows(struct tally *tally, GError **error)
         parallel_for(groups->count, measure_group, tally, NULL);
     for (uint32_t i = 0; i < groups->count; i++) {
         if (tally->every == NO_VALUE)
-            add_row(tally, table, keys_key(groups, i), (struct interval){0}, keys_value(groups, i),
-                    window);
+            add_group(tally, table, i, (struct interval){0}, keys_value(groups, i), window);
         else if (buckets.count)
             add_series(tally, table, &buckets, i);
     }
@@ -260,14 +270,14 @@ static bool check_captured(struct run *run, GError **error)
         chosen |= kind < BUILTIN_KINDS ? BIT(kind) : 0;
         missing |= kind < BUILTIN_KINDS && !count ? BIT(kind) : 0;
     }
-    bool lacks_gpu = chosen & GPU_KIND_BITS && !has_gpu_activity(run->trace);
+    bool lacks_gpu = chosen & GPU_KIND_BITS && !trace_count(run->trace, GPU_KIND_BITS);
     if (!spans && !selector->kinds->len && !selector->tracks->len && !selector->launched_in->len)
-        return fail(error, ERROR_NOT_CAPTURED,
-                    "no events were captured; profile with `nsys profile --trace=cuda,nvtx,osrt`");
+        return fail(error, ERROR_NOT_CAPTURED, "no events were captured; %s",
+                    trace_advice(run->trace, TOPIC_ANY_EVENTS));
     if (!spans && missing)
         return run_require(run, lacks_gpu ? GPU_KIND_BITS : missing, error);
     if (!selector->kinds->len)
-        missing = lacks_gpu && trace_kind(run->trace, KIND_API)->census.count ? GPU_KIND_BITS : 0;
+        missing = lacks_gpu && trace_count(run->trace, BIT(KIND_API)) ? GPU_KIND_BITS : 0;
     else if ((chosen & GPU_KIND_BITS) == GPU_KIND_BITS && !lacks_gpu)
         missing &= ~GPU_KIND_BITS;
     for (uint64_t some; missing; missing &= ~some) {
@@ -279,43 +289,106 @@ static bool check_captured(struct run *run, GError **error)
     return true;
 }
 
+static bool tally_spans(struct tally *tally, GError **error)
+{
+    struct run *run = tally->run;
+    size_t kinds = run->trace->kinds->len;
+    /* Folding adds names, which the groups must know of. */
+    for (size_t kind = 0; kind < kinds; kind++)
+        select_spans(run->selection, kind, SELECT_STRICT);
+    tally->groups = name_groups_init(run->trace, sizeof(struct active_group));
+    if (!tally->shown_count)
+        name_group(&tally->groups, 0,
+                   keys_add(&tally->classes, KEY(NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE,
+                                                 NO_VALUE, NO_VALUE)));
+    for (size_t kind = 0; kind < kinds; kind++)
+        tally_kind(tally, select_spans(run->selection, kind, SELECT_STRICT));
+
+    bool ok = add_rows(tally, error);
+    for (uint32_t i = 0; i < tally->groups.keys.count; i++)
+        intervals_deinit(&((struct active_group *)keys_value(&tally->groups.keys, i))->time);
+    name_groups_deinit(&tally->groups);
+    keys_deinit(&tally->classes);
+    return ok;
+}
+
+/** The timeline has sums for all, for each kind, and for each name of a kind. */
+static bool suits_timeline(const struct query *query, const struct selector *selector)
+{
+    const char *by = query_argument(query, "by") ?: "kind";
+    return !query_argument(query, "every") && lod_tally_suits(selector) &&
+           g_strv_contains((const char *const[]){"all", "kind", "kind,name", NULL}, by);
+}
+
+/** Smaller for the sums that come earlier; 0 for all where only the finished table can tell. */
+static int64_t sort_key(const struct run *run, const struct lod_sum *sum)
+{
+    const char *order = run->query->order ?: run->query->report->table->order;
+    bool is_downwards = *order == '-';
+    const char *column = order + is_downwards;
+    int64_t value = run->result->rank != NO_VALUE        ? 0
+                    : g_str_has_prefix(column, "active") ? sum->active
+                    : g_str_has_prefix(column, "total")  ? sum->total
+                    : g_str_has_prefix(column, "count")  ? sum->count
+                                                         : 0;
+    return is_downwards ? -value : value;
+}
+
+/** Leaves out rows beyond the limit, as sorting every name would take longer than the sums. */
+static void tally_timeline(const struct tally *tally)
+{
+    struct run *run = tally->run;
+    const GArray *sums = timeline_sums(run->timeline, run->selection);
+    const struct lod_names *names = timeline_names(run->timeline, run->selection->selector);
+    g_autofree const struct lod_sum **groups = g_new(const struct lod_sum *, sums->len);
+    g_autofree int64_t *keys = g_new(int64_t, sums->len);
+    size_t count = 0, limit = run->query->limit ?: SIZE_MAX;
+    for (size_t i = 0; i < sums->len; i++) {
+        const struct lod_sum *sum = groups[count] = &g_array_index(sums, struct lod_sum, i);
+        keys[count] = sort_key(run, sum);
+        count += (sum->kind != EVERY) == tally->has[OF_KIND] &&
+                 (sum->name != EVERY) == tally->has[OF_NAME];
+    }
+    int64_t last = count > limit ? select_rank(keys, count, limit) : INT64_MAX;
+    struct table *table = create_table(tally);
+    for (size_t i = 0; i < count; i++) {
+        const struct lod_sum *sum = groups[i];
+        if (sort_key(run, sum) > last)
+            run->result->left_out++;
+        else
+            add_row(tally, table, (int64_t[DIMENSIONS]){[OF_KIND] = sum->kind},
+                    sum->name == EVERY ? "" : names->text[sum->name], (struct interval){0},
+                    &(struct active_group){sum->count, sum->total, sum->active},
+                    intervals_length(tally->window));
+    }
+}
+
+static void declare_active(struct needs *needs, const struct query *query G_GNUC_UNUSED)
+{
+    need_extent(needs);
+    need_selected(needs, ALL_KIND_BITS, SELECT_STRICT, 0);
+}
+
 static bool run_active(struct run *run, GError **error)
 {
     struct tally tally = {run, .every = NO_VALUE, .classes = {DIMENSIONS}};
     if (!parse_dimensions(&tally, query_argument(run->query, "by") ?: "kind", error) ||
         !query_duration(run->query, "every", &tally.every, error))
         return false;
-    size_t kinds = run->trace->kinds->len;
-    for (size_t kind = 0; kind < kinds; kind++)
-        if (selection_has_kind(run->selection, kind))
-            trace_want(run->trace, kind, 0);
-    selection_want(run->selection, run->selection->launch_ranges ? GPU_KIND_BITS : 0, 0);
-    trace_extent(run->trace);
+
     note_profiled_apart(run->trace, run->result);
     tally.window = selection_window(run->selection);
     if (!check_captured(run, error)) {
         create_table(&tally)->spec.flags |= TABLE_QUIET;
         return false;
     }
-    for (size_t kind = 0; kind < kinds; kind++)
-        select_spans(run->selection, kind, 0, SELECT_STRICT);
-    tally.groups = name_groups_init(run->trace, sizeof(struct active_group));
-    if (!tally.shown_count)
-        name_group(&tally.groups, 0,
-                   keys_add(&tally.classes, KEY(NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE,
-                                                NO_VALUE, NO_VALUE)));
-    for (size_t kind = 0; kind < kinds; kind++)
-        tally_kind(&tally, select_spans(run->selection, kind, 0, SELECT_STRICT));
     if (run->result->rank != NO_VALUE && !run->result->per_rank)
         result_note(run->result, "active time and the window are summed over the files that have "
                                  "the group; --by rank keeps them apart");
-
-    bool ok = add_rows(&tally, error);
-    for (uint32_t i = 0; i < tally.groups.keys.count; i++)
-        intervals_deinit(&((struct active_group *)keys_value(&tally.groups.keys, i))->time);
-    name_groups_deinit(&tally.groups);
-    keys_deinit(&tally.classes);
-    return ok;
+    if (!run->timeline)
+        return tally_spans(&tally, error);
+    tally_timeline(&tally);
+    return true;
 }
 
 static const struct table_spec active_table = {
@@ -336,11 +409,11 @@ static const struct table_spec active_table = {
     "-active_ns"};
 
 const struct report active_reports[] = {
-    {"active", "Count, total and active time of the selected spans", run_active, &active_table,
-     NULL, "by=LIST every=DURATION",
+    {"active", "Count, total and active time of the selected spans", declare_active, run_active,
+     &active_table, NULL, "by=LIST every=DURATION",
      .help = "every= adds start_ns and end_ns; a span counts in each bucket that it overlaps, cut "
              "to the bucket. Grouping by stream adds "
              "process, gpu and context at the end.",
-     .reach = REACH_WINDOW},
+     .suits_timeline = suits_timeline},
     {0},
 };

@@ -1,7 +1,5 @@
-/* The rules' findings, ranked by the time at stake. */
-#include "reports/families.h"
+#include "reports/overview/analyze.h"
 
-#include "analysis/rules/rules.h"
 #include "base/parallel.h"
 #include "base/suggest.h"
 #include "base/units.h"
@@ -81,10 +79,10 @@ static void add_finding(struct run *run, struct table *table, const struct rule 
               text_cell(evidence), text_cell(rule->advice));
 }
 
-/** The DirectX rule loads a table and adds names, so it cannot run beside others. */
+/** The DirectX rule adds names to the pool, so it cannot run beside others. */
 static bool runs_alone(const struct rule *rule)
 {
-    return rule->needs & BIT(KIND_DX12);
+    return rule->kinds & BIT(KIND_DX12);
 }
 
 static bool search_rule(void *collectors, unsigned worker G_GNUC_UNUSED, size_t index,
@@ -162,6 +160,13 @@ static bool read_limits(const struct query *query, struct rule_limits *limits, G
            fail(error, ERROR_USAGE, "chunks is above the limit of 1,000,000");
 }
 
+static void declare_analyze(struct needs *needs, const struct query *query)
+{
+    const struct rule *rule;
+    find_rule(query_argument(query, "rule") ?: "all", &rule, NULL);
+    need_rules(needs, rule);
+}
+
 static bool run_analyze(struct run *run, GError **error)
 {
     const struct rule *rule;
@@ -170,9 +175,7 @@ static bool run_analyze(struct run *run, GError **error)
     if (!find_rule(query_argument(run->query, "rule") ?: "all", &rule, error) ||
         !read_limits(run->query, &limits, error) || !query_rows(run->query, 50, &rows, error))
         return false;
-    rules_want(run->trace);
-    trace_extent(run->trace);
-    if (!run_require(run, rule ? rule->needs : GPU_KIND_BITS | BIT(KIND_API) | BIT(KIND_DX12),
+    if (!run_require(run, rule ? rule->kinds : GPU_KIND_BITS | BIT(KIND_API) | BIT(KIND_DX12),
                      error))
         return false;
     struct table_spec spec = *run->query->report->table;
@@ -192,10 +195,11 @@ static const struct table_spec finding_table = {
     "-at_stake_ns"};
 
 const struct report analyze_reports[] = {
-    {"analyze", "Known ways to lose time, ranked by the time at stake", run_analyze, &finding_table,
-     NULL, "rule=NAME rows=N gap=MS threshold=PCT chunks=N under=DURATION",
+    {"analyze", "Known ways to lose time, ranked by the time at stake", declare_analyze,
+     run_analyze, &finding_table, NULL,
+     "rule=RULE rows=N gap=MS threshold=PCT chunks=N under=DURATION",
      .help = "Without a rule, each row sums one rule over one GPU or call. With a rule, each row "
              "is one occurrence.",
-     .reach = REACH_LAUNCHES},
+     .tabs = (const struct tab[]){{80, "findings", "Findings", "analyze"}, {0}}},
     {0},
 };

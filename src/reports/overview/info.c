@@ -1,5 +1,5 @@
 /* What a file holds, and what was skipped in reading it. */
-#include "reports/families.h"
+#include "reports/report.h"
 
 #include "analysis/gpu/collectives.h"
 #include "base/units.h"
@@ -57,11 +57,16 @@ static const struct table_spec tables[] = {
     {0},
 };
 
-static void add_facts(struct run *run, struct table *table, const GArray *facts)
+#define DESCRIBED_PARTS                                                         \
+    (BIT(PART_FILE) | BIT(PART_GPUS) | BIT(PART_SESSION) | BIT(PART_COUNTERS) | \
+     BIT(PART_INVENTORY) | BIT(PART_RECORDS + RECORDS_PROCESSES) |              \
+     BIT(PART_RECORDS + RECORDS_SAMPLES) | BIT(PART_RECORDS + RECORDS_DIAGNOSTICS))
+
+static void add_facts(struct table *table, const GArray *facts)
 {
     for (size_t i = 0; i < facts->len; i++)
-        TABLE_ADD(table, string_cell(run, g_array_index(facts, struct fact, i).topic),
-                  string_cell(run, g_array_index(facts, struct fact, i).text));
+        TABLE_ADD(table, name_cell(g_array_index(facts, struct fact, i).topic),
+                  name_cell(g_array_index(facts, struct fact, i).text));
 }
 
 static void add_file(struct run *run)
@@ -69,10 +74,12 @@ static void add_file(struct run *run)
     struct trace *trace = run->trace;
     const struct session *session = trace_session(trace);
     struct interval capture = trace_extent(trace);
-    trace_load(trace, PART_FACTS);
+
     struct table *table = run_table(run);
     TABLE_ADD(table, text_cell("path"), text_cell(trace->path));
-    add_facts(run, table, trace->facts);
+    for (size_t part = 0; part < TRACE_PARTS; part++)
+        if (DESCRIBED_PARTS & BIT(part))
+            add_facts(table, trace->facts[part]);
     g_autoptr(GDateTime) started =
         session->utc_ns > 0 ? g_date_time_new_from_unix_utc(session->utc_ns / 1000000000) : NULL;
     g_autofree char *date = started ? g_date_time_format_iso8601(started) : NULL;
@@ -82,8 +89,9 @@ static void add_file(struct run *run)
         {text_cell("program"), string_cell(run, session->launch)},
         {text_cell("cores"), integer_cell(session->core_count)},
         {text_cell("gpu numbers"),
-         text_cell(trace->has_unmapped_gpu ? "CUDA ordinals: the file does not map them to cards"
-                                           : NULL)},
+         text_cell(trace_has_unmapped_gpu(trace, ALL_KIND_BITS)
+                       ? "CUDA ordinals: the file does not map them to cards"
+                       : NULL)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
         if (pairs[i][1].type != CELL_NULL)
@@ -161,13 +169,21 @@ static void add_kinds(struct run *run)
     add_count(table, "(samples)", trace_records(trace, RECORDS_SAMPLES)->count, "CPU samples");
     add_count(table, "(metrics)", samples, "samples of counters");
     g_autoptr(GError) cause = NULL;
-    if (trace_kind(trace, KIND_API)->census.count && !run_require(run, GPU_KIND_BITS, &cause))
+    if (trace_count(trace, BIT(KIND_API)) && !run_require(run, GPU_KIND_BITS, &cause))
         result_note(run->result, "%s", cause->message);
 }
 
-static void add_flaw(void *table, const struct spans *spans, size_t count, const char *what)
+static void add_flaws(struct run *run)
 {
-    TABLE_ADD(table, text_cell(spans->about.name), integer_cell((int64_t)count), text_cell(what));
+    struct table *table = result_add_table(run->result, &tables[SKIPPED]);
+    for (size_t kind = 0; kind < run->trace->kinds->len; kind++) {
+        const struct spans *spans = trace_kind(run->trace, kind);
+        for (int flaw = 0; flaw < FLAWS; flaw++)
+            if (spans->census.flaws[flaw])
+                TABLE_ADD(table, text_cell(spans->about.name),
+                          integer_cell((int64_t)spans->census.flaws[flaw]),
+                          text_cell(flaw_descriptions[flaw]));
+    }
 }
 
 static void add_diagnostics(struct run *run)
@@ -190,30 +206,31 @@ static void add_diagnostics(struct run *run)
     }
 }
 
+static void declare_info(struct needs *needs, const struct query *query)
+{
+    needs->tracked = ALL_KIND_BITS;
+    needs->parts = DESCRIBED_PARTS;
+    need_mpi_rank(needs);
+    if (query_argument(query, "environment"))
+        need_part(needs, PART_ENVIRONMENT);
+}
+
 static bool run_info(struct run *run, GError **error G_GNUC_UNUSED)
 {
-    for (size_t kind = 0; kind < run->trace->kinds->len; kind++)
-        trace_want(run->trace, kind, 0);
-    trace_want_records(run->trace, RECORDS_PROCESSES);
-    trace_want_records(run->trace, RECORDS_SAMPLES);
-    trace_want_records(run->trace, RECORDS_DIAGNOSTICS);
     add_file(run);
     add_gpus_and_processes(run);
     add_kinds(run);
-    describe_flaws(run->trace, add_flaw, result_add_table(run->result, &tables[SKIPPED]));
+    add_flaws(run);
     add_diagnostics(run);
-    if (query_argument(run->query, "environment")) {
-        trace_load(run->trace, PART_ENVIRONMENT);
-        add_facts(run, result_add_table(run->result, &tables[ENVIRONMENT]),
-                  run->trace->environment);
-    }
+    if (query_argument(run->query, "environment"))
+        add_facts(result_add_table(run->result, &tables[ENVIRONMENT]), run->trace->environment);
     return true;
 }
 
 const struct report info_reports[] = {
-    {"info", "Versions, GPUs, processes, kinds and counts, and warnings", run_info, tables, NULL,
-     "environment",
+    {"info", "Versions, GPUs, processes, kinds and counts, and warnings", declare_info, run_info,
+     tables, NULL, "environment",
      .help = "It describes the whole file, whatever is selected. The environment can hold secrets.",
-     .reach = REACH_NOTHING, .has_several_tables = true},
+     .has_several_tables = true},
     {0},
 };

@@ -1,17 +1,20 @@
 /* Where the time went, on one screen. */
-#include "reports/families.h"
+#include "reports/report.h"
 
 #include "analysis/gpu/busy.h"
-#include "analysis/gpu/gaps.h"
+
 #include "analysis/host/calls.h"
 #include "analysis/name_groups.h"
-#include "analysis/rules/rules.h"
+
 #include "base/parallel.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "model/profile.h"
+
 #include "model/ranges.h"
-#include "reports/pm/pm.h"
+#include "reports/gpu/gaps.h"
+#include "reports/overview/analyze.h"
+#include "reports/pm/launches.h"
+#include "reports/strip.h"
 
 #include <string.h>
 
@@ -128,14 +131,6 @@ static struct table *add_table(struct run *run, size_t which, size_t top)
     return table;
 }
 
-static size_t count_events(const struct trace *trace)
-{
-    size_t events = 0;
-    for (size_t kind = 0; kind < trace->kinds->len; kind++)
-        events += trace_kind(trace, kind)->census.count;
-    return events;
-}
-
 static void add_overview(struct run *run)
 {
     const struct intervals *window = selection_window(run->selection);
@@ -143,7 +138,8 @@ static void add_overview(struct run *run)
     struct table *table = add_table(run, OVERVIEW, 0);
     TABLE_ADD(table, integer_cell(extent.start), integer_cell(extent.end),
               integer_cell(intervals_length(window)),
-              integer_cell((int64_t)count_events(run->trace)), text_cell(run->trace->path));
+              integer_cell((int64_t)trace_count(run->trace, ALL_KIND_BITS)),
+              text_cell(run->trace->path));
     if (table->has_rank) {
         table->spec.title = "Files";
         return;
@@ -170,8 +166,8 @@ static void add_gpus(struct run *run)
 {
     const GArray *uses = gpu_uses(run->selection, SELECT_LENIENT, false);
     const struct intervals *window = selection_window(run->selection);
-    bool has_kernels = trace_kind(run->trace, KIND_KERNEL)->census.count ||
-                       trace_kind(run->trace, KIND_GRAPH)->census.count;
+    bool has_kernels =
+        trace_count(run->trace, BIT(KIND_KERNEL)) || trace_count(run->trace, BIT(KIND_GRAPH));
     struct table *table = add_table(run, GPUS, 0);
     for (size_t i = 0; i < uses->len; i++) {
         const struct gpu_use *use = &g_array_index(uses, struct gpu_use, i);
@@ -190,14 +186,15 @@ static void add_gpus(struct run *run)
                   integer_cell(length - busy), integer_cell(length), text_cell(strip));
     }
     g_autoptr(GError) cause = NULL;
-    if (!has_kernels && !run_require(run, uses->len ? BIT(KIND_KERNEL) : GPU_KIND_BITS, &cause))
-        result_note(run->result, "%s",
-                    uses->len ? "CUDA kernels were not captured, so any that ran count as idle; "
-                                "profile with `nsys profile --trace=cuda`"
-                              : cause->message);
+    if (!has_kernels && uses->len)
+        result_note(run->result,
+                    "CUDA kernels were not captured, so any that ran count as idle; %s",
+                    trace_advice(run->trace, (enum topic)KIND_KERNEL));
+    else if (!has_kernels && !run_require(run, GPU_KIND_BITS, &cause))
+        result_note(run->result, "%s", cause->message);
     for (const size_t *kind = (const size_t[]){KIND_DX12_GPU, KIND_VULKAN_GPU, KIND_OPENGL_GPU, 0};
          *kind; kind++)
-        if (trace_kind(run->trace, *kind)->census.count)
+        if (trace_count(run->trace, BIT(*kind)))
             result_note(
                 run->result,
                 "GPU rows count CUDA work only; `nspan active --kind %s` shows the graphics work",
@@ -241,7 +238,7 @@ static void add_blocking(struct run *run)
                                       add_saturating(sum->transfer, call->transfer),
                                       add_saturating(sum->other, call->other)};
     }
-    bool can_split = has_gpu_activity(run->trace);
+    bool can_split = trace_count(run->trace, GPU_KIND_BITS);
     struct table *table = add_table(run, BLOCKING, TOP_ROWS);
     for (uint32_t i = 0; i < groups.keys.count; i++) {
         const struct blocking_call *sum = keys_value(&groups.keys, i);
@@ -317,7 +314,7 @@ static bool has_numbered_names(const struct totals *totals)
 /** Returns whether --fold-names would shorten the list. */
 static bool add_top(struct run *run, size_t which, size_t kind)
 {
-    struct totals totals = {run->trace, select_spans(run->selection, kind, 0, SELECT_LENIENT)};
+    struct totals totals = {run->trace, select_spans(run->selection, kind, SELECT_LENIENT)};
     totals.shares = parallel_shares(totals.selected->count);
     parallel_for(totals.shares, total_share, &totals, NULL);
     bool should_fold = kind == KIND_NVTX && has_numbered_names(&totals);
@@ -356,7 +353,7 @@ static void add_next(struct run *run, bool should_fold)
     run->result->per_rank = false;
     struct table *table = add_table(run, NEXT, 0);
     run->result->per_rank = per_rank;
-    bool has_gpu = has_gpu_activity(run->trace);
+    bool has_gpu = trace_count(run->trace, GPU_KIND_BITS);
     suggest(run, table, "the timeline", "view", "");
     if (has_gpu)
         suggest(run, table, "advice", "analyze", "");
@@ -364,21 +361,27 @@ static void add_next(struct run *run, bool should_fold)
         suggest(run, table, "slow ranks", "stats", " -r ranks,stragglers");
     suggest(run, table, has_gpu ? "each kernel" : "each name", has_gpu ? "stats" : "active",
             has_gpu ? " -r cuda_gpu_sum" : " --by kind,name");
-    if (trace_kind(run->trace, KIND_NVTX)->census.count)
+    if (trace_count(run->trace, BIT(KIND_NVTX)))
         suggest(run, table, "the range tree", "stats",
                 should_fold ? " -r nvtx_tree --fold-names" : " -r nvtx_tree");
-    if (trace_kind(run->trace, KIND_CPU)->census.count)
+    if (trace_count(run->trace, BIT(KIND_CPU)))
         suggest(run, table, "the CPU", "stats", " -r threads,functions");
+}
+
+static void declare_summary(struct needs *needs, const struct query *query G_GNUC_UNUSED)
+{
+    need_rules(needs, NULL);
+    need_gaps(needs);
+    need_selected(needs, BIT(KIND_NVTX), SELECT_LENIENT, 0);
+    need_records(needs, RECORDS_THREADS);
+    need_part(needs, PART_GPUS);
+    need_part(needs, PART_SESSION);
 }
 
 static bool run_summary(struct run *run, GError **error)
 {
-    if (trace_profile(run->trace))
+    if (run->trace->profile)
         return summarise_profile(run, error);
-    rules_want(run->trace);
-    explain_gaps_want(run->trace);
-    trace_extent(run->trace);
-    trace_session(run->trace);
     add_overview(run);
     add_gpus(run);
     add_threads(run);
@@ -392,7 +395,7 @@ static bool run_summary(struct run *run, GError **error)
     struct table *findings =
         add_findings(run, &tables[FINDINGS], NULL, &default_rule_limits, TOP_ROWS);
     findings->columns[table_column(findings, "advice")].flags |= MACHINES_ONLY;
-    if (!count_events(run->trace)) {
+    if (!trace_count(run->trace, ALL_KIND_BITS)) {
         add_table(run, NEXT, 0);
         return fail(error, ERROR_NOT_CAPTURED,
                     "no events were captured; `nspan info` shows what the profiler said");
@@ -403,8 +406,8 @@ static bool run_summary(struct run *run, GError **error)
 
 const struct report summary_reports[] = {
     {"summary", "Where the time went: GPUs, threads, blocking calls, top names and gaps",
-     run_summary, tables, NULL, "files=TEXT",
-     .help = "--limit sets how many rows the top lists have.", .reach = REACH_LAUNCHES,
-     .has_several_tables = true},
+     declare_summary, run_summary, tables, NULL, "files=TEXT",
+     .help = "--limit sets how many rows the top lists have.", .has_several_tables = true,
+     .tabs = (const struct tab[]){{10, "summary", "Where the time went", "summary"}, {0}}},
     {0},
 };

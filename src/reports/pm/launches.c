@@ -1,13 +1,14 @@
-/* What a Nsight Compute report holds: its results, their sampled metrics and their scalars. */
-#include "reports/pm/pm.h"
+#include "reports/pm/launches.h"
 
 #include "base/text.h"
+#include "reports/pm/notes.h"
+#include "reports/pm/samples.h"
 
 #include <inttypes.h>
 
 enum { RESULTS, METRICS };
 
-const struct table_spec pm_list_tables[] = {
+static const struct table_spec pm_list_tables[] = {
     [RESULTS] = {"results", "Profiled kernels", NULL,
                  (const struct column[]){{"result", COLUMN_ID, "From 0, for --result"},
                                          {"duration_ns", COLUMN_DURATION, "gpu__time_duration.sum"},
@@ -43,7 +44,7 @@ const struct table_spec pm_list_tables[] = {
     {0},
 };
 
-const struct table_spec pm_raw_table = {
+static const struct table_spec pm_raw_table = {
     NULL,
     "Scalar metrics",
     NULL,
@@ -69,31 +70,31 @@ static void add_results(struct run *run, const struct pm_selection *pm, unsigned
 {
     struct table *table = result_add_table(run->result, &pm_list_tables[RESULTS]);
     table->spec.flags |= flags;
-    for (size_t i = 0; i < pm->results->len; i++) {
+    for (size_t i = 0; i < pm->launches->len; i++) {
         size_t number = pm_selection_number(pm, i);
-        const struct profiled_launch *result = profiled_launch(pm->profile, number);
-        g_autofree char *grid = describe_extent(result->grid);
-        g_autofree char *block = describe_extent(result->block);
-        TABLE_ADD(table, integer_cell((int64_t)number), integer_cell(result->duration),
-                  integer_cell(result->track.gpu), string_cell(run, result->device),
-                  text_cell(grid), text_cell(block), integer_cell(result->sampled->len),
-                  integer_cell(result->passes->len), integer_cell(result->start),
-                  string_cell(run, result->name));
+        const struct profiled_launch *launch = profiled_launch(pm->profile, number);
+        g_autofree char *grid = describe_extent(launch->grid);
+        g_autofree char *block = describe_extent(launch->block);
+        TABLE_ADD(table, integer_cell((int64_t)number), integer_cell(launch->duration),
+                  integer_cell(launch->track.gpu), string_cell(run, launch->device),
+                  text_cell(grid), text_cell(block), integer_cell(launch->sampled->len),
+                  integer_cell(launch->passes->len), integer_cell(launch->start),
+                  string_cell(run, launch->name));
     }
 }
 
 static void add_metrics(struct run *run, const struct pm_selection *pm, struct table *table,
-                        const struct profiled_launch *result)
+                        const struct profiled_launch *launch)
 {
     static const char *const alignments[] = {[ALIGNED_BY_WORKLOAD] = "workload",
                                              [ALIGNED_BY_CONTEXT] = "context",
                                              [ALIGNED_BY_ACTIVITY] = "activity",
                                              [NOT_ALIGNED] = "nothing"};
-    for (size_t i = 0; i < result->sampled->len; i++) {
-        const struct counter *counter = launch_metric(result, i)->counter;
-        const struct pass_group *pass = launch_pass(result, launch_metric(result, i)->pass);
+    for (size_t i = 0; i < launch->sampled->len; i++) {
+        const struct counter *counter = launch_metric(launch, i)->counter;
+        const struct pass_group *pass = launch_pass(launch, launch_metric(launch, i)->pass);
         if (pm_selection_has_metric(pm, counter->name, counter->label))
-            TABLE_ADD(table, integer_cell(counter->result), string_cell(run, counter->group),
+            TABLE_ADD(table, integer_cell(counter->launch), string_cell(run, counter->group),
                       string_cell(run, counter->label), string_cell(run, counter->unit),
                       integer_cell(pass->number), integer_cell(pass->interval_ns),
                       integer_cell(pass->interval_cycles), integer_cell((int64_t)counter->count),
@@ -110,14 +111,14 @@ static bool note_if_unsampled(struct run *run, const struct pm_selection *pm)
     return cause;
 }
 
-bool run_pm_list(struct run *run, GError **error)
+static bool run_pm_list(struct run *run, GError **error)
 {
     local(pm_selection) pm = {0};
     if (!pm_begin(run, false, &pm, error))
         return false;
     add_results(run, &pm, 0);
     struct table *table = result_add_table(run->result, &pm_list_tables[METRICS]);
-    for (size_t i = 0; i < pm.results->len; i++)
+    for (size_t i = 0; i < pm.launches->len; i++)
         add_metrics(run, &pm, table, profiled_launch(pm.profile, pm_selection_number(&pm, i)));
     note_if_unsampled(run, &pm);
     return true;
@@ -130,13 +131,13 @@ static struct cell scalar_cell(const struct run *run, const struct scalar *scala
                                             : real_cell(scalar->real);
 }
 
-bool run_pm_raw(struct run *run, GError **error)
+static bool run_pm_raw(struct run *run, GError **error)
 {
     local(pm_selection) pm = {0};
     if (!pm_begin(run, false, &pm, error))
         return false;
     struct table *table = run_table(run);
-    for (size_t i = 0; i < pm.results->len; i++) {
+    for (size_t i = 0; i < pm.launches->len; i++) {
         size_t number = pm_selection_number(&pm, i);
         const GArray *scalars = profiled_launch(pm.profile, number)->scalars;
         for (size_t s = 0; s < scalars->len; s++) {
@@ -191,15 +192,15 @@ bool summarise_profile(struct run *run, GError **error)
     spec.flags = TABLE_QUIET;
     size_t longest = pm_selection_number(&pm, 0);
     bool has_samples = !note_if_unsampled(run, &pm), has_stalls = false;
-    for (size_t i = 0; i < pm.results->len; i++) {
-        const struct profiled_launch *result =
+    for (size_t i = 0; i < pm.launches->len; i++) {
+        const struct profiled_launch *launch =
                                          profiled_launch(pm.profile, pm_selection_number(&pm, i)),
                                      *best = profiled_launch(pm.profile, longest);
-        has_stalls |= result->stalls->len > 0;
-        if (result->sampled->len && (!best->sampled->len || result->duration > best->duration))
+        has_stalls |= launch->stalls->len > 0;
+        if (launch->sampled->len && (!best->sampled->len || launch->duration > best->duration))
             longest = pm_selection_number(&pm, i);
     }
-    g_array_append_val(g_array_set_size(pm.results, 0), longest);
+    g_array_append_val(g_array_set_size(pm.launches, 0), longest);
     struct table *table = result_add_table(run->result, &spec);
     table->columns[table_column(table, "metric")].flags |= MACHINES_ONLY;
     pm_add_statistics(run, &pm, table);
@@ -207,3 +208,11 @@ bool summarise_profile(struct run *run, GError **error)
     add_next(run, has_samples, has_stalls);
     return true;
 }
+
+const struct report pm_launch_reports[] = {
+    {"pm_list", "Nsight Compute: the profiled kernels and their sampled metrics", declare_pm,
+     run_pm_list, pm_list_tables, NULL, PM_ARGUMENTS, .has_several_tables = true},
+    {"pm_raw", "Nsight Compute: every scalar metric", declare_pm, run_pm_raw, &pm_raw_table, NULL,
+     PM_ARGUMENTS},
+    {0},
+};

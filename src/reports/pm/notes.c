@@ -1,9 +1,6 @@
-/* Why a report has no PM samples, and how far those that it has can be trusted. */
-#include "reports/pm/pm.h"
+#include "reports/pm/notes.h"
 
 #include "base/units.h"
-
-#define COLLECT "`ncu --section PmSampling -o report PROGRAM` (--set full includes it)"
 
 enum { FIRST_SAMPLING_CAPABILITY = 75, FEW_SAMPLES = 10, NAMED_RESULTS = 6 };
 
@@ -17,37 +14,38 @@ static bool predates_sampling(const char *release)
 
 static bool explain_absence(struct run *run, const struct pm_selection *pm, GError **error)
 {
-    const struct profiled_launch *result = profiled_launch(pm->profile, pm_selection_number(pm, 0));
-    const char *release = trace_text(run->trace, pm->profile->release);
-    if (result->capability != NO_VALUE && result->capability < FIRST_SAMPLING_CAPABILITY)
+    const struct profiled_launch *launch = profiled_launch(pm->profile, pm_selection_number(pm, 0));
+    const char *collect = trace_advice(run->trace, TOPIC_PM_SAMPLES),
+               *release = trace_text(run->trace, pm->profile->release);
+    if (launch->capability != NO_VALUE && launch->capability < FIRST_SAMPLING_CAPABILITY)
         return fail(error, ERROR_NOT_CAPTURED,
                     "PM samples were not captured: %s has compute capability %d.%d, and sampling "
-                    "needs Turing (7.5) or later; on such a GPU, run " COLLECT,
-                    result->device ? trace_text(run->trace, result->device) : "the GPU",
-                    (int)result->capability / 10, (int)result->capability % 10);
+                    "needs Turing (7.5) or later; on such a GPU, run %s",
+                    launch->device ? trace_text(run->trace, launch->device) : "the GPU",
+                    (int)launch->capability / 10, (int)launch->capability % 10, collect);
     if (predates_sampling(release))
         return fail(error, ERROR_NOT_CAPTURED,
                     "PM samples were not captured: Nsight Compute %.*s made the report, and "
-                    "sampling came in 2023.3; with that or a later release, run " COLLECT,
-                    (int)strcspn(release, " "), release);
-    if (result->has_sampling_section)
+                    "sampling came in 2023.3; with that or a later release, run %s",
+                    (int)strcspn(release, " "), release, collect);
+    if (launch->has_sampling_section)
         return fail(error, ERROR_NOT_CAPTURED,
                     "PM samples were not captured, although the PmSampling section was requested; "
-                    "the report does not say why (a vGPU cannot sample); read what " COLLECT
-                    " prints");
-    return fail(
-        error, ERROR_NOT_CAPTURED,
-        "PM samples were not captured: the PmSampling section was not requested; run " COLLECT);
+                    "the report does not say why (a vGPU cannot sample); read what %s prints",
+                    collect);
+    return fail(error, ERROR_NOT_CAPTURED,
+                "PM samples were not captured: the PmSampling section was not requested; run %s",
+                collect);
 }
 
 bool pm_require_samples(struct run *run, const struct pm_selection *pm, GError **error)
 {
     bool has_samples = false;
-    for (size_t i = 0; i < pm->results->len; i++) {
-        const struct profiled_launch *result =
+    for (size_t i = 0; i < pm->launches->len; i++) {
+        const struct profiled_launch *launch =
             profiled_launch(pm->profile, pm_selection_number(pm, i));
-        for (size_t m = 0; m < result->sampled->len; m++) {
-            const struct counter *counter = launch_metric(result, m)->counter;
+        for (size_t m = 0; m < launch->sampled->len; m++) {
+            const struct counter *counter = launch_metric(launch, m)->counter;
             if (pm_selection_has_metric(pm, counter->name, counter->label))
                 return true;
             has_samples = true;
@@ -99,15 +97,15 @@ struct caveat_count {
     int64_t total, least;
 };
 
-static void tally_add(struct caveat_count *tally, size_t result, int64_t samples)
+static void tally_add(struct caveat_count *tally, size_t launch, int64_t samples)
 {
     tally->least = tally->count ? MIN(tally->least, samples) : samples;
     tally->total = add_saturating(tally->total, samples);
-    if (tally->count && tally->last == result)
+    if (tally->count && tally->last == launch)
         return;
     if (tally->count < NAMED_RESULTS)
-        tally->results[tally->count] = result;
-    tally->last = result;
+        tally->results[tally->count] = launch;
+    tally->last = launch;
     tally->count++;
 }
 
@@ -133,30 +131,30 @@ static void tally_pass(struct caveat_count *tallies, size_t number, const struct
 
 static void tally_result(struct caveat_count *tallies, const struct pm_selection *pm, size_t number)
 {
-    const struct profiled_launch *result = profiled_launch(pm->profile, number);
-    g_autofree bool *is_tallied = g_new0(bool, result->passes->len);
-    for (size_t i = 0; i < result->sampled->len; i++) {
-        const struct sampled_metric *metric = launch_metric(result, i);
+    const struct profiled_launch *launch = profiled_launch(pm->profile, number);
+    g_autofree bool *is_tallied = g_new0(bool, launch->passes->len);
+    for (size_t i = 0; i < launch->sampled->len; i++) {
+        const struct sampled_metric *metric = launch_metric(launch, i);
         if (is_tallied[metric->pass] ||
             !pm_selection_has_metric(pm, metric->counter->name, metric->counter->label))
             continue;
         is_tallied[metric->pass] = true;
-        const struct pass_group *pass = launch_pass(result, metric->pass);
+        const struct pass_group *pass = launch_pass(launch, metric->pass);
         tally_pass(tallies, number, pass, metric->counter);
-        if (result->duration != NO_VALUE &&
-            llabs(interval_length(pass->run) - result->duration) > result->duration / 4)
+        if (launch->duration != NO_VALUE &&
+            llabs(interval_length(pass->run) - launch->duration) > launch->duration / 4)
             tally_add(&tallies[OTHER_LENGTH], number, 0);
     }
-    if (result->repaired_count)
-        tally_add(&tallies[REPAIRED], number, result->repaired_count);
-    if (result->bad_count)
-        tally_add(&tallies[BAD], number, result->bad_count);
+    if (launch->repaired_count)
+        tally_add(&tallies[REPAIRED], number, launch->repaired_count);
+    if (launch->bad_count)
+        tally_add(&tallies[BAD], number, launch->bad_count);
 }
 
 void pm_note_caveats(struct run *run, const struct pm_selection *pm)
 {
     struct caveat_count tallies[CAVEATS] = {0};
-    for (size_t i = 0; i < pm->results->len; i++)
+    for (size_t i = 0; i < pm->launches->len; i++)
         tally_result(tallies, pm, pm_selection_number(pm, i));
     for (size_t caveat = 0; caveat < CAVEATS; caveat++) {
         const struct caveat_count *tally = &tallies[caveat];

@@ -1,7 +1,7 @@
-/* Sampled metrics: their statistics, and the samples themselves. */
-#include "reports/pm/pm.h"
+#include "reports/pm/samples.h"
 
 #include "analysis/series/series.h"
+#include "reports/pm/notes.h"
 
 const struct table_spec pm_stats_table = {
     NULL, "Sampled metrics",
@@ -29,18 +29,18 @@ const struct table_spec pm_stats_table = {
         "end_ns", COLUMN_TIME                                               \
     }
 
-const struct table_spec pm_timeline_table = {NULL, "Sampled metrics, sample by sample", NULL,
-                                             (const struct column[]){{"result", COLUMN_ID},
-                                                                     {"metric", COLUMN_TEXT},
-                                                                     START_AND_END,
-                                                                     {"value", COLUMN_REAL},
-                                                                     {"unit", COLUMN_TEXT},
-                                                                     {0}},
-                                             TABLE_STREAMED};
+static const struct table_spec pm_timeline_table = {NULL, "Sampled metrics, sample by sample", NULL,
+                                                    (const struct column[]){{"result", COLUMN_ID},
+                                                                            {"metric", COLUMN_TEXT},
+                                                                            START_AND_END,
+                                                                            {"value", COLUMN_REAL},
+                                                                            {"unit", COLUMN_TEXT},
+                                                                            {0}},
+                                                    TABLE_STREAMED};
 
 enum { CHART_RESULTS, CHART_SERIES, CHART_SAMPLES };
 
-const struct table_spec pm_chart_tables[] = {
+static const struct table_spec pm_chart_tables[] = {
     [CHART_RESULTS] = {"results", NULL, NULL,
                        (const struct column[]){{"result", COLUMN_ID},
                                                {"name", COLUMN_TEXT},
@@ -64,10 +64,10 @@ const struct table_spec pm_chart_tables[] = {
 /** Walks the chosen metrics of the chosen results. Set `scope` and leave the rest zero. */
 struct series_walk {
     const struct pm_selection *pm;
-    size_t result_index, next_metric;
+    size_t launch_index, next_metric;
     GArray *windows;
 
-    const struct profiled_launch *result;
+    const struct profiled_launch *launch;
     const struct pass_group *pass;
     const struct counter *counter;
     const struct intervals *window;
@@ -81,14 +81,14 @@ static void series_walk_deinit(struct series_walk *walk)
 static bool next_series(struct series_walk *walk)
 {
     const struct pm_selection *pm = walk->pm;
-    for (; walk->result_index < pm->results->len; walk->result_index++) {
-        walk->result = profiled_launch(pm->profile, pm_selection_number(pm, walk->result_index));
+    for (; walk->launch_index < pm->launches->len; walk->launch_index++) {
+        walk->launch = profiled_launch(pm->profile, pm_selection_number(pm, walk->launch_index));
         if (!walk->windows)
-            walk->windows = pm_selection_windows(pm, walk->result);
-        while (walk->next_metric < walk->result->sampled->len) {
-            const struct sampled_metric *metric = launch_metric(walk->result, walk->next_metric++);
+            walk->windows = pm_selection_windows(pm, walk->launch);
+        while (walk->next_metric < walk->launch->sampled->len) {
+            const struct sampled_metric *metric = launch_metric(walk->launch, walk->next_metric++);
             walk->counter = metric->counter;
-            walk->pass = launch_pass(walk->result, metric->pass);
+            walk->pass = launch_pass(walk->launch, metric->pass);
             walk->window = &g_array_index(walk->windows, struct intervals, metric->pass);
             if (pm_selection_has_metric(pm, walk->counter->name, walk->counter->label))
                 return true;
@@ -110,7 +110,7 @@ static struct series_statistics statistics_of(const struct series_walk *walk)
 /** The time that the tables count from. */
 static int64_t origin_of(const struct series_walk *walk)
 {
-    return walk->pm->is_absolute ? 0 : walk->result->start;
+    return walk->pm->is_absolute ? 0 : walk->launch->start;
 }
 
 /** Whether the sample counts, and if so its times as they are shown. */
@@ -131,9 +131,7 @@ static bool begin_samples(struct run *run, struct pm_selection *pm, GError **err
 {
     if (!pm_begin(run, true, pm, error) || !pm_require_samples(run, pm, error))
         return false;
-    /* The selection clamps the window to the axis, which a kernel's own times are not on. */
-    if (!pm->is_absolute)
-        g_clear_pointer(&run->selection->note, g_free);
+
     pm_note_caveats(run, pm);
     return true;
 }
@@ -155,7 +153,7 @@ int64_t pm_add_statistics(struct run *run, const struct pm_selection *pm, struct
         struct series_statistics all = statistics_of(&walk);
         samples += all.count;
         if (all.count || !pm->is_absolute)
-            TABLE_ADD(table, integer_cell(counter->result), string_cell(run, counter->label),
+            TABLE_ADD(table, integer_cell(counter->launch), string_cell(run, counter->label),
                       string_cell(run, counter->unit), integer_cell(all.count), real_cell(all.sum),
                       real_cell(all.mean), real_cell(all.least), real_cell(all.most),
                       real_cell(all.percentile[0]), real_cell(all.percentile[1]),
@@ -165,14 +163,14 @@ int64_t pm_add_statistics(struct run *run, const struct pm_selection *pm, struct
     return samples;
 }
 
-bool run_pm_stats(struct run *run, GError **error)
+static bool run_pm_stats(struct run *run, GError **error)
 {
     local(pm_selection) pm = {0};
     return begin_samples(run, &pm, error) &&
            check_not_empty(&pm, pm_add_statistics(run, &pm, run_table(run)), error);
 }
 
-bool run_pm_timeline(struct run *run, GError **error)
+static bool run_pm_timeline(struct run *run, GError **error)
 {
     local(pm_selection) pm = {0};
     if (!begin_samples(run, &pm, error))
@@ -186,7 +184,7 @@ bool run_pm_timeline(struct run *run, GError **error)
             if (!take_sample(&walk, i, &time))
                 continue;
             table = table ? table : run_table(run);
-            if (!TABLE_ADD(table, integer_cell(counter->result), string_cell(run, counter->name),
+            if (!TABLE_ADD(table, integer_cell(counter->launch), string_cell(run, counter->name),
                            integer_cell(time.start), integer_cell(time.end),
                            real_cell(counter->value[i]), string_cell(run, counter->unit)))
                 return true;
@@ -209,7 +207,7 @@ static int64_t add_chart_samples(const struct series_walk *walk, struct table *t
     return count;
 }
 
-bool run_pm_chart(struct run *run, GError **error)
+static bool run_pm_chart(struct run *run, GError **error)
 {
     local(pm_selection) pm = {0};
     if (!begin_samples(run, &pm, error))
@@ -224,13 +222,13 @@ bool run_pm_chart(struct run *run, GError **error)
         int64_t count = add_chart_samples(&walk, samples);
         if (!count)
             continue;
-        if (walk.result != last)
-            TABLE_ADD(results, integer_cell(counter->result),
-                      string_cell(run, walk.result->short_name),
-                      string_cell(run, walk.result->device),
+        if (walk.launch != last)
+            TABLE_ADD(results, integer_cell(counter->launch),
+                      string_cell(run, walk.launch->short_name),
+                      string_cell(run, walk.launch->device),
                       integer_cell(walk.pass->run.start - origin_of(&walk)),
                       integer_cell(walk.pass->run.end - origin_of(&walk)), integer_cell(0));
-        last = walk.result;
+        last = walk.launch;
         size_t row = results->row_count - 1;
         table_set(results, row, table_column(results, "series"),
                   integer_cell(table_get(results, row, "series").integer + 1));
@@ -240,3 +238,26 @@ bool run_pm_chart(struct run *run, GError **error)
     }
     return check_not_empty(&pm, (int64_t)samples->row_count, error);
 }
+
+static void declare_samples(struct needs *needs, const struct query *query)
+{
+    declare_pm(needs, query);
+    needs->has_own_clock = !query_argument(query, "absolute");
+}
+
+#define SAMPLE_ARGUMENTS PM_ARGUMENTS " all-samples absolute"
+#define SAMPLE_HELP                                                                               \
+    "It covers each kernel's own run, without other contexts' samples; :all-samples takes every " \
+    "stored sample. --time counts from each kernel's start, or with :absolute along the axis on " \
+    "which the launches lie end to end."
+
+const struct report pm_sample_reports[] = {
+    {"pm_stats", "Nsight Compute: sum, mean, extremes and percentiles of each sampled metric",
+     declare_samples, run_pm_stats, &pm_stats_table, NULL, SAMPLE_ARGUMENTS, NULL, SAMPLE_HELP,
+     .tabs = (const struct tab[]){{20, "metrics", "Metrics", "pm_stats:absolute", true}, {0}}},
+    {"pm_timeline", "Nsight Compute: the sampled metrics, sample by sample", declare_samples,
+     run_pm_timeline, &pm_timeline_table, NULL, SAMPLE_ARGUMENTS, NULL, SAMPLE_HELP},
+    {"pm_chart", "What `nspan pm timeline` draws", declare_samples, run_pm_chart, pm_chart_tables,
+     NULL, SAMPLE_ARGUMENTS, .is_unlisted = true, .has_several_tables = true},
+    {0},
+};

@@ -1,5 +1,5 @@
 /* PC samples by stall reason and by instruction. */
-#include "reports/pm/pm.h"
+#include "reports/pm/common.h"
 
 #include <inttypes.h>
 
@@ -11,7 +11,7 @@ enum { NAMED_REASONS = 3 };
         "samples_pct", COLUMN_PERCENT, "Of the result's samples", .flags = WITH_BAR \
     }
 
-const struct table_spec pm_stall_tables[] = {
+static const struct table_spec pm_stall_tables[] = {
     [SAMPLING] = {"sampling", "PC sampling", NULL,
                   (const struct column[]){
                       {"result", COLUMN_ID},
@@ -44,26 +44,26 @@ const struct table_spec pm_stall_tables[] = {
     {0},
 };
 
-static const struct stall *stall_at(const struct profiled_launch *result, size_t index)
+static const struct stall *stall_at(const struct profiled_launch *launch, size_t index)
 {
-    return &g_array_index(result->stalls, struct stall, index);
+    return &g_array_index(launch->stalls, struct stall, index);
 }
 
-static int64_t count_samples(const struct profiled_launch *result)
+static int64_t count_samples(const struct profiled_launch *launch)
 {
     int64_t total = 0;
-    for (size_t i = 0; i < result->stalls->len; i++)
+    for (size_t i = 0; i < launch->stalls->len; i++)
         total =
-            add_saturating(total, stall_at(result, i)->reason ? 0 : stall_at(result, i)->samples);
+            add_saturating(total, stall_at(launch, i)->reason ? 0 : stall_at(launch, i)->samples);
     return total;
 }
 
 static void add_reasons(struct run *run, struct table *table, size_t number,
-                        const struct profiled_launch *result, int64_t total)
+                        const struct profiled_launch *launch, int64_t total)
 {
     local(keys) reasons = {1, sizeof(struct stall)};
-    for (size_t i = 0; i < result->stalls->len; i++) {
-        const struct stall *stall = stall_at(result, i);
+    for (size_t i = 0; i < launch->stalls->len; i++) {
+        const struct stall *stall = stall_at(launch, i);
         if (!stall->reason)
             continue;
         struct stall *sum = keys_at(&reasons, KEY(stall->reason));
@@ -81,24 +81,24 @@ static void add_reasons(struct run *run, struct table *table, size_t number,
 }
 
 static void add_instructions(struct run *run, struct table *table, size_t number,
-                             const struct profiled_launch *result, int64_t total)
+                             const struct profiled_launch *launch, int64_t total)
 {
     g_autoptr(GString) reasons = g_string_new(NULL);
-    for (size_t i = 0; i < result->stalls->len; i++) {
-        const struct stall *all = stall_at(result, i);
+    for (size_t i = 0; i < launch->stalls->len; i++) {
+        const struct stall *all = stall_at(launch, i);
         if (all->reason)
             continue;
         g_string_truncate(reasons, 0);
-        for (size_t next = i + 1; next <= i + NAMED_REASONS && next < result->stalls->len &&
-                                  stall_at(result, next)->reason;
+        for (size_t next = i + 1; next <= i + NAMED_REASONS && next < launch->stalls->len &&
+                                  stall_at(launch, next)->reason;
              next++)
             g_string_append_printf(reasons, "%s%s %" PRId64, reasons->len ? ", " : "",
-                                   trace_text(run->trace, stall_at(result, next)->reason),
-                                   stall_at(result, next)->samples);
+                                   trace_text(run->trace, stall_at(launch, next)->reason),
+                                   stall_at(launch, next)->samples);
         /* A function that the kernel calls can lie before it. */
-        bool has_offset = result->code_address != NO_VALUE && all->address >= result->code_address;
+        bool has_offset = launch->code_address != NO_VALUE && all->address >= launch->code_address;
         TABLE_ADD(table, integer_cell((int64_t)number),
-                  has_offset ? integer_cell(all->address - result->code_address) : NULL_CELL,
+                  has_offset ? integer_cell(all->address - launch->code_address) : NULL_CELL,
                   integer_cell(all->address), integer_cell(all->samples),
                   percent_cell((double)all->samples, (double)total), integer_cell(all->executions),
                   name_cell(reasons->str));
@@ -108,21 +108,22 @@ static void add_instructions(struct run *run, struct table *table, size_t number
 static bool require_stalls(const struct pm_selection *pm, GError **error)
 {
     bool was_sampled = false;
-    for (size_t i = 0; i < pm->results->len; i++) {
-        const struct profiled_launch *result =
+    for (size_t i = 0; i < pm->launches->len; i++) {
+        const struct profiled_launch *launch =
             profiled_launch(pm->profile, pm_selection_number(pm, i));
-        if (result->stalls->len)
+        if (launch->stalls->len)
             return true;
-        was_sampled |= result->stall_interval_cycles != NO_VALUE;
+        was_sampled |= launch->stall_interval_cycles != NO_VALUE;
     }
-    return fail(error, ERROR_NOT_CAPTURED, "PC samples were not captured%s",
-                was_sampled ? ": the kernel ended before the first; run ncu with "
-                              "`--warp-sampling-interval 0`"
-                            : "; run `ncu --section SourceCounters -o report PROGRAM` (--set full "
-                              "includes it)");
+    if (was_sampled)
+        return fail(error, ERROR_NOT_CAPTURED,
+                    "PC samples were not captured: the kernel ended before the first; run ncu with "
+                    "`--warp-sampling-interval 0`");
+    return fail(error, ERROR_NOT_CAPTURED, "PC samples were not captured; run %s",
+                trace_advice(pm->selection->trace, TOPIC_PC_SAMPLES));
 }
 
-bool run_pm_stalls(struct run *run, GError **error)
+static bool run_pm_stalls(struct run *run, GError **error)
 {
     local(pm_selection) pm = {0};
     if (!pm_begin(run, false, &pm, error) || !require_stalls(&pm, error))
@@ -130,18 +131,18 @@ bool run_pm_stalls(struct run *run, GError **error)
     struct table *sampling = result_add_table(run->result, &pm_stall_tables[SAMPLING]),
                  *reasons = result_add_table(run->result, &pm_stall_tables[REASONS]),
                  *instructions = result_add_table(run->result, &pm_stall_tables[INSTRUCTIONS]);
-    for (size_t i = 0; i < pm.results->len; i++) {
+    for (size_t i = 0; i < pm.launches->len; i++) {
         size_t number = pm_selection_number(&pm, i);
-        const struct profiled_launch *result = profiled_launch(pm.profile, number);
-        int64_t total = count_samples(result);
-        bool was_sampled = total || result->stall_interval_cycles != NO_VALUE;
+        const struct profiled_launch *launch = profiled_launch(pm.profile, number);
+        int64_t total = count_samples(launch);
+        bool was_sampled = total || launch->stall_interval_cycles != NO_VALUE;
         TABLE_ADD(sampling, integer_cell((int64_t)number),
                   was_sampled ? integer_cell(total) : NULL_CELL,
-                  integer_cell(result->stall_interval_cycles),
-                  integer_cell(result->stall_dropped_bytes), string_cell(run, result->name));
-        add_reasons(run, reasons, number, result, total);
-        add_instructions(run, instructions, number, result, total);
-        if (result->stall_dropped_bytes > 0)
+                  integer_cell(launch->stall_interval_cycles),
+                  integer_cell(launch->stall_dropped_bytes), string_cell(run, launch->name));
+        add_reasons(run, reasons, number, launch, total);
+        add_instructions(run, instructions, number, launch, total);
+        if (launch->stall_dropped_bytes > 0)
             result_note(run->result, "the profiler dropped PC samples; raise ncu's "
                                      "--warp-sampling-buffer-size or --warp-sampling-interval");
     }
@@ -151,3 +152,9 @@ bool run_pm_stalls(struct run *run, GError **error)
                 "statistical shares of that waiting and not the instruction's own time");
     return true;
 }
+
+const struct report pm_stall_reports[] = {
+    {"pm_stalls", "Nsight Compute: PC samples by stall reason and by instruction", declare_pm,
+     run_pm_stalls, pm_stall_tables, NULL, "result=LIST", .has_several_tables = true},
+    {0},
+};

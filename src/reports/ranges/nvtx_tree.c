@@ -1,5 +1,5 @@
 /* The tree of NVTX ranges, with their CPU time and the GPU work that they launched. */
-#include "reports/families.h"
+#include "reports/report.h"
 
 #include "analysis/gpu/busy.h"
 #include "analysis/ranges/projection.h"
@@ -17,36 +17,36 @@ struct node {
 struct range_tree {
     struct run *run;
     const struct selected *selected;
-    struct keys tree;
+    struct keys nodes;
     const struct nesting *ranges;
     uint32_t *node_at; /* by position */
     uint32_t outside, unattributed;
 };
 
-static struct node *node_of(const struct range_tree *builder, uint32_t node)
+static struct node *node_of(const struct range_tree *tree, uint32_t node)
 {
-    return keys_value(&builder->tree, node);
+    return keys_value(&tree->nodes, node);
 }
 
 static void add_work(void *context, struct work work, uint32_t position)
 {
-    const struct range_tree *builder = context;
-    uint32_t number = position == OUTSIDE_RANGES   ? builder->outside
-                      : position == LAUNCH_UNKNOWN ? builder->unattributed
-                      : selected_has(builder->selected, builder->ranges->row[position])
-                          ? builder->node_at[position]
+    const struct range_tree *tree = context;
+    uint32_t number = position == OUTSIDE_RANGES   ? tree->outside
+                      : position == LAUNCH_UNKNOWN ? tree->unattributed
+                      : selected_has(tree->selected, tree->ranges->row[position])
+                          ? tree->node_at[position]
                           : NO_KEY;
     if (number == NO_KEY)
         return;
-    struct node *node = node_of(builder, number);
+    struct node *node = node_of(tree, number);
     node->operations++;
     node->is_needed = true;
-    intervals_add(&node->work, span_interval(trace_kind(builder->run->trace, work.kind), work.row));
+    intervals_add(&node->work, span_interval(trace_kind(tree->run->trace, work.kind), work.row));
 }
 
-static void add_ranges(struct range_tree *builder, enum range_style style)
+static void add_ranges(struct range_tree *tree, enum range_style style)
 {
-    struct run *run = builder->run;
+    struct run *run = tree->run;
     struct nesting *ranges = nesting_of(run->trace, KIND_NVTX, BIT(style));
     g_autofree struct projected_range *projected = project_ranges(run->selection, ranges);
     g_autofree uint32_t *node_at = g_new(uint32_t, ranges->count + 1);
@@ -57,10 +57,10 @@ static void add_ranges(struct range_tree *builder, enum range_style style)
         uint32_t title =
             range_title(run->trace, names[row], span_track(run->trace, ranges->spans, row)->domain);
         node_at[position] =
-            tree_child(&builder->tree, outer == NO_ROW ? TREE_ROOT : node_at[outer], title);
-        struct node *node = node_of(builder, node_at[position]);
+            tree_child(&tree->nodes, outer == NO_ROW ? TREE_ROOT : node_at[outer], title);
+        struct node *node = node_of(tree, node_at[position]);
         int64_t duration;
-        if (!builder->selected->count || !selected_take(builder->selected, row, &duration))
+        if (!tree->selected->count || !selected_take(tree->selected, row, &duration))
             continue;
         node->count++;
         node->is_needed = true;
@@ -68,38 +68,38 @@ static void add_ranges(struct range_tree *builder, enum range_style style)
         node->projected_ns =
             add_saturating(node->projected_ns, interval_length(projected[position].time));
     }
-    builder->ranges = ranges;
-    builder->node_at = node_at;
-    visit_owned_work(run->selection, ranges, GPU_KIND_BITS, SELECT_TRACKS, add_work, builder);
-    builder->node_at = NULL;
+    tree->ranges = ranges;
+    tree->node_at = node_at;
+    visit_owned_work(run->selection, ranges, GPU_KIND_BITS, SELECT_TRACKS, add_work, tree);
+    tree->node_at = NULL;
 }
 
 static int compare_nodes(const void *first, const void *second, void *context)
 {
-    const struct range_tree *builder = context;
+    const struct range_tree *tree = context;
     uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
-    return compare_integers(node_of(builder, b)->cpu_ns, node_of(builder, a)->cpu_ns)
-               ?: strcmp(trace_text(builder->run->trace, tree_label(&builder->tree, a)),
-                         trace_text(builder->run->trace, tree_label(&builder->tree, b)));
+    return compare_integers(node_of(tree, b)->cpu_ns, node_of(tree, a)->cpu_ns)
+               ?: strcmp(trace_text(tree->run->trace, tree_label(&tree->nodes, a)),
+                         trace_text(tree->run->trace, tree_label(&tree->nodes, b)));
 }
 
-static void add_rows(struct range_tree *builder)
+static void add_rows(struct range_tree *tree)
 {
-    struct run *run = builder->run;
-    for (uint32_t node = builder->tree.count; node-- > 0;)
-        if (tree_parent(&builder->tree, node) != TREE_ROOT)
-            node_of(builder, tree_parent(&builder->tree, node))->is_needed |=
-                node_of(builder, node)->is_needed;
+    struct run *run = tree->run;
+    for (uint32_t node = tree->nodes.count; node-- > 0;)
+        if (tree_parent(&tree->nodes, node) != TREE_ROOT)
+            node_of(tree, tree_parent(&tree->nodes, node))->is_needed |=
+                node_of(tree, node)->is_needed;
 
-    bool has_gpu = has_gpu_activity(run->trace);
-    g_autofree struct tree_step *steps = tree_walk(&builder->tree, compare_nodes, builder);
+    bool has_gpu = trace_count(run->trace, GPU_KIND_BITS);
+    g_autofree struct tree_step *steps = tree_walk(&tree->nodes, compare_nodes, tree);
     g_autofree size_t *path_length = g_new0(size_t, MAX_NESTING_DEPTH + 2);
     g_autoptr(GString) path = g_string_new(NULL);
     struct table *table = run_table(run);
     bool wants_more = true;
-    for (size_t i = 0; i < builder->tree.count; i++) {
-        struct node *node = node_of(builder, steps[i].node);
-        const char *name = trace_text(run->trace, tree_label(&builder->tree, steps[i].node));
+    for (size_t i = 0; i < tree->nodes.count; i++) {
+        struct node *node = node_of(tree, steps[i].node);
+        const char *name = trace_text(run->trace, tree_label(&tree->nodes, steps[i].node));
         g_string_append(g_string_append(g_string_truncate(path, path_length[steps[i].depth]),
                                         steps[i].depth ? "/" : ""),
                         name);
@@ -117,25 +117,29 @@ static void add_rows(struct range_tree *builder)
     }
 }
 
+static void declare_tree(struct needs *needs, const struct query *query G_GNUC_UNUSED)
+{
+    need_projection(needs);
+    need_selected(needs, BIT(KIND_NVTX), SELECT_LENIENT, 0);
+}
+
 static bool run_tree(struct run *run, GError **error)
 {
-    launches_want(run->trace, GPU_KIND_BITS);
     if (!run_require(run, BIT(KIND_NVTX), error))
         return false;
-    struct range_tree builder = {run, select_spans(run->selection, KIND_NVTX, 0, SELECT_LENIENT),
-                                 tree_init(sizeof(struct node)), .outside = NO_KEY,
-                                 .unattributed = NO_KEY};
-    add_ranges(&builder, STYLE_START_END);
+    struct range_tree tree = {run, select_spans(run->selection, KIND_NVTX, SELECT_LENIENT),
+                              tree_init(sizeof(struct node)), .outside = NO_KEY,
+                              .unattributed = NO_KEY};
+    add_ranges(&tree, STYLE_START_END);
     if (!run->selection->selector->name) {
-        builder.outside =
-            tree_child(&builder.tree, TREE_ROOT,
-                       strings_add(run->trace->strings, "(outside any push/pop range)"));
-        builder.unattributed = tree_child(&builder.tree, TREE_ROOT,
-                                          strings_add(run->trace->strings, "(unattributed)"));
+        tree.outside = tree_child(&tree.nodes, TREE_ROOT,
+                                  strings_add(run->trace->strings, "(outside any push/pop range)"));
+        tree.unattributed =
+            tree_child(&tree.nodes, TREE_ROOT, strings_add(run->trace->strings, "(unattributed)"));
     }
-    add_ranges(&builder, STYLE_PUSH_POP);
-    add_rows(&builder);
-    keys_deinit(&builder.tree);
+    add_ranges(&tree, STYLE_PUSH_POP);
+    add_rows(&tree);
+    keys_deinit(&tree.nodes);
     return true;
 }
 
@@ -158,8 +162,8 @@ static const struct table_spec tree_table = {
     TABLE_STREAMED};
 
 const struct report nvtx_tree_reports[] = {
-    {"nvtx_tree", "The range tree with CPU time, projected GPU span and GPU active time", run_tree,
-     &tree_table,
+    {"nvtx_tree", "The range tree with CPU time, projected GPU span and GPU active time",
+     declare_tree, run_tree, &tree_table,
      .help = "The window chooses ranges, and their work counts wherever it ran. Add --fold-names "
              "if names carry running numbers."},
     {0},

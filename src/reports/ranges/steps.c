@@ -1,5 +1,5 @@
 /* The instances of a repeated NVTX range, and which of them stand out. */
-#include "reports/families.h"
+#include "reports/report.h"
 
 #include "analysis/gpu/busy.h"
 #include "analysis/name_groups.h"
@@ -15,7 +15,7 @@ struct step_candidate {
 /** The range, ignoring running numbers, that repeats on some thread and takes the most time. */
 static const char *guess_step(struct trace *trace)
 {
-    const struct spans *ranges = trace_spans(trace, KIND_NVTX, 0);
+    const struct spans *ranges = trace_spans(trace, KIND_NVTX);
     const uint32_t *names = range_names(trace, true);
     local(name_groups) groups = name_groups_init(trace, sizeof(struct step_candidate));
     for (size_t row = 0; row < ranges->count; row++) {
@@ -42,11 +42,9 @@ static const char *guess_step(struct trace *trace)
 static GArray *find_steps(struct run *run, GError **error)
 {
     const struct selector *selector = run->selection->selector;
-    g_autoptr(GList) switches = g_hash_table_get_keys(run->query->arguments);
     const char *name = query_argument(run->query, "range")
-                           ?: switches          ? switches->data
-                          : selector->nvtx->len ? selector->nvtx->pdata[0]
-                                                : NULL;
+                           ?: selector->nvtx->len ? selector->nvtx->pdata[0]
+                                                  : NULL;
     bool folded = selector->fold_names || !name;
     if (!name && (name = guess_step(run->trace)))
         result_note(run->result, "took '%s' as the step; choose another with -r steps:NAME", name);
@@ -103,7 +101,8 @@ static void add_process(struct run *run, struct table *table, const GArray *rows
         int64_t excess = interval_length(time) - median;
         TABLE_ADD(table, integer_cell(pid), integer_cell(chosen[i]), integer_cell(time.start),
                   integer_cell(time.end), integer_cell(interval_length(time)),
-                  integer_cell(has_gpu_activity(trace) ? intervals_covered(&work, time) : NO_VALUE),
+                  integer_cell(trace_count(trace, GPU_KIND_BITS) ? intervals_covered(&work, time)
+                                                                 : NO_VALUE),
                   percent_cell((double)excess, (double)median),
                   text_cell(count < 3 || llabs(excess) <= limit ? NULL
                             : excess > 0                        ? "slow"
@@ -112,9 +111,15 @@ static void add_process(struct run *run, struct table *table, const GArray *rows
     }
 }
 
+static void declare_steps(struct needs *needs, const struct query *query G_GNUC_UNUSED)
+{
+    need_whole(needs, BIT(KIND_NVTX), 0);
+    need_selected(needs, GPU_KIND_BITS, SELECT_LENIENT, 0);
+    needs->aspects |= ASPECT_TID | ASPECT_FOLDING;
+}
+
 static bool run_steps(struct run *run, GError **error)
 {
-    selection_want(run->selection, GPU_KIND_BITS, 0);
     g_autoptr(GArray) rows =
         run_require(run, BIT(KIND_NVTX), error) ? find_steps(run, error) : NULL;
     if (!rows)
@@ -148,10 +153,11 @@ static const struct table_spec step_table = {
         {0}}};
 
 const struct report step_reports[] = {
-    {"steps", "Time of each instance of a repeated NVTX range, with outliers", run_steps,
-     &step_table, NULL, "range=NAME *",
+    {"steps", "Time of each instance of a repeated NVTX range, with outliers", declare_steps,
+     run_steps, &step_table, NULL, "range=NAME",
      .help =
          "Name the range as steps:NAME or with --nvtx; otherwise the repeated range with the most "
-         "time is taken. Steps that cross the window's edge count only with --edges overlap."},
+         "time is taken. Steps that cross the window's edge count only with --edges overlap.",
+     .bare_argument = "range"},
     {0},
 };

@@ -1,50 +1,19 @@
-/* Reports across ranks: how busy each was, and who kept the others waiting. */
-#include "reports/families.h"
+/* Who kept the other ranks waiting. */
+#include "reports/report.h"
 
-#include "analysis/gpu/busy.h"
-#include "analysis/gpu/collectives.h"
-#include "model/ranges.h"
+#include "reports/ranks/who.h"
 
 #include <string.h>
 
-static int64_t rank_of(struct run *run, int64_t pid)
-{
-    return run->result->rank != NO_VALUE ? run->result->rank : find_mpi_rank(run->trace, pid);
-}
-
-static bool run_ranks(struct run *run, GError **error)
-{
-    selection_want(run->selection, GPU_KIND_BITS, 0);
-    trace_want(run->trace, KIND_NVTX, 0);
-    const struct intervals *window = selection_window(run->selection);
-    if (!run_require(run, GPU_KIND_BITS, error))
-        return false;
-    const GArray *uses = gpu_uses(run->selection, SELECT_LENIENT, true);
-    struct table *table = run_table(run);
-    for (size_t i = 0; i < uses->len; i++) {
-        const struct gpu_use *use = &g_array_index(uses, struct gpu_use, i);
-        local(intervals) exposed = intervals_difference(&use->communication, &use->compute);
-        local(intervals) mpi = {0};
-        bool has_mpi = find_mpi_time(run->trace, use->pid, &mpi);
-        int64_t length = intervals_length(window), busy = intervals_shared(&use->any, window);
-        TABLE_ADD(table, integer_cell(rank_of(run, use->pid)), integer_cell(use->pid),
-                  integer_cell(use->gpu), integer_cell(length), integer_cell(busy),
-                  integer_cell(intervals_shared(&use->compute, window)),
-                  integer_cell(intervals_shared(&use->communication, window)),
-                  integer_cell(intervals_shared(&exposed, window)), integer_cell(length - busy),
-                  integer_cell(has_mpi ? intervals_shared(&mpi, window) : NO_VALUE));
-    }
-    return true;
-}
-
-#define WHO(prefix)                                                           \
-    {prefix "rank", COLUMN_ID, .flags = OPTIONAL}, {prefix "pid", COLUMN_ID}, \
-    {                                                                         \
-        prefix "gpu", COLUMN_ID, .flags = OPTIONAL                            \
-    }
-
 /* The columns of a file's partial table. */
 enum { RANK, PID, GPU, NAME, INDEX, START, END, FILE_RANK, ARRIVAL_COLUMNS };
+
+static void declare_arrivals(struct needs *needs, const struct query *query G_GNUC_UNUSED)
+{
+    need_collectives(needs);
+    need_mpi_rank(needs);
+    needs->aspects |= ASPECT_WINDOW | ASPECT_PID | ASPECT_GPU | ASPECT_TRACK | ASPECT_NAME;
+}
 
 static bool run_arrivals(struct run *run, GError **error)
 {
@@ -63,8 +32,8 @@ static bool run_arrivals(struct run *run, GError **error)
     g_autoptr(GArray) collectives = find_collectives(run->trace);
     if (!collectives->len)
         return fail(error, ERROR_NOT_CAPTURED,
-                    "NCCL kernels and MPI collectives were not captured; profile with `nsys "
-                    "profile --trace=cuda,mpi`");
+                    "NCCL kernels and MPI collectives were not captured; %s",
+                    trace_advice(run->trace, TOPIC_COLLECTIVES));
     struct table *table = result_add_table(run->result, &spec);
     const struct selection *selection = run->selection;
     local(keys) ranks = {1, sizeof(int64_t)};
@@ -171,85 +140,13 @@ static bool conclude_stragglers(const struct query *query, const struct result *
     return true;
 }
 
-static bool add_anchors(struct run *run, struct table *table, const char *alignment, GError **error)
-{
-    struct trace *trace = run->trace;
-    if (strcmp(alignment, "start") == 0) {
-        TABLE_ADD(table, text_cell("start"), integer_cell(trace_extent(trace).start));
-    } else if (strcmp(alignment, "clock") == 0) {
-        if (trace_session(trace)->utc_ns != NO_VALUE)
-            TABLE_ADD(table, text_cell("1970"), integer_cell(-trace_session(trace)->utc_ns));
-    } else if (strcmp(alignment, "collective") == 0) {
-        g_autoptr(GArray) found = find_collectives(trace);
-        const struct collective *all = (struct collective *)found->data, *first = all;
-        /* One participant is enough: the lowest, and a GPU if there is one, as NCCL ends agree
-         * best. */
-        for (size_t i = 0; i < found->len; i++)
-            if ((all[i].gpu != NO_VALUE) == (first->gpu != NO_VALUE) &&
-                (compare_integers(all[i].gpu, first->gpu)
-                     ?: compare_integers(all[i].pid, first->pid)) < 0)
-                first = &all[i];
-        for (size_t i = 0; i < found->len; i++)
-            if (all[i].pid == first->pid && all[i].gpu == first->gpu)
-                TABLE_ADD(table, string_cell(run, all[i].name), integer_cell(all[i].time.end));
-    } else {
-        g_autoptr(GArray) rows = find_ranges(trace, alignment + strlen("nvtx:"),
-                                             run->selection->selector->fold_names, error);
-        for (size_t i = 0; rows && i < rows->len; i++)
-            TABLE_ADD(table, text_cell("range"),
-                      integer_cell(
-                          trace_kind(trace, KIND_NVTX)->start[g_array_index(rows, uint32_t, i)]));
-        return rows != NULL;
-    }
-    return true;
-}
-
-static bool run_anchors(struct run *run, GError **error)
-{
-    const struct table_spec files = {"files", NULL, NULL,
-                                     (const struct column[]){{"mpi_rank", COLUMN_ID}, {0}}};
-    const struct table_spec anchors = {
-        "anchors", NULL, NULL,
-        (const struct column[]){{"name", COLUMN_TEXT}, {"time_ns", COLUMN_TIME}, {0}}};
-    TABLE_ADD(result_add_table(run->result, &files),
-              integer_cell(find_mpi_rank(run->trace, NO_VALUE)));
-    const char *alignment = query_argument(run->query, "for");
-    return !alignment ||
-           add_anchors(run, result_add_table(run->result, &anchors), alignment, error);
-}
-
-static const struct table_spec rank_table = {
-    NULL,
-    "Ranks",
-    "Communication is NCCL kernels; it is exposed where no other kernel runs. Busy includes "
-    "copies. Percentages are shares of each rank's window.",
-    (const struct column[]){
-        WHO(""),
-        {"window_ns", COLUMN_DURATION},
-        {"busy_ns", COLUMN_DURATION, "Any GPU work"},
-        {"compute_ns", COLUMN_DURATION, "Kernels other than NCCL's"},
-        {"communication_ns", COLUMN_DURATION, "NCCL kernels"},
-        {"exposed_communication_ns", COLUMN_DURATION, "Those with no computation beside them"},
-        {"idle_ns", COLUMN_DURATION},
-        {"mpi_ns", COLUMN_DURATION, "The process's time in MPI calls, on the CPU",
-         .flags = OPTIONAL},
-        {"busy_pct", COLUMN_PERCENT, "Share of the window", FOLD_RATIO, "busy_ns", "window_ns",
-         WITH_BAR},
-        {0}},
-    0,
-    "rank,gpu"};
-
-const struct report rank_reports[] = {
-    {"ranks", "Busy, compute, communication and idle time of each rank", run_ranks, &rank_table,
-     .help = "There is a row for each GPU of each process.", .reach = REACH_WINDOW},
-    {"stragglers", "Who arrives last at each collective, and what it cost the others", run_arrivals,
-     straggler_tables, NULL, "by-starts",
+const struct report straggler_reports[] = {
+    {"stragglers", "Who arrives last at each collective, and what it cost the others",
+     declare_arrivals, run_arrivals, straggler_tables, NULL, "by-starts",
      .help = "Collectives match by name and order, so every file must cover the same ones, on one "
              "communicator. Across files, arrivals are measured back from each "
              "collective's end, which needs no common clock. With by-starts they are compared on "
              "the axis that --align gives.",
      .has_several_tables = true, .conclude = conclude_stragglers},
-    {"anchors", "A file's rank, and the moments to align it by", run_anchors, NULL, NULL,
-     "for=ALIGNMENT", .is_unlisted = true, .has_several_tables = true},
     {0},
 };

@@ -12,7 +12,7 @@ struct pass {
     struct nsysrep *file;
     struct scan *const *scans;
     size_t scan_count;
-    uint32_t wanted_kinds;
+
     struct decoder *decoders[MAX_WORKERS];
 
     /* The export numbers samples and stacks through the whole file, so frames take turns. */
@@ -22,18 +22,20 @@ struct pass {
     uint64_t serials[EVENT_KIND_COUNT];
 };
 
-/** True if an earlier pass found none of the wanted kinds in it. */
-static bool can_skip_frame(const struct pass *pass, size_t index)
+/** Serial numbers count through the whole file, so a scan that reads them needs every frame. */
+static bool needs_frame(const struct nsysrep *file, const struct rows *rows, size_t index)
 {
-    return pass->file->has_census && !(pass->file->frame_kinds[index] & pass->wanted_kinds);
+    return file->frame_kinds[index] & KIND_BIT(rows->map->kind) &&
+           (rows->reads_serial || scan_needs_batch(rows->scan, index));
 }
 
-static bool can_skip_all_frames(const struct pass *pass)
+/** True if an earlier pass has shown that no scan needs it. */
+static bool can_skip_frame(const struct decoder *decoder, size_t index)
 {
-    for (size_t i = 0; i < pass->file->container.event_frame_count; i++)
-        if (!can_skip_frame(pass, i))
-            return false;
-    return pass->file->has_census;
+    bool is_needed = !decoder->file->has_census;
+    for (size_t i = 0; !is_needed && i < decoder->row_count; i++)
+        is_needed = needs_frame(decoder->file, &decoder->rows[i], index);
+    return !is_needed;
 }
 
 /** Leaves the rows in the decoder's batches. */
@@ -41,7 +43,7 @@ static bool decode_frame(struct pass *pass, struct decoder *decoder, size_t inde
 {
     const struct nsysrep *file = pass->file;
     memset(decoder->serials, 0, sizeof decoder->serials);
-    if (can_skip_frame(pass, index))
+    if (can_skip_frame(decoder, index))
         return true;
     if (!decoder_read(decoder, &file->container.event_frames[index], error))
         return false;
@@ -145,9 +147,7 @@ bool events_scan(struct nsysrep *file, struct scan *const *scans, size_t count, 
 {
     struct pass pass = {file, scans, count, .lock = PTHREAD_MUTEX_INITIALIZER,
                         .turn_changed = PTHREAD_COND_INITIALIZER};
-    for (size_t i = 0; i < count; i++)
-        pass.wanted_kinds |= KIND_BIT(nsysrep_map(file, scans[i]->table)->kind);
-    if (can_skip_all_frames(&pass))
+    if (!count && file->has_census)
         return true;
     size_t frames = file->container.event_frame_count;
     if (!file->frame_kinds)

@@ -250,6 +250,9 @@ static bool scan_batch(void *context, unsigned worker_number, size_t sequence, G
     size_t first = sequence * scanner->pages_per_batch, rows;
     size_t count = MIN(scanner->pages_per_batch, scanner->leaves->len - first);
     const uint32_t *numbers = &g_array_index(scanner->leaves, uint32_t, first);
+    pager->input->progress->done += count;
+    if (!scan_needs_batch(scanner->scan, sequence))
+        count = 0;
     if (!read_leaves(pager, numbers, count, worker->pages, &rows, error))
         return false;
 
@@ -267,7 +270,6 @@ static bool scan_batch(void *context, unsigned worker_number, size_t sequence, G
         if (scanner->real_slots >> slot & 1)
             restore_reals(&batch->columns[slot], batch->count);
     }
-    pager->input->progress->done += count;
     return scanner->scan->consume(scanner->scan->context, worker_number, batch, error);
 }
 

@@ -1,4 +1,3 @@
-/* Which files a job has. */
 #include "engine/job.h"
 
 #include "import/open.h"
@@ -31,7 +30,7 @@ static bool add_folder(struct job *job, const char *path, GError **error)
     g_autoptr(GDir) folder = g_dir_open(path, 0, &cause);
     if (!folder)
         return fail(error, ERROR_INPUT, "%s", cause->message);
-    /* A report and its export are one capture, and the export has everything decoded. */
+    /* A .nsys-rep and its export are one capture, and the export has everything decoded. */
     g_autoptr(GHashTable) by_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (const char *name; (name = g_dir_read_name(folder));) {
         if (*name == '.' || !has_capture_extension(name))
@@ -55,19 +54,33 @@ static bool add_folder(struct job *job, const char *path, GError **error)
                               path);
 }
 
-static void clear_file(void *file)
+static void clear_file(void *pointer)
 {
-    g_free(((struct job_file *)file)->path);
+    struct job_file *file = pointer;
+    timeline_destroy(file->timeline);
+    trace_destroy(file->trace);
+    g_free(file->path);
 }
 
-struct job *job_create(char *const *paths, size_t count, const struct selector *selector,
-                       GError **error)
+static struct job *create_empty(void)
 {
-    owned(job) job = g_new0(struct job, 1);
-    job->selector = selector;
+    struct job *job = g_new0(struct job, 1);
     job->files = g_array_new(FALSE, FALSE, sizeof(struct job_file));
     g_array_set_clear_func(job->files, clear_file);
     job->notes = g_ptr_array_new_with_free_func(g_free);
+    return job;
+}
+
+struct job *job_create_single(const char *path)
+{
+    struct job *job = create_empty();
+    add_file(job, path);
+    return job;
+}
+
+struct job *job_create(char *const *paths, size_t count, GError **error)
+{
+    owned(job) job = create_empty();
     for (size_t i = 0; i < count; i++) {
         if (!g_file_test(paths[i], G_FILE_TEST_IS_DIR))
             add_file(job, paths[i]);
@@ -86,12 +99,14 @@ void job_destroy(struct job *job)
     g_free(job);
 }
 
-struct trace *job_open(const struct job *job, const struct job_file *file, GError **error)
+struct trace *job_trace(const struct job *job, const struct job_file *file, struct trace **opened,
+                        GError **error)
 {
-    struct trace *trace = trace_open(file->path, job->progress, error);
-    if (trace)
-        trace->shift_ns = file->shift_ns;
-    return trace;
+    if (file->trace)
+        return file->trace;
+    if ((*opened = trace_open(file->path, job->progress, error)))
+        (*opened)->shift_ns = file->shift_ns;
+    return *opened;
 }
 
 bool job_fail_file(struct job *job, struct job_file *file, const GError *cause, GError **error)

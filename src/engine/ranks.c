@@ -1,7 +1,8 @@
-/* Gives each file of a job its rank. align.c gives it its shift. */
-#include "engine/align.h"
+#include "engine/ranks.h"
 
 #include "base/units.h"
+#include "engine/align.h"
+#include "engine/merge.h"
 #include "reports/registry.h"
 
 #include <string.h>
@@ -75,31 +76,30 @@ static bool check_alignment(const char *alignment, GError **error)
 }
 
 /** What each file says about itself, with its position among the files as its rank. */
-static struct result *identify_files(struct job *job, GError **error)
+static struct result *identify_files(struct job *job, const struct selector *selector,
+                                     GError **error)
 {
     owned(query) query = query_create(report_find("anchors", NULL, NULL));
     if (job->alignment)
         query_set(query, "for", job->alignment, NULL);
     owned(selector) everything = selector_create();
-    if (job->selector->fold_names)
+    if (selector->fold_names)
         selector_set(everything, "fold-names", NULL, NULL);
-    struct job survey = *job;
-    survey.selector = everything;
+
     for (size_t i = 0; i < job->files->len; i++)
         job_file(job, i)->rank = (int64_t)i;
-    g_autoptr(GPtrArray) results = g_ptr_array_new_with_free_func((GDestroyNotify)result_destroy);
-    return job_reduce(&survey, &query, 1, NULL, results, error)
-               ? g_ptr_array_steal_index(results, 0)
-               : NULL;
+    local(request) request = {everything, &query, 1};
+    g_autoptr(GPtrArray) results = merge_files(job, &request, NULL, error);
+    return results ? g_ptr_array_steal_index(results, 0) : NULL;
 }
 
-bool job_prepare(struct job *job, GError **error)
+bool rank_files(struct job *job, const struct selector *selector, GError **error)
 {
     if (!check_alignment(job->alignment, error))
         return false;
     if (job->is_prepared || job->files->len == 1)
         return true;
-    owned(result) survey = identify_files(job, error);
+    owned(result) survey = identify_files(job, selector, error);
     if (!survey)
         return false;
     g_autofree int64_t *from_mpi = g_new(int64_t, job->files->len);

@@ -1,0 +1,54 @@
+#include "engine/notes.h"
+
+#include "base/units.h"
+
+static void note_warnings(const GArray *facts, struct result *result)
+{
+    for (size_t i = 0; i < facts->len; i++)
+        if (g_array_index(facts, struct fact, i).is_warning)
+            result_note(result, "%s", g_array_index(facts, struct fact, i).text);
+}
+
+static void note_flaws(const struct spans *spans, struct result *result)
+{
+    /* Every thread that runs when the capture stops leaves one such event; `info` has the count. */
+    for (int flaw = 0; flaw < FLAWS && spans->kind != KIND_CPU; flaw++) {
+        size_t count = spans->census.flaws[flaw];
+        if (count)
+            result_note(result, "%s %s row%s %s", readable_count((int64_t)count).text,
+                        spans->about.name, count == 1 ? "" : "s", flaw_descriptions[flaw]);
+    }
+}
+
+void note_reading(const struct selection *selection, const struct needs *needs,
+                  struct result *result)
+{
+    const struct trace *trace = selection->trace;
+    uint64_t read = needs->tracked | needs->spans | needs->whole;
+    if (selection->note)
+        result_note(result, "%s", selection->note);
+    for (size_t part = 0; part < TRACE_PARTS; part++)
+        if (part == PART_FILE || needs->parts & BIT(part))
+            note_warnings(trace->facts[part], result);
+    for (size_t kind = 0; kind < trace->kinds->len; kind++) {
+        const struct spans *spans = trace_kind(trace, kind);
+        if (has_kind(read | needs->counted, kind) && spans->warning)
+            result_note(result, "%s", spans->warning);
+        if (has_kind(read, kind))
+            note_flaws(spans, result);
+    }
+}
+
+void note_idle_flags(const struct selector *selector, unsigned aspects, const char *name,
+                     struct result *result)
+{
+    bool names_launchers = selector_launchers(selector)->len;
+    if (selector->any_thread && !names_launchers)
+        result_note(result, "--any-thread applies only with --launched-in or --filter-nvtx");
+    /* It also decides which ranges a name means. */
+    if (names_launchers || selector->nvtx->len)
+        aspects |= ASPECT_FOLDING;
+    for (const struct selector_flag *flag = selector_flags; flag->name; flag++)
+        if (selector->given >> (flag - selector_flags) & 1 && flag->aspect & ~aspects)
+            result_note(result, "--%s does not apply to %s", flag->name, name);
+}

@@ -1,0 +1,10 @@
+/* What to tell someone whose capture lacks something. */
+#pragma once
+
+#include "model/topics.h"
+
+/** How to capture it with Nsight Systems. */
+const char *nsys_advice(enum topic topic);
+
+/** The export's tables that hold a topic that is not a kind, "A|B"; or NULL. */
+const char *nsys_topic_tables(enum topic topic);

@@ -1,0 +1,118 @@
+#include "import/nsys/load.h"
+
+#include "import/nsys/counters.h"
+#include "import/nsys/derived_spans.h"
+#include "import/nsys/facts.h"
+#include "import/nsys/generic.h"
+#include "import/nsys/gpus.h"
+#include "import/nsys/record_tables.h"
+#include "import/nsys/span_batch.h"
+#include "import/nsys/spans.h"
+#include "import/nsys/stacks.h"
+#include "import/nsys/strings.h"
+
+static bool import_part(struct importer *importer, enum trace_part part, GError **error)
+{
+    static bool (*const importers[PART_STACKS])(struct importer *, GError **) = {
+        [PART_GPUS] = import_gpus,
+        [PART_SESSION] = import_session,
+        [PART_ENVIRONMENT] = import_environment,
+        [PART_COUNTERS] = import_counters,
+        [PART_GENERIC_CLASSES] = import_generic_classes,
+        [PART_GENERIC_EVENTS] = import_generic_events,
+    };
+    if (part == PART_INVENTORY)
+        return import_facts(importer, part, error);
+    if (part >= PART_RECORDS)
+        return import_records(importer, part - PART_RECORDS, error);
+    return part >= PART_STACKS ? import_stacks(importer, part - PART_STACKS, error)
+                               : importers[part](importer, error);
+}
+
+/** The table of a part that can be as long as the capture; or NULL. */
+static const struct record_table *long_table(enum trace_part part)
+{
+    if (part == PART_INVENTORY || part < PART_STACKS)
+        return part == PART_COUNTERS ? &gpu_metric_table : NULL;
+    return part >= PART_RECORDS ? &record_tables[part - PART_RECORDS]
+                                : &stack_tables[part - PART_STACKS];
+}
+
+/** A derived kind has all its spans from the first load that wants more than their number. */
+static bool derives(const struct importer *importer, const struct load *load, size_t kind)
+{
+    return derived_kind_table(kind) &&
+           load->kinds[kind].depth > trace_kind(importer->trace, kind)->depth;
+}
+
+static GPtrArray *create_record_readers(struct importer *importer, const struct load *load)
+{
+    GPtrArray *readers = g_ptr_array_new_with_free_func((GDestroyNotify)record_reader_destroy);
+    for (enum trace_part part = 0; part < TRACE_PARTS; part++)
+        if (load->parts & ~importer->claimed_parts & BIT(part) && long_table(part))
+            g_ptr_array_add(readers, record_reader_create(importer, long_table(part)));
+    if (derives(importer, load, KIND_CPU))
+        g_ptr_array_add(readers, record_reader_create(importer, &scheduling_table));
+    return readers;
+}
+
+static GPtrArray *create_span_readers(struct importer *importer, const struct load *load)
+{
+    GPtrArray *readers = g_ptr_array_new_with_free_func((GDestroyNotify)span_reader_destroy);
+    for (size_t i = 0; i < importer->span_sources->len; i++) {
+        const struct span_source *source =
+            &g_array_index(importer->span_sources, struct span_source, i);
+        if (load->kinds[kind_slot(source->kind)].depth == DEPTH_NONE)
+            continue;
+        struct span_reader *reader = span_reader_create(importer, source, load);
+        reader->scan.consume = span_reader_consume;
+        g_ptr_array_add(readers, reader);
+    }
+    return readers;
+}
+
+/** A .nsys-rep mixes its tables, so one that had a pass of its own would unpack it once more. */
+static bool scan_tables(struct importer *importer, const struct load *load, GError **error)
+{
+    g_autoptr(GPtrArray) span_readers = create_span_readers(importer, load);
+    g_autoptr(GPtrArray) record_readers = create_record_readers(importer, load);
+    g_autoptr(GPtrArray) scans = g_ptr_array_new();
+    for (size_t i = 0; i < span_readers->len; i++)
+        g_ptr_array_add(scans, &((struct span_reader *)span_readers->pdata[i])->scan);
+    for (size_t i = 0; i < record_readers->len; i++) {
+        struct record_reader *reader = record_readers->pdata[i];
+        if (reader->scan.table)
+            g_ptr_array_add(scans, &reader->scan);
+    }
+    if (!source_scan(importer->source, (struct scan **)scans->pdata, scans->len, error))
+        return false;
+    for (size_t i = 0; i < record_readers->len; i++)
+        record_reader_keep(record_readers->pdata[i]);
+    for (size_t kind = 0; kind < importer->trace->kinds->len; kind++)
+        if (load->kinds[kind_slot(kind)].depth && !derived_kind_table(kind) &&
+            !import_kind(importer, kind, span_readers, error))
+            return false;
+    return true;
+}
+
+bool import_load(struct importer *importer, const struct load *asked, GError **error)
+{
+    struct load load = *asked;
+    bool has_call_stacks = load.kinds[KIND_API].attributes & BIT(ATTR_STACK), has_tracks = false;
+    if (has_call_stacks && !trace_kind(importer->trace, KIND_API)->attribute[ATTR_CORRELATION])
+        load.kinds[KIND_API].attributes |= BIT(ATTR_CORRELATION);
+    for (size_t kind = 0; kind < KIND_SLOTS; kind++)
+        has_tracks |= load.kinds[kind].depth >= DEPTH_TRACKS;
+
+    if (!import_strings(importer, error) || (has_tracks && !import_gpus(importer, error)) ||
+        !scan_tables(importer, &load, error))
+        return false;
+    for (size_t kind = 0; kind < BUILTIN_KINDS; kind++)
+        if (derives(importer, &load, kind) &&
+            !import_derived_spans(importer, kind, load.kinds[kind].depth > DEPTH_COUNT, error))
+            return false;
+    for (enum trace_part part = 0; part < TRACE_PARTS; part++)
+        if (load.parts & BIT(part) && !import_part(importer, part, error))
+            return false;
+    return !has_call_stacks || import_call_stacks(importer, error);
+}

@@ -1,0 +1,63 @@
+/* How busy each rank was. */
+#include "reports/report.h"
+
+#include "analysis/gpu/busy.h"
+#include "reports/ranks/who.h"
+
+static void declare_ranks(struct needs *needs, const struct query *query G_GNUC_UNUSED)
+{
+    need_extent(needs);
+    need_selected(needs, GPU_KIND_BITS, SELECT_LENIENT, 0);
+    need_mpi_time(needs);
+    need_mpi_rank(needs);
+}
+
+static bool run_ranks(struct run *run, GError **error)
+{
+    const struct intervals *window = selection_window(run->selection);
+    if (!run_require(run, GPU_KIND_BITS, error))
+        return false;
+    const GArray *uses = gpu_uses(run->selection, SELECT_LENIENT, true);
+    struct table *table = run_table(run);
+    for (size_t i = 0; i < uses->len; i++) {
+        const struct gpu_use *use = &g_array_index(uses, struct gpu_use, i);
+        local(intervals) exposed = intervals_difference(&use->communication, &use->compute);
+        local(intervals) mpi = {0};
+        bool has_mpi = find_mpi_time(run->trace, use->pid, &mpi);
+        int64_t length = intervals_length(window), busy = intervals_shared(&use->any, window);
+        TABLE_ADD(table, integer_cell(rank_of(run, use->pid)), integer_cell(use->pid),
+                  integer_cell(use->gpu), integer_cell(length), integer_cell(busy),
+                  integer_cell(intervals_shared(&use->compute, window)),
+                  integer_cell(intervals_shared(&use->communication, window)),
+                  integer_cell(intervals_shared(&exposed, window)), integer_cell(length - busy),
+                  integer_cell(has_mpi ? intervals_shared(&mpi, window) : NO_VALUE));
+    }
+    return true;
+}
+
+static const struct table_spec rank_table = {
+    NULL,
+    "Ranks",
+    "Communication is NCCL kernels; it is exposed where no other kernel runs. Busy includes "
+    "copies. Percentages are shares of each rank's window.",
+    (const struct column[]){
+        WHO(""),
+        {"window_ns", COLUMN_DURATION},
+        {"busy_ns", COLUMN_DURATION, "Any GPU work"},
+        {"compute_ns", COLUMN_DURATION, "Kernels other than NCCL's"},
+        {"communication_ns", COLUMN_DURATION, "NCCL kernels"},
+        {"exposed_communication_ns", COLUMN_DURATION, "Those with no computation beside them"},
+        {"idle_ns", COLUMN_DURATION},
+        {"mpi_ns", COLUMN_DURATION, "The process's time in MPI calls, on the CPU",
+         .flags = OPTIONAL},
+        {"busy_pct", COLUMN_PERCENT, "Share of the window", FOLD_RATIO, "busy_ns", "window_ns",
+         WITH_BAR},
+        {0}},
+    0,
+    "rank,gpu"};
+
+const struct report rank_reports[] = {
+    {"ranks", "Busy, compute, communication and idle time of each rank", declare_ranks, run_ranks,
+     &rank_table, .help = "There is a row for each GPU of each process."},
+    {0},
+};

@@ -1,0 +1,172 @@
+/* Creates a selection: checks its kinds, and resolves its window and its ranges. */
+#include "select/selection.h"
+
+#include "base/suggest.h"
+#include "base/units.h"
+#include "model/ranges.h"
+
+#include <string.h>
+
+static bool check_kind(const struct trace *trace, const char *name, GError **error)
+{
+    local(suggestion) near = {name};
+    suggestion_offer(&near, "gpu");
+    for (size_t kind = 0; kind < trace->kinds->len; kind++)
+        suggestion_offer(&near, trace_kind(trace, kind)->about.name);
+    bool is_known = strcmp(name, "gpu") == 0;
+    for (size_t kind = 0; kind < trace->kinds->len; kind++)
+        is_known |= strcmp(name, trace_kind(trace, kind)->about.name) == 0;
+    return is_known || fail(error, ERROR_USAGE, "there is no kind '%s'; %s", name,
+                            suggestion_phrase(&near, "`nspan info` lists the file's kinds"));
+}
+
+bool selector_check(const struct selector *selector, const struct trace *trace, GError **error)
+{
+    for (size_t i = 0; i < selector->kinds->len; i++)
+        if (!check_kind(trace, selector->kinds->pdata[i], error))
+            return false;
+    for (size_t i = 0; i < selector->tracks->len; i++)
+        if (!check_kind(trace, g_array_index(selector->tracks, struct track_pattern, i).kind,
+                        error))
+            return false;
+    return !selector->projects_nvtx || !selector->launched_in->len ||
+           fail(error, ERROR_USAGE, "give --filter-nvtx or --launched-in, not both");
+}
+
+static int64_t resolve_bound(struct time_bound bound, int64_t capture_start, int64_t if_absent)
+{
+    if (bound.ns == NO_VALUE)
+        return if_absent;
+    return bound.is_relative ? CLAMP(capture_start + bound.ns, -MAX_TIME, MAX_TIME) : bound.ns;
+}
+
+static bool resolve_times(struct selection *selection, struct interval capture, GError **error)
+{
+    /* A file of counters or samples alone has no spans to clamp to. */
+    struct interval limits =
+        interval_length(capture) ? capture : (struct interval){-MAX_TIME, MAX_TIME};
+    const GArray *times = selection->selector->times;
+    bool was_clamped = false;
+    for (size_t i = 0; i < times->len; i++) {
+        const struct time_range *range = &g_array_index(times, struct time_range, i);
+        struct interval given = {resolve_bound(range->start, capture.start, limits.start),
+                                 resolve_bound(range->end, capture.start, limits.end)};
+        was_clamped |= given.start < limits.start || given.end > limits.end;
+        intervals_add(&selection->window, interval_clip(given, limits));
+    }
+    intervals_finish(&selection->window);
+    struct label extent = typed_window(capture.start, capture.end);
+    if (!selection->window.count)
+        return fail(
+            error, ERROR_INPUT,
+            "the window is empty: the capture runs %s; give units (1.5s/2s), or a leading + to "
+            "count from its start (+0/+100ms)",
+            extent.text);
+    if (was_clamped)
+        selection->note = g_strdup_printf("the window was clamped to the capture, %s", extent.text);
+    return true;
+}
+
+static GArray *find_all_ranges(struct selection *selection, const GPtrArray *texts, GError **error)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (size_t i = 0; i < texts->len; i++) {
+        g_autoptr(GArray) rows =
+            find_ranges(selection->trace, texts->pdata[i], selection->selector->fold_names, error);
+        if (!rows)
+            return NULL;
+        g_array_append_vals(all, rows->data, selection->selector->projects_nvtx ? 1 : rows->len);
+    }
+    return g_steal_pointer(&all);
+}
+
+static bool resolve_ranges(struct selection *selection, struct interval capture, GError **error)
+{
+    g_autoptr(GArray) rows = find_all_ranges(selection, selection->selector->nvtx, error);
+    if (!rows)
+        return false;
+    const struct spans *ranges = trace_spans(selection->trace, KIND_NVTX);
+    local(intervals) instances = {0};
+    for (size_t i = 0; i < rows->len; i++) {
+        struct interval range = span_interval(ranges, g_array_index(rows, uint32_t, i));
+        if (range.start < capture.start && !selection->note)
+            selection->note =
+                g_strdup("the window was clamped to the capture, as the range starts before it");
+        intervals_add(&instances, interval_clip(range, capture));
+    }
+    intervals_finish(&instances);
+    bool has_times = selection->window.count > 0;
+    struct intervals window =
+        intervals_intersection(&instances, has_times ? &selection->window : &instances);
+    intervals_deinit(&selection->window);
+    selection->window = window;
+    return window.count || fail(error, ERROR_INPUT, "the window is empty: %s",
+                                has_times ? "no instance of the range overlaps --time"
+                                          : "the range has no length within the capture");
+}
+
+static bool resolve_launch_sites(struct selection *selection, GError **error)
+{
+    g_autoptr(GArray) rows =
+        find_all_ranges(selection, selector_launchers(selection->selector), error);
+    if (!rows)
+        return false;
+    const struct spans *ranges = trace_spans(selection->trace, KIND_NVTX);
+    sort_rows((uint32_t *)rows->data, rows->len, ranges->start, ranges->end);
+    selection->launch_sites = g_array_new(FALSE, FALSE, sizeof(struct launch_site));
+    for (size_t i = 0; i < rows->len; i++) {
+        uint32_t row = g_array_index(rows, uint32_t, i);
+        const struct track *track = span_track(selection->trace, ranges, row);
+        struct launch_site site = {track->pid, track->tid, span_interval(ranges, row)};
+        g_array_append_val(selection->launch_sites, site);
+    }
+    return true;
+}
+
+static bool resolve(struct selection *selection, bool leaves_times, GError **error)
+{
+    const struct selector *selector = selection->selector;
+    const struct trace *trace = selection->trace;
+    if (!selector_check(selector, trace, error) ||
+        (selector->times->len && !leaves_times &&
+         !resolve_times(selection, trace_extent(trace), error)) ||
+        (selector->nvtx->len && !resolve_ranges(selection, trace_extent(trace), error)) ||
+        (selector_launchers(selector)->len && !resolve_launch_sites(selection, error)))
+        return false;
+    if ((selection->has_window = selection->window.count > 0))
+        intervals_index(&selection->window);
+    return true;
+}
+
+struct selection *selection_create(struct trace *trace, const struct selector *selector,
+                                   bool leaves_times, GError **error)
+{
+    owned(selection) selection = g_new(struct selection, 1);
+    *selection = (struct selection){trace, selector};
+    if (resolve(selection, leaves_times, error))
+        return g_steal_pointer(&selection);
+    if (error && (*error)->code == ERROR_INPUT)
+        g_prefix_error(error, "%s: ", trace->path);
+    return NULL;
+}
+
+void selection_destroy(struct selection *selection)
+{
+    if (!selection)
+        return;
+    g_clear_pointer(&selection->selected, g_ptr_array_unref);
+    g_datalist_clear(&selection->derived);
+    g_clear_pointer(&selection->launch_sites, g_array_unref);
+    intervals_deinit(&selection->window);
+    g_free(selection->note);
+    g_free(selection);
+}
+
+const struct intervals *selection_window(struct selection *selection)
+{
+    if (!selection->window.before) {
+        intervals_add(&selection->window, trace_extent(selection->trace));
+        intervals_index(&selection->window);
+    }
+    return &selection->window;
+}
