@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 SAMPLE := $(BUILD)/sample.sqlite
 
-.PHONY: all demo test lint format bench fuzz install deb tarball clean
+.PHONY: all demo test compat lint format bench fuzz install deb tarball clean
 MAKEFLAGS += --no-print-directory
 
 all:
@@ -24,6 +24,14 @@ test:
 	@$(MAKE) all
 	@cmake --build $(BUILD) --parallel $(JOBS) --target test_programs
 	@scripts/run-tests $(BUILD)
+
+# build-release exits with 77 where the git history is absent, and has then said that it skips.
+compat: all
+	@scripts/dependencies demo
+	@if scripts/build-release $(BUILD)/release; then \
+		NSPAN_BUILD=$(BUILD) NSPAN_RELEASE=$(BUILD)/release \
+		python3 -B -m unittest discover -v -s tests/compat; \
+	else test $$? = 77; fi
 
 lint:
 	@scripts/dependencies build test lint

@@ -1,0 +1,64 @@
+"""The release's wrong results that are corrected. docs/compatibility.md has the same list.
+
+An entry excuses only the command lines that match `cases`, and only for the answer that it states:
+the exit status `status`, or what `instead` gets from the release by asking in another way.
+"""
+import json
+import re
+import shlex
+from collections import namedtuple
+
+from builds import RELEASE, Answer, run
+
+Correction = namedtuple("Correction", "title cases status instead", defaults=(0, None))
+
+
+def as_pm_command(words):
+    """`stats FILE -r pm_NAME[:result=LIST] ...` as `pm NAME FILE [--result LIST] ...`."""
+    _, path, _, query, *flags = words
+    name, _, results = query.partition(":result=")
+    return run(RELEASE, "pm", name[len("pm_"):], path, *(["--result", results] if results else []),
+               *flags)
+
+
+def each_report_alone(words):
+    """The JSON of `stats FILE -r A,B,... ...`, put together from a run for each report."""
+    _, path, _, queries, *flags = words
+    tables, status = {}, 0
+    for query in queries.split(","):
+        answer = run(RELEASE, "stats", path, "-r", query, *flags)
+        status = status or answer.status
+        own = {} if answer.status else json.loads(answer.output)
+        tables.update({query: own} if isinstance(own, list) else
+                      {f"{query}.{name}": rows for name, rows in own.items()})
+    return Answer(status, json.dumps(tables), "")
+
+
+CORRECTIONS = [
+    # The release cuts the name at its colons, and fails or takes another range.
+    Correction("`steps:NAME` with a colon in the name",
+               r"^stats \S+ -r steps:train::step "),
+    # The release takes the 2 for another report.
+    Correction("`-r pm_stats:result=0,2`",
+               r"^stats \S+ -r pm_stats:result=0,2 ", instead=as_pm_command),
+    # These times count from each kernel's start, but the release checks them on the common axis.
+    Correction("`-r pm_stats` or `-r pm_timeline` with `--time` outside the common axis",
+               r"^stats \S+ -r pm_(stats|timeline) --time=-5us/-1ns ", instead=as_pm_command),
+    # The release takes one rank's word for what was captured, and leaves out the other's tables.
+    Correction("`diff` of a folder with a CUDA rank and an NVTX-only rank",
+               r"^diff .*/mixed-ranks "),
+    # The release stops there, and leaves its JSON unfinished.
+    Correction("Several reports in one `stats`, of which one cannot run",
+               r"^stats \S+ -r \S+,steps:absent,", instead=each_report_alone),
+    # The release takes ordinals from whichever tracks the earlier reports have loaded.
+    Correction("`gpus` after other reports in one `stats`",
+               r"^stats \S+ -r active,gpus ", instead=each_report_alone),
+    # The release calls it damaged.
+    Correction("A `.ncu-rep` whose string table comes in several pieces",
+               r"/ncu-serving/profile\.ncu-rep "),
+]
+
+
+def correction_of(words):
+    line = shlex.join(re.sub(r"\s", "_", word) for word in words)
+    return next((own for own in CORRECTIONS if re.search(own.cases, line)), None)

@@ -1,0 +1,179 @@
+"""Finds the first thing in the release's answer that the current answer lacks or changes.
+
+Every function returns a description, or None. New tables, columns and keys are no difference.
+"""
+import csv
+import io
+import json
+import math
+import re
+
+# Sentences for people. Their wording may change, but not the numbers in them.
+PROSE_COLUMNS = {"advice", "evidence", "what"}
+# Rows of `info` whose value is such a sentence.
+PROSE_FACTS = {"gpu numbers", "time axis"}
+# A sum of reals may be taken in another order, which moves the last of the 15 printed digits.
+REAL_TOLERANCE = 1e-12
+
+csv.field_size_limit(1 << 30)
+
+
+def brief(value):
+    text = json.dumps(value, ensure_ascii=False, default=repr)
+    return text if len(text) <= 600 else text[:600] + "..."
+
+
+def contrast(place, released, current):
+    return f"{place}\n    release: {brief(released)}\n    current: {brief(current)}"
+
+
+def is_same_value(released, current):
+    if isinstance(released, bool) or isinstance(current, bool):
+        return released is current
+    if isinstance(released, float) and isinstance(current, (int, float)):
+        return math.isclose(released, current, rel_tol=REAL_TOLERANCE)
+    return released == current
+
+
+def numbers_in(text):
+    return re.findall(r"\d+(?:\.\d+)?", text) if isinstance(text, str) else text
+
+
+def in_object(released, current, place):
+    for key, value in released.items():
+        if key not in current:
+            return f"{place or 'the answer'} has lost '{key}'"
+        is_prose = key in PROSE_COLUMNS or key == "value" and released.get("key") in PROSE_FACTS
+        if is_prose and numbers_in(value) == numbers_in(current[key]):
+            continue
+        found = in_values(value, current[key], f"{place}.{key}")
+        if found and not isinstance(value, (dict, list)):
+            return (contrast(f"{place}.{key} was {brief(value)} and is {brief(current[key])}",
+                             released, current))
+        if found:
+            return found
+    return None
+
+
+def in_list(released, current, place):
+    for index, pair in enumerate(zip(released, current)):
+        found = in_values(*pair, f"{place}[{index}]")
+        if found:
+            return found
+    shared = min(len(released), len(current))
+    if len(released) != len(current):
+        return contrast(f"{place or 'the table'} had {len(released)} rows and has {len(current)}",
+                        released[shared:shared + 1], current[shared:shared + 1])
+    return None
+
+
+def in_values(released, current, place=""):
+    if isinstance(released, dict) and isinstance(current, dict):
+        return in_object(released, current, place)
+    if isinstance(released, list) and isinstance(current, list):
+        return in_list(released, current, place)
+    return None if is_same_value(released, current) else contrast(place, released, current)
+
+
+def in_order(released, current, place):
+    """The released names must all be there, in their order."""
+    remaining = iter(current)
+    if all(name in remaining for name in released):
+        return None
+    return contrast(f"{place} has lost a column or changed their order", released, current)
+
+
+def in_json(released, current):
+    return in_values(json.loads(released), json.loads(current))
+
+
+def in_json_lines(released, current):
+    def tables(text):
+        found = {}
+        for row in map(json.loads, text.split("\n")[:-1]):
+            found.setdefault(row.get("table", "rows"), []).append(row)
+        return found
+
+    return in_values(tables(released), tables(current))
+
+
+def separated_tables(text, **dialect):
+    """Each table's header and rows, by its name."""
+    lines = list(csv.reader(io.StringIO(text, newline=""), **dialect))
+    if not text.startswith("# "):
+        return {"rows": lines}
+    tables = {}
+    for previous, line in zip([[]] + lines, lines):
+        if not previous and len(line) == 1 and line[0].startswith("# "):
+            table = tables[line[0][2:]] = []
+        elif line:
+            table.append(line)
+    return tables
+
+
+def in_separated(released, current, **dialect):
+    def records(lines):
+        return [{name: float(cell) if re.fullmatch(r"-?\d+\.\d+(e.\d+)?", cell) else cell
+                 for name, cell in zip(lines[0], line)} for line in lines[1:]]
+
+    tables = separated_tables(current, **dialect)
+    for name, lines in separated_tables(released, **dialect).items():
+        if name not in tables:
+            return f"the answer has lost the table '{name}'"
+        found = (in_order(lines[0] if lines else [], (tables[name] or [[]])[0], name) or
+                 in_values(records(lines), records(tables[name]), name))
+        if found:
+            return found
+    return None
+
+
+def in_tabs(released, current):
+    return in_separated(released, current, delimiter="\t", quoting=csv.QUOTE_NONE)
+
+
+def in_lines(released, current):
+    """Folded stacks mean the same in any order."""
+    return in_list(sorted(released.splitlines()), sorted(current.splitlines()), "lines")
+
+
+def perfetto_events(text):
+    """Tracks go by their names and arrows by their ends, as their numbers mean nothing."""
+    trace = json.loads(text)
+    events = trace["traceEvents"]
+    names = {(event["name"], event["pid"], event.get("tid", 0)): event["args"]["name"]
+             for event in events if event["ph"] == "M" and "name" in event["args"]}
+    arrows = {}
+    for event in events:
+        pid, tid = event["pid"], event.get("tid", 0)
+        event["pid"] = names.get(("process_name", pid, 0), pid)
+        event["tid"] = names.get(("thread_name", pid, tid), tid)
+        if "id" in event:
+            event["id"] = arrows.setdefault(event["id"], [])
+            event["id"].append(event["ts"])
+    for ends in arrows.values():
+        ends.sort()
+    events.sort(key=lambda event: [str(event.get(key)) for key in
+                                   ("ph", "pid", "tid", "ts", "dur", "name", "cat", "id")])
+    return trace
+
+
+def in_perfetto(released, current):
+    return in_values(perfetto_events(released), perfetto_events(current))
+
+
+def in_presence(released, current):
+    """For what people read: the layout is free."""
+    return "the output is empty" if released and not current else None
+
+
+def in_answers(released, current, in_outputs):
+    if released.status != current.status:
+        return contrast(f"the status was {released.status} and is {current.status}",
+                        released.errors[-300:], current.errors[-300:])
+    if released.output == current.output:
+        return None
+    try:
+        return in_outputs(released.output, current.output)
+    except (ValueError, KeyError, TypeError, AttributeError, csv.Error) as error:
+        return contrast(f"the outputs differ and one cannot be parsed ({error})",
+                        released.output, current.output)
