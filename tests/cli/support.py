@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import unittest
+from collections import namedtuple
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -16,6 +18,7 @@ BUILD = Path(os.environ.get("NSPAN_BUILD", ROOT / "build"))
 NSPAN = BUILD / "nspan"
 SANITIZE = os.environ.get("NSPAN_SANITIZE", "")
 TRACES = Path(os.environ.get("NSPAN_TRACES", ROOT.parent / "shared" / "traces"))
+NOTE = "nspan: note: "
 
 sys.path.insert(0, str(ROOT / "tools"))
 import sample  # noqa: E402
@@ -46,6 +49,41 @@ def report(path, name, *flags):
     return rows("stats", path, "-r", name, *flags)
 
 
+Answer = namedtuple("Answer", "tables notes")
+
+
+def notes_of(done):
+    return [line.removeprefix(NOTE) for line in done.stderr.splitlines() if line.startswith(NOTE)]
+
+
+def tables_by_report(text, names):
+    """Splits the JSON of one `stats` into each report's tables. A lone table is named ""."""
+    found = json.loads(text)
+    if len(names) == 1:
+        return {names[0]: found if isinstance(found, dict) else {"": found}}
+    return {name: {key[len(name) + 1:]: table for key, table in found.items()
+                   if key == name or key.startswith(name + ".")} for name in names}
+
+
+def ask(path, names, *flags, **options):
+    """Runs the reports in one `stats`. Returns each one's tables, and the notes of all."""
+    done = run("stats", path, *(word for name in names for word in ("-r", name)), "-f", "json",
+               *flags, **options)
+    return Answer(tables_by_report(done.stdout, names), notes_of(done))
+
+
+def in_parallel(function, items):
+    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool:
+        return list(pool.map(function, items))
+
+
+def convert(export, *release):
+    """Writes the .nsys-rep that the export could have come from, beside it."""
+    path = export.with_suffix(".nsys-rep")
+    run(export, path, *release, program=BUILD / "tests" / "make_report")
+    return path
+
+
 def read_csv(text):
     return list(csv.reader(io.StringIO(text, newline="")))
 
@@ -70,6 +108,13 @@ def union_length(intervals):
 
 class Case(unittest.TestCase):
     maxDiff = 3000
+
+    @classmethod
+    def shared_folder(cls):
+        """For setUpClass: it lasts until the class's last test has run."""
+        folder = tempfile.TemporaryDirectory()
+        cls.addClassCleanup(folder.cleanup)
+        return Path(folder.name)
 
     def setUp(self):
         folder = tempfile.TemporaryDirectory()

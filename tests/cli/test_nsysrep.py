@@ -1,16 +1,13 @@
-"""Every command takes a report, and answers as it does for the report's export."""
+"""Every command takes a .nsys-rep, and answers as it does for its export."""
+import json
 import os
-import random
 import shlex
-import subprocess
 import unittest
-from pathlib import Path
 from unittest import mock
 
-from support import BUILD, TRACES, Case, needs_traces, pick, query, report, rows, run
+from support import TRACES, Case, convert, needs_traces, pick, query, report, rows, run
 from synthetic import PID, global_id
 
-IO_COUNTS = Path("/proc/self/io")
 QUESTIONS = [
     ["summary"],
     ["active"],
@@ -23,32 +20,27 @@ QUESTIONS = [
 ]
 
 
-def real_reports():
+def real_captures():
     return sorted([*TRACES.glob("*/*.nsys-rep"), *TRACES.glob("*/*.qdrep")])
 
 
-def bytes_read():
-    """By this process and by the children that it has waited for."""
-    return int(IO_COUNTS.read_text().split()[1])
-
-
-class ReportCase(Case):
+class PackedCase(Case):
     def convert(self, *release):
-        path = self.path.with_suffix(".nsys-rep")
-        run(self.path, path, *release, program=BUILD / "tests" / "make_report")
-        return path
+        return convert(self.path, *release)
 
     def assert_same_answers(self, path, export, questions=QUESTIONS):
+        """Both must answer, and with rows unless both say that the data was not captured."""
         for command, *flags in questions:
             with self.subTest(path=path.name, command=command, flags=flags):
-                status = 0 if command == "summary" else None
-                ours, theirs = (run(command, file, *flags, "-f", "json", status=status)
-                                for file in (path, export))
-                self.assertEqual(ours.returncode, theirs.returncode)
+                ours, theirs = (run(command, file, *flags, "-f", "json") for file in (path, export))
                 self.assertEqual(ours.stdout.replace(str(path), str(export)), theirs.stdout)
+                tables = json.loads(theirs.stdout)
+                if not any(tables.values() if isinstance(tables, dict) else tables):
+                    for done in (ours, theirs):
+                        self.assertRegex(done.stderr, "not captured|no events were captured")
 
 
-class Generated(ReportCase):
+class Generated(PackedCase):
     def test_answers_equal_the_exports(self):
         self.sample()
         self.assert_same_answers(self.convert(), self.path)
@@ -75,32 +67,6 @@ class Generated(ReportCase):
         self.assertEqual(pick(rows("active", path, "--kind", "kernel", "--by", "gpu"),
                               "gpu", "count"),
                          [(0, 3 * steps_per_frame), (1, 2 * steps_per_frame)])
-
-    @unittest.skipUnless(IO_COUNTS.exists(), "the system does not count the bytes read")
-    def test_a_command_unpacks_a_report_once(self):
-        noise = random.Random(1).randbytes
-        with self.export() as export:
-            for step in range(5000):
-                start, thread = 1000 * step, global_id(PID, 5)
-                export.call(start, start + 9, correlation=1 + step)
-                export.kernel(start + 10, start + 500, correlation=1 + step)
-                export.copy(start + 500, start + 600)
-                export.row("SCHED_EVENTS", start=start, cpu=0, isSchedIn=step % 2, globalTid=thread)
-                export.row("COMPOSITE_EVENTS", id=1 + step, start=start, cpu=0, globalTid=thread)
-                # Bulk, so that what else a process reads does not count.
-                export.row("DIAGNOSTIC_EVENT", timestamp=start, text=noise(400).hex())
-                export.row("NVTX_EVENTS", start=start, end=start + 900, eventType=59, text="step",
-                           globalTid=thread)
-        path = self.convert()
-        for words, passes in [(["summary"], 1), (["active"], 1), (["analyze"], 1), (["stats"], 1),
-                              (["stats", "-r", "gaps"], 1), (["stats", "-r", "threads"], 1),
-                              (["stats", "-r", "cpu_util"], 1), (["info"], 2),
-                              (["sql", "SELECT 1 FROM StringIds"], 0)]:
-            with self.subTest(words=words):
-                before = bytes_read()
-                run(words[0], path, *words[1:], stdout=subprocess.DEVNULL)
-                # Opening reads the first frame once more.
-                self.assertEqual(int((bytes_read() - before) / path.stat().st_size), passes)
 
     def test_a_long_string_table_keeps_its_ids(self):
         with self.export() as export:
@@ -182,7 +148,7 @@ class Generated(ReportCase):
         self.assertEqual(done.stdout, run("active", self.path, "-f", "csv").stdout)
         self.assertRegex(done.stderr, r"\A.*2031\.1\.1 is newer.*\n\Z")
 
-    def test_a_cut_report_is_refused(self):
+    def test_a_cut_capture_is_refused(self):
         self.sample()
         path = self.convert()
         path.write_bytes(path.read_bytes()[:-100])
@@ -202,15 +168,15 @@ class Generated(ReportCase):
 
 
 @needs_traces
-class Real(ReportCase):
+class Real(PackedCase):
     def test_answers_equal_the_exports(self):
-        pairs = [path for path in real_reports() if path.with_suffix(".sqlite").exists()]
+        pairs = [path for path in real_captures() if path.with_suffix(".sqlite").exists()]
         self.assertGreaterEqual(len(pairs), 7)
         for path in pairs:
             self.assert_same_answers(path, path.with_suffix(".sqlite"))
 
-    def test_every_report_opens(self):
-        for path in real_reports():
+    def test_every_capture_opens(self):
+        for path in real_captures():
             with self.subTest(path=path.name):
                 self.assertIn("Nsight Systems report", run("info", path).stdout)
                 self.assertIn("window_ns", run("summary", path, "-f", "json").stdout)

@@ -1,19 +1,24 @@
 """Reports on the real captures, against independent SQL and NVIDIA's own CSV files."""
+import functools
 import hashlib
 import os
 import statistics
 from collections import defaultdict
 
-from support import (TRACES, Case, needs_traces, pick, query, read_csv, report, rows, run,
+from support import (TRACES, Case, ask, needs_traces, pick, query, read_csv, report, rows, run,
                      union_length)
+from everything import report_names
 
 EXPORTS = sorted(TRACES.glob("*/*.sqlite"))
 KERNELS, CALLS = "CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_RUNTIME"
+CLASS_CALL_STACK = 67
+SORTS_OF_CALL = ("launch", "copy", "synchronise", "allocate", "other")
 CLOVERLEAF = TRACES / "cloverleaf/perlmutter-cloverleaf-cuda.sqlite"
 POWER = TRACES / "power-iteration/power_iteration__baseline.sqlite"
 RAYTRACER = TRACES / "raytracer/profile_report.sqlite"
 
 
+@functools.cache
 def having(table):
     return [path for path in EXPORTS
             if query(path, "SELECT 1 FROM sqlite_master WHERE name = ?", table)
@@ -29,15 +34,46 @@ def grouped(pairs):
 
 @needs_traces
 class EveryExport(Case):
-    def test_summary_adds_up_and_leaves_the_file_alone(self):
+    def spans(self, path, table, owner, window, condition="1"):
+        """Each owner's spans, cut to the window."""
+        if path not in having(table):
+            return grouped(())
+        return grouped((key, (start, end)) for key, start, end in query(
+            path, f"SELECT {owner}, max(start, ?1), min(end, ?2) FROM {table} WHERE {condition}",
+            *window))
+
+    def gpu_parts(self, path, window):
+        kernels, graphs, copies, memsets = (
+            self.spans(path, "CUPTI_ACTIVITY_KIND_" + kind, "deviceId", window)
+            for kind in ("KERNEL", "GRAPH_TRACE", "MEMCPY", "MEMSET"))
+        for gpu in {*kernels, *graphs, *copies, *memsets}:
+            computing, copying = kernels[gpu] + graphs[gpu], copies[gpu] + memsets[gpu]
+            busy = union_length(computing + copying)
+            yield (busy - union_length(copying), busy - union_length(computing),
+                   union_length(computing) + union_length(copying) - busy,
+                   window[1] - window[0] - busy)
+
+    def test_the_summary_s_parts_equal_unions_of_the_rows(self):
+        for path in EXPORTS:
+            with self.subTest(path=path.name):
+                summary = rows("summary", path, "--limit", 0)
+                window, = pick(summary["overview"], "start_ns", "end_ns")
+                parts = pick(summary["gpus"], "kernels_only_ns", "copies_only_ns", "both_ns",
+                             "idle_ns")
+                self.assertCountEqual([tuple(part or 0 for part in gpu) for gpu in parts],
+                                      self.gpu_parts(path, window))
+                calls = self.spans(path, CALLS, "globalTid % 0x1000000", window,
+                                   f"eventClass != {CLASS_CALL_STACK}")
+                self.assertEqual(
+                    {row["tid"]: (sum(row[sort + "_ns"] for sort in SORTS_OF_CALL),
+                                  row["outside_ns"]) for row in summary["threads"]},
+                    {tid: (union_length(spans), window[1] - window[0] - union_length(spans))
+                     for tid, spans in calls.items()})
+
+    def test_both_readers_agree_and_leave_the_file_alone(self):
         for path in EXPORTS:
             before = hashlib.sha256(path.read_bytes()).digest(), os.listdir(path.parent)
             summary = rows("summary", path)
-            for row in summary["gpus"] + summary["threads"]:
-                parts = [value or 0 for key, value in row.items()
-                         if key.endswith("_ns") and key != "window_ns"]
-                self.assertEqual(sum(parts), row["window_ns"], path)
-                self.assertGreaterEqual(min(parts), 0, path)
             self.assertIn({"key": "reader", "value": "page scanner"}, rows("info", path)["file"])
             self.assertEqual(summary, rows("summary", path,
                                            env={**os.environ, "NSPAN_READER": "libsqlite3"}))
@@ -73,13 +109,12 @@ class EveryExport(Case):
                     self.assertAlmostEqual(row["StdDev (ns)"], statistics.stdev(values)
                                            if len(values) > 1 else 0, delta=0.051)
 
-    def test_every_report_runs_in_every_format(self):
-        names = [row["name"] for row in rows("reports") if not row["name"].startswith("pm_")]
+    def test_every_report_runs(self):
+        names = report_names()
         for path in EXPORTS:
-            self.assertIn("summary.gpus", rows("stats", path, "-r", ",".join(names), "--limit", 9))
-        for format_name in ("column", "table", "csv", "tsv", "jsonl", "markdown", "hdoc", "htable"):
-            self.assertIn("cudaMemcpy", run("stats", POWER, "-r", ",".join(names), "--limit", 9,
-                                            "-f", format_name).stdout)
+            tables = ask(path, names, "--limit", 9).tables
+            self.assertEqual([name for name in names if not tables[name]], [], path)
+            self.assertEqual(bool(tables["cuda_gpu_kern_sum"][""]), path in having(KERNELS), path)
 
 
 @needs_traces

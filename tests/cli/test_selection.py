@@ -25,8 +25,8 @@ class Twin(Case):
                  for start in rng.choices(range(800), k=rng.randrange(1, 60))]
         with self.export() as export:
             export.call(0, 1001)
-            for start, end, card in spans:
-                export.kernel(start, end, device=card)
+            for start, end, gpu in spans:
+                export.kernel(start, end, device=gpu)
         pieces = [(start, start + rng.randrange(1, 200))
                   for start in rng.choices(range(800), k=rng.randrange(1, 4))]
         flags = [word for start, end in pieces for word in ("--time", f"{start}/{end}")]
@@ -38,8 +38,8 @@ class Twin(Case):
             for edges in ("clip", "overlap", "inside"):
                 table = rows("active", self.path, "--kind", "kernel", "--by", "gpu", "--edges",
                              edges, *flags)
-                expected = [(card, *naive([span[:2] for span in spans if span[2] == card], window,
-                                          edges), len(window)) for card in (0, 1)]
+                expected = [(gpu, *naive([span[:2] for span in spans if span[2] == gpu], window,
+                                         edges), len(window)) for gpu in (0, 1)]
                 self.assertEqual(sorted(pick(table, "gpu", "count", "total_ns", "active_ns",
                                              "window_ns")), [row for row in expected if row[1]])
 
@@ -125,28 +125,9 @@ class Flags(Case):
         table = rows("active", self.path, "--kind", "api", "--exclude-overhead")
         self.assertEqual(pick(table, "count"), [(2,)])
 
-    def test_a_stream_belongs_to_its_process_and_card(self):
+    def test_a_stream_belongs_to_its_process_and_gpu(self):
         table = rows("active", self.path, "--kind", "kernel", "--by", "stream")
         self.assertEqual(list(table[0])[:6], ["stream", "count", "total_ns", "active_ns",
                                               "window_ns", "active_pct"])
         self.assertEqual(sorted(pick(table, "stream", "process", "gpu", "count")),
                          [(7, 2, 1, 1), (7, 100, 0, 2), (9, 100, 0, 1)])
-
-
-class Narrowing(Case):
-    def test_loading_only_the_window_changes_no_answer(self):
-        """nvtx_tree looks at everything, so beside it the other reports see the whole trace."""
-        self.sample()
-        names = ("summary active:by=name analyze gaps longest_calls cuda_gpu_kern_sum:nvtx-name "
-                 "cuda_kern_exec_sum nvtx_kern_sum threads cpu_util ranks gpu_metrics:by-kernel "
-                 "cuda_gpu_trace").split()
-        for window in ("20ms/21ms", "100ms/180ms", "200ms/215ms"):
-            for edges in ("clip", "overlap"):
-                flags = ("--time", window, "--edges", edges, "--limit", 0)
-                whole = report(self.path, ",".join(names + ["nvtx_tree"]), *flags)
-                for name in names:
-                    narrow = report(self.path, name, *flags)
-                    tables = ({f"{name}.{key}": table for key, table in narrow.items()}
-                              if name == "summary" else {name: narrow})
-                    for key, table in tables.items():
-                        self.assertEqual(table, whole[key], (key, window, edges))

@@ -3,7 +3,7 @@ import os
 import sqlite3
 from contextlib import closing
 
-from support import BUILD, Case, pick, report, rows, run
+from support import Case, convert, pick, report, rows, run
 from sample import write_sample
 from synthetic import Export
 
@@ -13,8 +13,7 @@ class Threads(Case):
         write_sample(self.path, 8)
         with closing(sqlite3.connect(self.path)) as db:
             db.execute("CREATE INDEX by_id ON SAMPLING_CALLCHAINS(id)")
-        packed = self.folder / "capture.nsys-rep"
-        run(self.path, packed, program=BUILD / "tests" / "make_report")
+        packed = convert(self.path)
         names = "summary,active:by=name+thread,nvtx_tree,gpukernsum:nvtx-name,functions,gputrace"
         for path in (self.path, packed):
             outputs = {run("stats", path, "-r", names, "-f", "csv",
