@@ -27,11 +27,11 @@ ALL_REDUCE = "ncclDevKernel_AllReduce_Sum_f16_RING_LL(ncclDevKernelArgs)"
 
 
 class Rank:
-    """One process and its card, as a CPU clock and a clock for each stream."""
+    """One process and its GPU, as a CPU clock and a clock for each stream."""
 
-    def __init__(self, export: Export, card: int) -> None:
-        self.export, self.card, self.pid = export, card, 4100 + card
-        self.random = random.Random(card)
+    def __init__(self, export: Export, gpu: int) -> None:
+        self.export, self.gpu, self.pid = export, gpu, 4100 + gpu
+        self.random = random.Random(gpu)
         self.now = 2 * MS
         self.free_at = dict.fromkeys((COMPUTE, UPLOAD, COMMUNICATION), 0)
         self.path = ["main"]
@@ -43,7 +43,7 @@ class Rank:
         start, period = self.now, 250 * US
         self.now += int(duration)
         for time in range(start + -start % period, self.now, period):
-            self.export.sample(time, [function, *reversed(self.path)], core=self.card,
+            self.export.sample(time, [function, *reversed(self.path)], core=self.gpu,
                                pid=self.pid, tid=self.pid)
         return start, self.now
 
@@ -71,7 +71,7 @@ class Rank:
         self.load.append((start, self.free_at[COMPUTE], 95 if duration > 50 * US else 40, tensor))
 
     def run(self, name: str, start: int, end: int, stream: int, correlation: int) -> None:
-        self.export.kernel(start, end, name, device=self.card, stream=stream,
+        self.export.kernel(start, end, name, device=self.gpu, stream=stream,
                            correlation=correlation, pid=self.pid)
         self.free_at[stream] = end
 
@@ -82,23 +82,23 @@ class Rank:
                           tid=self.pid, eventClass=27, returnValue=0, nestingLevel=0,
                           callchainId=stack)
         loader = self.pid + 100
-        self.export.running(self.now, self.now + duration, 2 + self.card, pid=self.pid, tid=loader)
+        self.export.running(self.now, self.now + duration, 2 + self.gpu, pid=self.pid, tid=loader)
         for time in range(self.now, self.now + duration, 250 * US):
             self.export.sample(time, ["decode_image", "load_batch", "worker_loop"],
-                               core=2 + self.card, pid=self.pid, tid=loader)
+                               core=2 + self.gpu, pid=self.pid, tid=loader)
         self.now = self.on_core_since = self.now + duration
 
     def leave_core(self) -> None:
-        self.export.running(self.on_core_since, self.now, self.card, pid=self.pid, tid=self.pid)
+        self.export.running(self.on_core_since, self.now, self.gpu, pid=self.pid, tid=self.pid)
 
     def load_batch(self, step: int) -> None:
         with self.range("load_batch"):
-            stalls = step == STALLED_STEP and self.card == 1
+            stalls = step == STALLED_STEP and self.gpu == 1
             self.wait_for_input(self.jitter(38 * MS if stalls else 900 * US))
             correlation = self.call("cudaMemcpyAsync_v3020", 14 * US)
             self.free_at[COMPUTE] = self.now + self.jitter(1300 * US)
             self.export.copy(self.now, self.free_at[COMPUTE], 32 << 20, host=PINNED,
-                             device=self.card, stream=UPLOAD, correlation=correlation,
+                             device=self.gpu, stream=UPLOAD, correlation=correlation,
                              pid=self.pid)
 
     def run_layer(self, number: int, is_backward: bool) -> None:
@@ -131,7 +131,7 @@ class Rank:
             copy_start = max(self.now, self.free_at[COMPUTE]) + 3 * US
             correlation = self.call("cudaMemcpy_v3020", copy_start + 9 * US - self.now)
             self.export.copy(copy_start, copy_start + 2 * US, 4, direction=DEVICE_TO_HOST,
-                             host=PAGEABLE, device=self.card, correlation=correlation,
+                             host=PAGEABLE, device=self.gpu, correlation=correlation,
                              pid=self.pid)
 
     def write_metrics(self, end: int) -> None:
@@ -144,7 +144,7 @@ class Rank:
                                    for sum_, level in zip(activity[index], levels)]
         for number, name in enumerate(("SMs Active [Throughput %]",
                                        "Tensor Active [Throughput %]")):
-            self.export.metric(self.card, number, name,
+            self.export.metric(self.gpu, number, name,
                                ((index * period, min(100, round(levels[number])))
                                 for index, levels in enumerate(activity)))
 
@@ -170,9 +170,9 @@ def write_sample(path: Path, copies: int = 1) -> None:
         export.row("META_DATA_EXPORT", name="NSPAN_SYNTHETIC",
                    value="this is a synthetic sample from nspan's generator, not a real capture")
         export.row("TARGET_INFO_SYSTEM_ENV", name="CpuCores", value="8")
-        ranks = [Rank(export, card) for card in range(2)]
+        ranks = [Rank(export, gpu) for gpu in range(2)]
         for rank in ranks:
-            export.card(rank.card, rank.card, f"0000:{rank.card + 1:02}:00.0")
+            export.card(rank.gpu, rank.gpu, f"0000:{rank.gpu + 1:02}:00.0")
             export.row("PROCESSES", globalPid=global_id(rank.pid), pid=rank.pid, name="train")
             export.thread("train", pid=rank.pid, tid=rank.pid)
             export.thread("data loader", pid=rank.pid, tid=rank.pid + 100)

@@ -162,12 +162,12 @@ class Export:
         self.row("ThreadNames", nameId=self.string(name), priority=20,
                  globalTid=global_id(pid, tid))
 
-    def metric(self, card: int, number: int, name: str, samples: Iterable[tuple[int, float]],
+    def metric(self, gpu: int, number: int, name: str, samples: Iterable[tuple[int, float]],
                table: str = "GPU_METRICS") -> None:
-        self.row("TARGET_INFO_" + table, typeId=METRIC_TYPE + card, sourceId=METRIC_TYPE,
+        self.row("TARGET_INFO_" + table, typeId=METRIC_TYPE + gpu, sourceId=METRIC_TYPE,
                  typeName="General Metrics", metricId=number, metricName=name)
         for time, value in samples:
-            self.row(table, rawTimestamp=time, timestamp=time, typeId=METRIC_TYPE + card,
+            self.row(table, rawTimestamp=time, timestamp=time, typeId=METRIC_TYPE + gpu,
                      metricId=number, value=value)
 
     def repeat(self, copies: int) -> None:

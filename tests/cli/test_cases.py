@@ -220,9 +220,9 @@ class RealFiles(Case):
         for call in calls:
             self.assertIn(call["name"], call["stack"].split(" < "))
 
-    def test_gpu_is_the_card_and_not_the_ordinal(self):
+    def test_gpu_is_the_physical_one_and_not_the_ordinal(self):
         path = TRACES / "cloverleaf/perlmutter-cloverleaf-cuda.sqlite"
         self.assertEqual(pick(rows("active", path, "--kind", "kernel", "--by", "gpu"), "gpu"),
                          [(3,)])
-        used = [card for card in rows("info", path)["gpus"] if card["used"] == "yes"]
+        used = [gpu for gpu in rows("info", path)["gpus"] if gpu["used"] == "yes"]
         self.assertEqual(pick(used, "gpu", "cuda_ordinal", "bus"), [(3, 0, "0000:03:00.0")])

@@ -170,8 +170,8 @@ class RealRuns(Case):
         work = query(path, " UNION ALL ".join(f"SELECT deviceId, start, end FROM CUPTI_ACTIVITY_"
                                               f"KIND_{kind}" for kind in ("KERNEL", "MEMCPY",
                                                                           "MEMSET")))
-        return sum(union_length(row[1:] for row in work if row[0] == card)
-                   for card in {row[0] for row in work})
+        return sum(union_length(row[1:] for row in work if row[0] == gpu)
+                   for gpu in {row[0] for row in work})
 
     def test_before_and_after(self):
         sides = [TRACES / f"training-2gpu/mfu_2gpu_{side}.sqlite" for side in ("before", "after")]
@@ -184,7 +184,7 @@ class RealRuns(Case):
         self.assertEqual([(sum(row["cost_ns"] for row in
                                report(sides[1], "stragglers")["stragglers"]),)], waits)
 
-    def test_two_reports(self):
+    def test_two_nsys_reps(self):
         sides = [TRACES / "gpu-metrics" / name
                  for name in ("baseline_nvtx.nsys-rep", "secondOptimization.nsys-rep")]
         copies = [self.folder / "before.sqlite", self.folder / "after.sqlite"]

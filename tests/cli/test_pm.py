@@ -1,4 +1,4 @@
-"""nspan pm on synthetic reports, whose answers are worked out by hand."""
+"""nspan pm on synthetic captures, whose answers are worked out by hand."""
 import json
 import xml.etree.ElementTree as ElementTree
 
@@ -222,8 +222,8 @@ class ScalarsAndStalls(PmCase):
 
 class Commands(PmCase):
     def test_results_are_kernel_spans(self):
-        cards = rows("active", self.path, "--by", "gpu")
-        self.assertEqual(pick(cards, "gpu", "count", "active_ns"), [(0, 3, 35500), (1, 1, 5000)])
+        gpus = rows("active", self.path, "--by", "gpu")
+        self.assertEqual(pick(gpus, "gpu", "count", "active_ns"), [(0, 3, 35500), (1, 1, 5000)])
         summary = rows("summary", self.path)
         self.assertEqual(len(summary["results"]), 4)
         self.assertEqual(pick(summary["pm_stats"], "result", "mean"), [(2, 6), (2, 50)])

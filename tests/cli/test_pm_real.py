@@ -31,7 +31,7 @@ def scalars(path):
 
 @needs_traces
 class Published(unittest.TestCase):
-    def test_every_report_is_read_to_its_last_byte(self):
+    def test_every_capture_is_read_to_its_last_byte(self):
         paths = list(TRACES.glob("*/*.ncu-rep*"))
         self.assertGreaterEqual(len(paths), 3)
         for path in paths:

@@ -98,7 +98,7 @@ class NvidiasExamples(Case):
             self.assertEqual(bool(table), not title.startswith(("DX12", "GPU")), title)
         self.assertEqual([row["nvtxRange"] for row in table], ["saxpy"] * 5)
 
-    def test_a_report_has_the_tables_of_its_export(self):
+    def test_an_nsys_rep_has_the_tables_of_its_export(self):
         text = "SELECT count(*), sum(end - start) FROM CUPTI_ACTIVITY_KIND_KERNEL"
         found = rows("sql", TRACES / "gaussian/report5.nsys-rep", text)
         self.assertEqual([tuple(found[0].values())],

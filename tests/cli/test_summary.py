@@ -8,16 +8,16 @@ US, MS = 1000, 1000_000
 
 
 class Summary(Case):
-    def test_a_card_splits_four_ways(self):
+    def test_a_gpu_splits_four_ways(self):
         with self.export() as export:
             export.kernel(0, 40)
             export.copy(30, 60, stream=8)
             export.gpu_work("MEMSET", 70, 75)
             export.call(0, 100)
-        card, = rows("summary", self.path)["gpus"]
-        self.assertEqual([card[part + "_pct"] for part in ("kernels_only", "copies_only", "both",
-                                                           "idle")], [30, 25, 10, 35])
-        self.assertEqual(card["over_time"], "8" * 24 + "0" * 4 + "88" + "0" * 10)
+        gpu, = rows("summary", self.path)["gpus"]
+        self.assertEqual([gpu[part + "_pct"] for part in ("kernels_only", "copies_only", "both",
+                                                          "idle")], [30, 25, 10, 35])
+        self.assertEqual(gpu["over_time"], "8" * 24 + "0" * 4 + "88" + "0" * 10)
 
     def test_a_thread_splits_by_category_and_nested_calls_count_once(self):
         with self.export() as export:
@@ -103,17 +103,17 @@ class Info(Case):
         self.assertEqual(pick(rows("active", self.path, "--kind", "gpu,NPU_TASKS"), "total_ns"),
                          [(40,), (10,)])
 
-    def cards_used(self):
+    def gpus_used(self):
         return sorted(pick(rows("active", self.path, "--by", "process,gpu"), "process", "gpu"))
 
-    def test_ordinals_map_to_cards_in_every_schema(self):
+    def test_ordinals_map_to_gpus_in_every_schema(self):
         with self.export() as export:
             export.card(0, 1, "a")
             export.card(1, 0, "b")
             export.kernel(0, 10, pid=1)
             export.kernel(0, 10, pid=2)
-        self.assertEqual(self.cards_used(), [(1, 1), (2, 1)])
-        for change, cards in (
+        self.assertEqual(self.gpus_used(), [(1, 1), (2, 1)])
+        for change, gpus in (
                 ("UPDATE TARGET_INFO_GPU SET cuDevice = 0, smCount = id", [(1, 1), (2, 1)]),
                 ("ALTER TABLE TARGET_INFO_GPU RENAME id TO unused", [(1, 0), (2, 0)]),
                 ("CREATE TABLE TARGET_INFO_CUDA_DEVICE AS SELECT 5 AS gpuId, 0 AS cudaId, 2 AS pid",
@@ -121,7 +121,7 @@ class Info(Case):
             db = sqlite3.connect(self.path)
             db.executescript(change)
             db.close()
-            self.assertEqual(self.cards_used(), cards, change)
+            self.assertEqual(self.gpus_used(), gpus, change)
         self.assertIn("CUDA ordinals", run("info", self.path).stdout)
 
 
