@@ -27,19 +27,29 @@ static bool visit_files(const struct export *export, struct visit *visit, GError
     return true;
 }
 
-static bool add_to_perfetto(void *perfetto, struct job_file *file, struct selection *selection,
+/** The document starts with the first file that can be read, so a refusal writes nothing. */
+struct perfetto_export {
+    FILE *file;
+    struct perfetto *document;
+};
+
+static bool add_to_perfetto(void *context, struct job_file *file, struct selection *selection,
                             GError **error G_GNUC_UNUSED)
 {
-    perfetto_add(perfetto, selection, file->rank);
+    struct perfetto_export *export = context;
+    export->document = export->document ?: perfetto_create(export->file);
+    perfetto_add(export->document, selection, file->rank);
     return true;
 }
 
 static bool write_perfetto(const struct export *export, GError **error)
 {
-    owned(perfetto) perfetto = perfetto_create(export->destination->file);
-    struct visit visit = {"export", {export->invocation->selector}, add_to_perfetto, perfetto};
+    struct perfetto_export out = {export->destination->file};
+    struct visit visit = {"export", {export->invocation->selector}, add_to_perfetto, &out};
     need_perfetto(&visit.needs);
-    if (!visit_files(export, &visit, error))
+    bool ok = visit_files(export, &visit, error);
+    owned(perfetto) perfetto = out.document;
+    if (!ok)
         return false;
     perfetto_finish(perfetto);
     return true;

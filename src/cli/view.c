@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/progress.h"
+#include "server/loading.h"
 #include "server/routes.h"
-#include "server/viewer.h"
 
 #include <signal.h>
 

@@ -1,6 +1,7 @@
 /* A capture as a SQLite database in the export's schema. */
 #pragma once
 
+#include "import/nsys/global_id.h"
 #include "select/selection.h"
 #include "source/sqlite/connection.h"
 

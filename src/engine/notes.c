@@ -39,6 +39,19 @@ void note_reading(const struct selection *selection, const struct needs *needs,
     }
 }
 
+/** What is no span has no kind, so only the numbers of a --track can apply to it. */
+static bool has_track_number(const struct selector *selector, unsigned aspects)
+{
+    static const unsigned of_number[TRACK_NUMBERS] = {
+        [BY_PID] = ASPECT_PID, [BY_TID] = ASPECT_TID, [BY_GPU] = ASPECT_GPU};
+    for (size_t i = 0; i < selector->tracks->len; i++)
+        for (size_t which = 0; which < TRACK_NUMBERS; which++)
+            if (aspects & of_number[which] &&
+                g_array_index(selector->tracks, struct track_pattern, i).number[which] != NO_VALUE)
+                return true;
+    return false;
+}
+
 void note_idle_flags(const struct selector *selector, unsigned aspects, const char *name,
                      struct result *result)
 {
@@ -48,6 +61,8 @@ void note_idle_flags(const struct selector *selector, unsigned aspects, const ch
     /* It also decides which ranges a name means. */
     if (names_launchers || selector->nvtx->len)
         aspects |= ASPECT_FOLDING;
+    if (has_track_number(selector, aspects))
+        aspects |= ASPECT_TRACK;
     for (const struct selector_flag *flag = selector_flags; flag->name; flag++)
         if (selector->given >> (flag - selector_flags) & 1 && flag->aspect & ~aspects)
             result_note(result, "--%s does not apply to %s", flag->name, name);

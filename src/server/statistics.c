@@ -27,9 +27,11 @@ bool answer_statistics(struct viewer *viewer, json_t *request, struct reply *rep
     owned(selector) selector = field_selector(request, error);
     owned(query) by_group = query_parse("active", NULL, NULL);
     owned(query) by_all = query_parse("active:by=all", NULL, NULL);
-    by_all->joins_ranks = true;
+
     if (!selector || !read_grouping(request, by_group, error))
         return false;
+    /* Under --per-rank the route gives one row for a plain window, and otherwise one a rank. */
+    by_all->joins_ranks = by_all->report->suits_timeline(by_all, selector);
     local(request) asked = {selector, (struct query *[QUERIES]){by_group, by_all}, QUERIES};
     g_autoptr(GPtrArray) results = engine_answers(viewer->job, &asked, error);
     if (!results)

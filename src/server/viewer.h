@@ -39,7 +39,5 @@ struct viewer *viewer_create(struct job *job, const struct selector *selector,
 void viewer_destroy(struct viewer *viewer);
 DEFINE_GUARD(viewer, viewer_destroy)
 
-bool viewer_load(struct viewer *viewer, GError **error);
-
-/** Call it after viewer_load(). Until then only `status` is answered, with the progress. */
+/** Until this is called, only `status` is answered, with the progress. */
 void viewer_publish(struct viewer *viewer);

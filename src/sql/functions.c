@@ -1,7 +1,7 @@
 /* SQL functions: pid(), tid() and the aggregate active(). */
 #include "sql/functions.h"
 
-#include "import/nsys/global_id.h"
+#include "engine/database.h"
 
 static void split_id(sqlite3_context *context, int count G_GNUC_UNUSED, sqlite3_value **arguments)
 {

@@ -9,7 +9,7 @@ import time
 import unittest
 from contextlib import closing
 
-from support import NSPAN, SANITIZE, Case, pick, query, report, rows, run
+from support import BUILD, NSPAN, SANITIZE, Case, pick, query, report, rows, run
 from sample import write_sample
 
 KERNELS = "CUPTI_ACTIVITY_KIND_KERNEL"
@@ -186,11 +186,15 @@ class Circumstances(Case):
         self.assert_output_untouched()
 
     def test_a_file_that_is_cut_while_it_is_read(self):
-        """The first report fills the pipe, and so holds the second back until the file is cut."""
-        with subprocess.Popen([NSPAN, "stats", self.path, "-r", "cuda_gpu_trace,backtraces"],
+        """The first report fills the pipe. The second is SQL, which loads only as it runs."""
+        (self.folder / "late.sql").write_text("SELECT count(*) FROM spans")
+        capture = self.path.with_suffix(".nsys-rep")
+        subprocess.run([BUILD / "tests/make_report", self.path, capture], check=True)
+        with subprocess.Popen([NSPAN, "stats", capture, "-r", "cuda_gpu_trace,late",
+                               "--report-dir", self.folder],
                               stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
             process.stdout.read(1)
-            os.truncate(self.path, 20_000)
+            os.truncate(capture, 2_000)
             process.stdout.read()
             self.assertIn(b"cut short while it was being read", process.stderr.read())
             self.assertEqual(process.wait(), 1)

@@ -49,7 +49,8 @@ CORRECTIONS = [
                r"^diff .*/mixed-ranks "),
     # The release stops there, and leaves its JSON unfinished.
     Correction("Several reports in one `stats`, of which one cannot run",
-               r"^stats \S+ -r \S+,steps:absent,", instead=each_report_alone),
+               r"^stats \S+ -r \S+,steps:absent,|^stats \S+\.ncu-rep -r \S+,pm_\S+,\S+ --time ",
+               instead=each_report_alone),
     # The release takes ordinals from whichever tracks the earlier reports have loaded.
     Correction("`gpus` after other reports in one `stats`",
                r"^stats \S+ -r active,gpus ", instead=each_report_alone),

@@ -74,8 +74,7 @@ void need_frames(struct needs *needs)
 {
     /* Whole, as a frame is numbered from the first and judged by its neighbours. */
     need_whole(needs, FRAME_KIND_BITS, 0);
-    needs->aspects |=
-        ASPECT_WINDOW | ASPECT_EDGES | ASPECT_KIND | ASPECT_PID | ASPECT_TID | ASPECT_TRACK;
+    needs->aspects |= ASPECT_WINDOW | ASPECT_EDGES | ASPECT_KIND | ASPECT_PID | ASPECT_TID;
 }
 
 GArray *select_frames(struct selection *selection)

@@ -10,7 +10,7 @@ struct sample {
     struct stack stack;
 };
 
-#define SAMPLE_ASPECTS (ASPECT_WINDOW | ASPECT_PID | ASPECT_TID | ASPECT_TRACK | ASPECT_NAME)
+#define SAMPLE_ASPECTS (ASPECT_WINDOW | ASPECT_PID | ASPECT_TID | ASPECT_NAME)
 
 /** The struct samples that the window and the thread flags pass. --name looks at their stacks. */
 GArray *select_samples(struct selection *selection, bool with_stacks);

@@ -13,7 +13,7 @@ static void declare_graph_nodes(struct needs *needs, const struct query *query G
 {
     need_records(needs, RECORDS_GRAPH_NODES);
     need_spans(needs, BIT(KIND_API), BIT(ATTR_CORRELATION));
-    needs->aspects |= ASPECT_WINDOW | ASPECT_PID | ASPECT_TID | ASPECT_TRACK | ASPECT_NAME;
+    needs->aspects |= ASPECT_WINDOW | ASPECT_PID | ASPECT_TID | ASPECT_NAME;
 }
 
 static bool run_graph_nodes(struct run *run, GError **error)

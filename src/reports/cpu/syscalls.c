@@ -26,7 +26,7 @@ static bool run_syscalls(struct run *run, GError **error)
             TABLE_ADD(table, integer_cell(pid), integer_cell(1));
     }
     if (table) {
-        run->idle_aspects = ALL_ASPECTS & ~(ASPECT_WINDOW | ASPECT_PID | ASPECT_TRACK);
+        run->idle_aspects = ALL_ASPECTS & ~(ASPECT_WINDOW | ASPECT_PID);
         return true;
     }
     if (!trace_count(run->trace, BIT(KIND_SYSCALL)))

@@ -13,7 +13,7 @@ static bool require_generic(struct run *run, enum trace_part part, GError **erro
 static void declare_events(struct needs *needs, const struct query *query G_GNUC_UNUSED)
 {
     need_part(needs, PART_GENERIC_EVENTS);
-    needs->aspects |= ASPECT_WINDOW | ASPECT_NAME | ASPECT_PID | ASPECT_TID | ASPECT_TRACK;
+    needs->aspects |= ASPECT_WINDOW | ASPECT_NAME | ASPECT_PID | ASPECT_TID;
 }
 
 static bool run_events(struct run *run, GError **error)
@@ -23,6 +23,10 @@ static bool run_events(struct run *run, GError **error)
     const struct generic_events *generic = &run->trace->generic;
     int64_t *const *field = generic->events.field;
     g_autofree uint32_t *order = sorted_rows(generic->events.count, field[GENERIC_TIME], NULL);
+    bool has_threads = false;
+    for (size_t row = 0; row < generic->events.count; row++)
+        has_threads |= field[GENERIC_TID][row] != NO_VALUE;
+    run->idle_aspects = has_threads ? 0 : ASPECT_TID;
     struct table *table = run_table(run);
     for (size_t i = 0; i < generic->events.count; i++) {
         uint32_t row = order[i];

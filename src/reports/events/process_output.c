@@ -6,7 +6,7 @@
 static void declare_output(struct needs *needs, const struct query *query G_GNUC_UNUSED)
 {
     need_records(needs, RECORDS_OUTPUT);
-    needs->aspects |= ASPECT_PID | ASPECT_TRACK | ASPECT_NAME;
+    needs->aspects |= ASPECT_PID | ASPECT_NAME;
 }
 
 static bool run_output(struct run *run, GError **error)

@@ -51,7 +51,7 @@ static void declare_gpus(struct needs *needs, const struct query *query G_GNUC_U
     needs->tracked |= GPU_KIND_BITS;
     need_part(needs, PART_GPUS);
     need_part(needs, PART_COUNTERS);
-    needs->aspects |= ASPECT_GPU | ASPECT_TRACK;
+    needs->aspects |= ASPECT_GPU;
 }
 
 static bool run_gpus(struct run *run, GError **error)

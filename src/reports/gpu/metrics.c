@@ -212,7 +212,7 @@ static void declare_metrics(struct needs *needs, const struct query *query)
     need_extent(needs);
     need_part(needs, PART_GPUS);
     need_part(needs, PART_COUNTERS);
-    needs->aspects |= ASPECT_WINDOW | ASPECT_EDGES | ASPECT_GPU | ASPECT_TRACK;
+    needs->aspects |= ASPECT_WINDOW | ASPECT_EDGES | (query->report->data ? 0 : ASPECT_GPU);
     if (grouping_kind(query) != BUILTIN_KINDS)
         need_selected(needs, BIT(grouping_kind(query)), SELECT_LENIENT, 0);
     else if (!query_argument(query, "metric"))

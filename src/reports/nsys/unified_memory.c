@@ -106,7 +106,7 @@ static bool run_totals(struct run *run, GError **error)
 static void declare_cpu_faults(struct needs *needs, const struct query *query G_GNUC_UNUSED)
 {
     need_records(needs, RECORDS_CPU_FAULTS);
-    needs->aspects |= ASPECT_WINDOW | ASPECT_PID | ASPECT_TRACK;
+    needs->aspects |= ASPECT_WINDOW | ASPECT_PID;
 }
 
 static bool run_cpu_faults(struct run *run, GError **error)

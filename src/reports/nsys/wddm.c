@@ -94,7 +94,7 @@ static void declare_queues(struct needs *needs, const struct query *query G_GNUC
         need_records(needs, queue_types[type].stops);
     }
     need_records(needs, RECORDS_WDDM_CONTEXTS);
-    needs->aspects |= ASPECT_WINDOW | ASPECT_EDGES | ASPECT_PID | ASPECT_GPU | ASPECT_TRACK;
+    needs->aspects |= ASPECT_WINDOW | ASPECT_EDGES | ASPECT_PID | ASPECT_GPU;
 }
 
 static bool run_queues(struct run *run, GError **error)

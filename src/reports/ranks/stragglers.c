@@ -12,7 +12,7 @@ static void declare_arrivals(struct needs *needs, const struct query *query G_GN
 {
     need_collectives(needs);
     need_mpi_rank(needs);
-    needs->aspects |= ASPECT_WINDOW | ASPECT_PID | ASPECT_GPU | ASPECT_TRACK | ASPECT_NAME;
+    needs->aspects |= ASPECT_WINDOW | ASPECT_PID | ASPECT_GPU | ASPECT_NAME;
 }
 
 static bool run_arrivals(struct run *run, GError **error)

@@ -1,5 +1,7 @@
 #include "source/nsysrep/decoder.h"
 
+#include "source/nsysrep/metrics.h"
+
 /** The field of an event that holds its payload, which also tells the payload's shape. */
 enum payload {
     PAYLOAD_FIRST = 100,

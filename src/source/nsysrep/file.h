@@ -2,7 +2,7 @@
 #pragma once
 
 #include "source/nsysrep/census.h"
-#include "source/nsysrep/metrics.h"
+#include "source/nsysrep/metric_layout.h"
 #include "source/nsysrep/schema.h"
 
 struct nsysrep {

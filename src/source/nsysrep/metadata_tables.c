@@ -1,4 +1,5 @@
 /* The tables that describe the session, the machine and the strings. */
+#include "source/nsysrep/metrics.h"
 #include "source/nsysrep/rows.h"
 #include "source/nsysrep/session.h"
 

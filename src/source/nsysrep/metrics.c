@@ -1,6 +1,5 @@
 #include "source/nsysrep/metrics.h"
 
-#include "source/nsysrep/file.h"
 #include "source/nsysrep/rows.h"
 
 #define SOURCE_NAME "GpuMetrics"

@@ -2,6 +2,7 @@
 
 #include "source/nsysrep/events.h"
 #include "source/nsysrep/metadata.h"
+#include "source/nsysrep/metrics.h"
 
 #include <inttypes.h>
 
