@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes synthetic Nsight Compute reports. Run as a program, it writes a small, rich one.
+"""Writes synthetic Nsight Compute captures. Run as a program, it writes a small, rich one.
 
     synthetic_ncu.py OUT.ncu-rep      (or OUT.ncu-repz, wrapped in zstd)
 """
@@ -145,15 +145,21 @@ class Report:
         self.results.append(result)
         return result
 
-    def encode(self) -> bytes:
-        """As in real reports, only the first result has the names, and the release comes last."""
+    def encode(self, late_names: int = 0) -> bytes:
+        """As in real captures, the names come with the first result, and the release comes last.
+
+        The last `late_names` names follow that result, each in a block of its own.
+        """
         messages = [result.encode() for result in self.results]
+        names, split = list(self.names), len(self.names) - late_names
         process = field(6, field(1, 4242) + field(2, "node1") + field(3, "/opt/app/solver"))
         data = b"NVR\0" + sized(field(1, self.version)) + block(field(3, field(2, 1750000000)))
         data += block(field(1, 1), [field(1, 1) + field(4, b"\x7fELF")])
         for index, message in enumerate(messages):
-            data += block(field(2, 1) + field(4, repeated(1, () if index else self.names))
+            data += block(field(2, 1) + field(4, repeated(1, () if index else names[:split]))
                           + process, [message])
+            if index == 0:
+                data += b"".join(block(field(4, field(1, name))) for name in names[split:])
         for piece in (field(8, field(1, "Nsight Compute Target") + field(2, self.release)),
                       field(4, field(1, "Linux") + field(5, "node1")),
                       field(11, "ncu --set full solver --token=hunter2")):

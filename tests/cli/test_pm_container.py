@@ -1,4 +1,4 @@
-"""The container of Nsight Compute reports: zstd, damage and limits."""
+"""The container of an .ncu-rep: zstd, the string table, damage and limits."""
 import ctypes
 import ctypes.util
 import random
@@ -20,16 +20,24 @@ def compress(data):
     return out.raw[:size]
 
 
+def piece(*names):
+    return field(4, repeated(1, names))
+
+
+def launch(name_index):
+    return field(13, field(1, name_index) + field(2, field(4, 5)))
+
+
 class Container(Case):
     def write(self, data):
-        path = self.folder / "report.ncu-rep"
+        path = self.folder / "capture.ncu-rep"
         path.write_bytes(data)
         return path
 
     def test_zstd_gives_the_same_answers(self):
-        report = sample_report()
-        report.result("long", 9000).pass_group(steps(0, 1, 9000), {CYCLES: range(9000)})
-        data = report.encode() + block(field(1, 1), [bytes(200000)])
+        capture = sample_report()
+        capture.result("long", 9000).pass_group(steps(0, 1, 9000), {CYCLES: range(9000)})
+        data = capture.encode() + block(field(1, 1), [bytes(200000)])
         expected = rows("pm", "stats", self.write(data))
         self.assertEqual(expected[-1]["sum"], sum(range(9000)))
         for packed in (compress(data), zstd_frame(data),
@@ -64,6 +72,7 @@ class Container(Case):
             result.pass_group([0], {f"sm__{group}.sum": [1]})
         for data, phrase in ((zstd_frame(bomb, size), "unpacks to more than"),
                              (ZSTD_MAGIC + b"\xc0\x38" + struct.pack("<Q", 1 << 40), "unpacks to"),
+                             (HEAD + block(piece(*[""] * 1000)) * 1001, "1000000 metric names"),
                              (long_kernel.encode(), "limit of a day"),
                              (many_groups.encode(), "256 pass groups")):
             self.assert_refused(("pm", "list", self.write(data)), phrase)
@@ -74,12 +83,27 @@ class Container(Case):
         for phrase in ("version 8", "18 B of the report were skipped", "no profiled kernels"):
             self.assertIn(phrase, said)
 
-    def test_a_later_string_table_replaces_the_first(self):
-        metric = field(13, field(1, 0) + field(2, field(4, 5)))
-        data = HEAD + b"".join(block(field(2, 1) + field(4, repeated(1, names)), [metric])
-                               for names in (["a"], [], ["b"]))
-        self.assertEqual([row["metric"] for row in rows("pm", "raw", self.write(data))],
-                         ["a", "a", "b"])
+    def test_pieces_of_the_string_table_append(self):
+        data = HEAD + b"".join(block(field(2, 1) + piece(*names), [launch(index)])
+                               for names, index in (("a", 3), ("", 0), ("bc", 1), ("", 2)))
+        data += block(piece("d"))
+        for packed in (data, compress(data)):
+            self.assertEqual([row["metric"] for row in rows("pm", "raw", self.write(packed))],
+                             ["d", "a", "b", "c"])
+
+    def test_late_names_give_the_same_answers(self):
+        capture = sample_report()
+        for command in ("raw", "stats", "stalls"):
+            expected = rows("pm", command, self.write(capture.encode()))
+            for data in (capture.encode(late_names=3),
+                         compress(capture.encode(late_names=len(capture.names)))):
+                self.assertEqual(rows("pm", command, self.write(data)), expected)
+
+    def test_a_name_beyond_the_last_piece_is_refused(self):
+        data = HEAD + block(field(2, 2) + piece("a"), [launch(1), launch(2)]) + block(piece("b"))
+        for packed in (data, compress(data)):
+            self.assert_refused(("pm", "raw", self.write(packed)),
+                                "result 1 is damaged: a metric's name is not in the string table")
 
     def test_random_damage_gives_an_answer_or_one_line(self):
         chance, data = random.Random(1), sample_report().encode()

@@ -1,4 +1,4 @@
-"""nspan pm on published reports, against ncu's printout and the reports' other measurements."""
+"""nspan pm on published captures, against ncu's printout and the captures' other measurements."""
 import math
 import re
 import unittest
@@ -7,6 +7,7 @@ from support import TRACES, needs_traces, pick, rows, run
 
 ATTENTION = TRACES / "ncu-attention" / "fa3_before_n4096_full.ncu-rep"
 CUTLASS = TRACES / "ncu-cutlass" / "report.ncu-rep"
+SERVING = TRACES / "ncu-serving" / "profile.ncu-rep"
 BLACKWELL = TRACES / "graph-nodes" / "ncu_report_cuda_graph_pdl_stream_capture.ncu-rep"
 
 # A unit of the printout to its factor and the unit that nspan gives.
@@ -55,6 +56,14 @@ class Published(unittest.TestCase):
                 factor, own_unit = SCALED_UNITS.get(unit, (1, None))
                 self.assertAlmostEqual(row["value"] / factor, float(text), delta=0.005001)
                 self.assertEqual(row["unit"], own_unit or row["unit"])
+
+    def test_names_that_follow_their_launch_are_resolved(self):
+        known = scalars(SERVING)
+        self.assertEqual([known[number, "launch__grid_size"] for number in range(4)],
+                         [1056, 8, 1056, 1056])
+        for number in range(5):
+            self.assertEqual(known[number, "device__attribute_display_name"], "NVIDIA H800")
+            self.assertEqual(known[number, "lts__gcomp_input_sectors.sum"], 0)
 
     def test_sampled_blocks_add_up_to_the_grid(self):
         table = rows("pm", "stats", CUTLASS, "--metric", "ctas_launched")

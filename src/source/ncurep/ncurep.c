@@ -22,12 +22,12 @@ enum { NAMES_ENTRY = 1 };
 enum { SIZE_BYTES = 4 };
 
 struct reader {
-    struct ncu_stream *stream;
     struct strings *strings;
     struct ncu_session *session;
-    ncu_visitor *visit;
+    GArray *names;      /* the string table, as uint32_t ids */
+    ncu_visitor *visit; /* NULL in the pass that gathers the names */
     void *context;
-    GArray *names; /* the string table in force, as uint32_t ids */
+    struct ncu_stream *stream;
     struct ncu_process process;
     size_t result_count;
     uint64_t block_start;
@@ -87,18 +87,16 @@ static bool take_session(struct reader *reader, struct protobuf piece)
     return !piece.is_damaged;
 }
 
-/** An empty table leaves the last one in force. */
-static bool take_names(struct reader *reader, struct protobuf table, GError **error)
+static bool append_names(struct reader *reader, struct protobuf piece, GError **error)
 {
-    struct protobuf name;
-    for (size_t count = 0; protobuf_next_child(&table, NAMES_ENTRY, &name); count++) {
-        if (count == NCU_MAX_NAMES)
+    for (struct protobuf name; protobuf_next_child(&piece, NAMES_ENTRY, &name);) {
+        if (reader->names->len == NCU_MAX_NAMES)
             return fail(error, ERROR_INPUT, "has more than the limit of %d metric names",
                         NCU_MAX_NAMES);
-        g_array_set_size(reader->names, count + 1);
-        g_array_index(reader->names, uint32_t, count) = ncu_intern(reader->strings, name);
+        uint32_t id = ncu_intern(reader->strings, name);
+        g_array_append_val(reader->names, id);
     }
-    return !table.is_damaged || refuse_block(reader, "a malformed string table", error);
+    return !piece.is_damaged || refuse_block(reader, "a malformed string table", error);
 }
 
 static bool read_block_header(struct reader *reader, struct block *block, GError **error)
@@ -121,7 +119,8 @@ static bool read_block_header(struct reader *reader, struct block *block, GError
                 ncu_intern(reader->strings, protobuf_child(field.bytes, PROCESS_PROGRAM))};
         else if (field.number == BLOCK_SESSION && !take_session(reader, field.bytes))
             return refuse_block(reader, "malformed session information", error);
-        else if (field.number == BLOCK_NAMES && !take_names(reader, field.bytes, error))
+        else if (field.number == BLOCK_NAMES && !reader->visit &&
+                 !append_names(reader, field.bytes, error))
             return false;
     }
     return !header.is_damaged || refuse_block(reader, "a malformed header", error);
@@ -142,6 +141,8 @@ static bool read_entry_size(struct reader *reader, struct block *block, uint64_t
 
 static bool read_result(struct reader *reader, uint64_t size, GError **error)
 {
+    if (!reader->visit)
+        return ncu_stream_skip(reader->stream, size, error);
     if (reader->result_count == NCU_MAX_RESULTS)
         return fail(error, ERROR_INPUT, "has more than the limit of %d results", NCU_MAX_RESULTS);
     struct protobuf message;
@@ -192,23 +193,30 @@ static bool read_file_header(struct reader *reader, GError **error)
            fail(error, ERROR_INPUT, "is damaged: its header has no format version");
 }
 
-bool ncurep_read(struct input *input, struct strings *strings, ncu_visitor *visit, void *context,
-                 struct ncu_session *session, GError **error)
+static bool read_file(struct reader reader, struct input *input, GError **error)
 {
     owned(ncu_stream) stream = ncu_stream_create(input, error);
     if (!stream)
         return false;
-    g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    struct reader reader = {stream, strings, session, visit, context, names};
-    *session = (struct ncu_session){.is_compressed = ncu_stream_is_compressed(stream)};
+    reader.stream = stream;
+    *reader.session = (struct ncu_session){.is_compressed = ncu_stream_is_compressed(stream)};
     if (!read_file_header(&reader, error))
         return false;
     for (bool has_more; ncu_stream_has_more(stream, &has_more, error);) {
-        session->size = ncu_stream_position(stream);
+        reader.session->size = ncu_stream_position(stream);
         if (!has_more)
             return true;
         if (!read_block(&reader, error))
             return false;
     }
     return false;
+}
+
+bool ncurep_read(struct input *input, struct strings *strings, ncu_visitor *visit, void *context,
+                 struct ncu_session *session, GError **error)
+{
+    /* A name can come after the result that uses it. Reading twice spares holding results back. */
+    g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    return read_file((struct reader){strings, session, names}, input, error) &&
+           read_file((struct reader){strings, session, names, visit, context}, input, error);
 }

@@ -1,4 +1,4 @@
-/* Reads a Nsight Compute report, one result at a time. docs/pm.md says what is inferred. */
+/* Reads an .ncu-rep, one profiled launch at a time. docs/pm.md says what is inferred. */
 #pragma once
 
 #include "base/input.h"

@@ -1,4 +1,4 @@
-/* One profiled launch of a Nsight Compute report. Texts are ids in the pool, and 0 if absent. */
+/* One profiled launch of an .ncu-rep. Texts are ids in the pool, and 0 if absent. */
 #pragma once
 
 #include "base/keys.h"
@@ -43,7 +43,7 @@ struct ncu_result {
 
 enum { NCU_MAX_TEXT = 1 << 16 };
 
-/** `names` is the string table, as uint32_t ids. The error's subject is left to the caller. */
+/** `names` is the whole string table, as uint32_t ids. The caller adds the error's subject. */
 bool ncu_result_init(struct ncu_result *result, struct protobuf message, struct strings *strings,
                      const GArray *names, GError **error);
 void ncu_result_deinit(struct ncu_result *result);
