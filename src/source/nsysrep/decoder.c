@@ -2,7 +2,7 @@
 
 #include "source/nsysrep/metrics.h"
 
-/** The field of an event that holds its payload, which also tells the payload's shape. */
+/** The field of an event that holds its payload, which also tells the payload's fields. */
 enum payload {
     PAYLOAD_FIRST = 100,
     PAYLOAD_NVTX = 102,
@@ -174,16 +174,6 @@ static bool open_envelope(struct protobuf envelope, struct event *event)
     return !envelope.is_damaged;
 }
 
-/** The upper bits of a class, as few as still tell its kind. */
-static uint8_t telling_bits(unsigned class)
-{
-    for (unsigned low = 1; low < 0x80; low *= 2)
-        for (unsigned other = low; other < 2 * low; other++)
-            if (kind_of_class[class ^ other] != kind_of_class[class])
-                return -low;
-    return 0;
-}
-
 /** False if the envelope alone tells the kind, and no scan wants it. */
 static bool needs_fields(const struct decoder *decoder, enum payload payload)
 {
@@ -211,11 +201,8 @@ static bool parse_event(struct decoder *decoder, struct protobuf framed, struct 
         return false;
     if (record_integer(&decoder->outer, SLOT_SERIAL))
         return true;
-    struct example example = {framed, is_read ? event.payload : SLOT_NULL};
-    if (event.payload == PAYLOAD_CALL) {
-        example.kind_slot = CALL_CLASS;
-        example.kind_bits = telling_bits(class_of(&decoder->outer) & 0x7f);
-    }
+    struct example example = {framed, is_read ? event.payload : SLOT_NULL,
+                              event.payload == PAYLOAD_CALL ? CALL_CLASS : SLOT_NULL};
     shapes_learn(decoder->shapes, &example, &decoder->queues[kind]);
     return true;
 }

@@ -8,7 +8,7 @@ struct field_place {
 /** An event being studied: which of its bits fix the layout. */
 struct study {
     const uint8_t *event;
-    uint8_t mask[SHAPE_MAX_SIZE + SHAPE_BLOCK_SIZE];
+    uint8_t mask[SHAPE_MAX_BLOCKS * SHAPE_BLOCK_SIZE];
 };
 
 /** Follows record_parse_some(). Tags, lengths and the ends of varints go into the mask. */
@@ -73,20 +73,15 @@ static bool place_columns(struct shape *shape, size_t *used, struct study *study
     return true;
 }
 
-static void cover_with_blocks(struct shape *shape, const struct study *study, size_t size)
+static void keep_mask(struct shape *shape, const struct study *study, size_t size)
 {
-    uint8_t bits[sizeof study->mask] = {0};
-    for (size_t i = 0; i < size; i++)
-        bits[i] = study->event[i] & study->mask[i];
-    for (size_t offset = 0, covered = 0; offset < size; offset++) {
-        if (offset < covered || !study->mask[offset])
-            continue;
-        size_t index = shape->block_count++;
-        shape->block_offset[index] = offset;
-        memcpy(&shape->blocks[index].mask, study->mask + offset, SHAPE_BLOCK_SIZE);
-        memcpy(&shape->blocks[index].bits, bits + offset, SHAPE_BLOCK_SIZE);
-        covered = offset + SHAPE_BLOCK_SIZE;
-    }
+    while (!study->mask[size - 1])
+        size--;
+    shape->block_count = (size + SHAPE_BLOCK_SIZE - 1) / SHAPE_BLOCK_SIZE;
+    memcpy(shape->mask, study->mask, size);
+    memcpy(shape->bits, study->event, size);
+    for (size_t i = 0; i < shape->block_count; i++)
+        shape->bits[i] &= shape->mask[i];
 }
 
 bool shape_learn(struct shape *shape, const struct example *example, const struct rows *rows,
@@ -98,17 +93,13 @@ bool shape_learn(struct shape *shape, const struct example *example, const struc
     study_child(&study, outer[FRAME_EVENT], ALL_FIELDS, outer);
     study_child(&study, outer[example->payload], ALL_FIELDS, outer);
     outer[SLOT_SERIAL].type = VALUE_INTEGER;
-    if (example->kind_slot) {
-        struct field_place kind = outer[example->kind_slot];
-        if (form_of(kind) != FORM_BYTE)
-            return false;
-        study.mask[kind.offset] |= example->kind_bits;
-    }
+    struct field_place kind = outer[example->kind_slot];
+    memset(study.mask + kind.offset, 0xff, kind.size);
 
     *shape = (struct shape){0};
     for (size_t i = 0, used = 0; i < count; i++)
         if (!rows[i].map->is_stack && !place_columns(shape, &used, &study, outer, &rows[i]))
             return false;
-    cover_with_blocks(shape, &study, protobuf_size(example->event));
+    keep_mask(shape, &study, protobuf_size(example->event));
     return true;
 }

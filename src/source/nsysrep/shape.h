@@ -14,7 +14,6 @@
 #include <stdalign.h>
 
 enum {
-    SHAPE_MIN_SIZE = 16,
     SHAPE_MAX_SIZE = 255,
     SHAPE_MAX_CELLS = 64,
     SHAPE_BLOCK_SIZE = 32,
@@ -22,7 +21,6 @@ enum {
 };
 
 typedef uint64_t shape_block __attribute__((vector_size(SHAPE_BLOCK_SIZE)));
-typedef uint64_t half_block __attribute__((vector_size(SHAPE_BLOCK_SIZE / 2)));
 
 /** A cell is an event's value for one column. */
 enum cell_form { FORM_NULL, FORM_BYTE, FORM_VARINT, FORM_TEXT, FORM_COUNT };
@@ -35,11 +33,8 @@ struct shape {
     struct queue *queue; /* this and `next` are for the owner's use */
     struct shape *next;
 
-    /* Blocks skip the bytes that fix nothing, such as text. One that is not in use is zeros. */
-    uint8_t block_count, block_offset[SHAPE_MAX_BLOCKS];
-    struct {
-        shape_block mask, bits;
-    } blocks[SHAPE_MAX_BLOCKS];
+    size_t block_count; /* up to the last bit that matters */
+    shape_block mask[SHAPE_MAX_BLOCKS], bits[SHAPE_MAX_BLOCKS];
 
     uint32_t cell_offset[SHAPE_MAX_CELLS];
     uint8_t cell_size[SHAPE_MAX_CELLS];
@@ -51,30 +46,22 @@ struct example {
     struct protobuf event;
     unsigned payload;   /* the field that holds the rows' outer message; SLOT_NULL if unread */
     unsigned kind_slot; /* a field of that message that chooses the tables; or SLOT_NULL */
-    uint8_t kind_bits;  /* the bits of its one byte that matter */
 };
 
-/**
- * `block_count` must be at least the shape's. However short the event, this may read
- * SHAPE_MAX_SIZE + SHAPE_BLOCK_SIZE bytes.
- */
-static inline bool shape_matches(const struct shape *shape, const uint8_t *event,
-                                 size_t block_count)
+/** However short the event, this may read SHAPE_MAX_BLOCKS blocks. */
+static inline bool shape_matches(const struct shape *shape, const uint8_t *event)
 {
     shape_block difference = {0};
-    for (size_t i = 0; i < block_count; i++) {
+    for (size_t i = 0; i < shape->block_count; i++) {
         shape_block block;
-        memcpy(&block, event + (i ? shape->block_offset[i] : 0), sizeof block);
-        difference |= (block & shape->blocks[i].mask) ^ shape->blocks[i].bits;
+        memcpy(&block, event + i * sizeof block, sizeof block);
+        difference |= (block & shape->mask[i]) ^ shape->bits[i];
     }
-    half_block halves[2];
-    memcpy(halves, &difference, sizeof halves);
-    halves[0] |= halves[1];
-    return !(halves[0][0] | halves[0][1]);
+    return !(difference[0] | difference[1] | difference[2] | difference[3]);
 }
 
 /**
- * The event's size must be within the limits. The cells are the columns of those of the `count`
+ * The event must fit SHAPE_MAX_SIZE. The cells are the columns of those of the `count`
  * rows that are not stacks, in order. False if some column needs more than copying.
  */
 bool shape_learn(struct shape *shape, const struct example *example, const struct rows *rows,

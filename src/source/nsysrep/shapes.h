@@ -14,7 +14,7 @@ void shapes_destroy(struct shapes *shapes);
 bool shapes_take(struct shapes *shapes, const uint8_t *frame, struct protobuf *events,
                  GError **error);
 
-/** Notes an event that shapes_take() left. Once a few like it have come, the rest go to `queue`. */
+/** Notes an event that shapes_take() left, so that those like it go to `queue`. */
 void shapes_learn(struct shapes *shapes, const struct example *example, struct queue *queue);
 
 /** Forgets all shapes if there is no room for more. The queues must be empty. */
