@@ -136,7 +136,7 @@ static void shapes_give_the_rows_that_parsing_gives(void **state G_GNUC_UNUSED)
 
 /** Depends on every value and on its place, but not on the order in which batches arrive. */
 struct digest {
-    _Atomic uint64_t rows, sum, uniform_integers;
+    _Atomic uint64_t rows, sum;
 };
 
 static bool add_to_digest(void *context, unsigned worker G_GNUC_UNUSED, struct batch *batch,
@@ -144,10 +144,8 @@ static bool add_to_digest(void *context, unsigned worker G_GNUC_UNUSED, struct b
 {
     struct digest *digest = context;
     uint64_t hash = batch->sequence;
-    for (struct batch_column *column = batch->columns;
+    for (const struct batch_column *column = batch->columns;
          column < batch->columns + batch->column_count; column++) {
-        digest->uniform_integers += column->is_uniform && column->type[0] == VALUE_INTEGER;
-        batch_column_expand(column, batch->count);
         for (size_t row = 0; row < batch->count; row++) {
             bool is_text = column->type[row] == VALUE_TEXT;
             hash = hash_mix(hash + column->type[row],
@@ -174,8 +172,7 @@ static void digest_some_columns(char *path, guint32 seed, struct digest *digest)
     struct scan *list[COUNT];
     for (size_t i = 0; i < COUNT; i++) {
         const struct source_table *table = source_find_table(source, tables[i / 2]);
-        scans[i] = (struct scan){table, .consume = add_to_digest, .context = digest,
-                                 .takes_uniform = true};
+        scans[i] = (struct scan){table, .consume = add_to_digest, .context = digest};
         list[i] = &scans[i];
         for (size_t column = 0; column < MIN(table->column_count, 11); column++)
             if (g_rand_boolean(random))
@@ -184,8 +181,7 @@ static void digest_some_columns(char *path, guint32 seed, struct digest *digest)
     assert_true(source_scan(source, list, COUNT, NULL));
 }
 
-/** Returns how many columns of integers were uniform. */
-static size_t assert_same_digest(struct recipe recipe)
+static void assert_same_digest(struct recipe recipe)
 {
     struct digest fast = {0}, slow = {0};
     digest_some_columns(write_random_events(recipe, 0), recipe.seed, &fast);
@@ -193,17 +189,14 @@ static size_t assert_same_digest(struct recipe recipe)
     assert_true(slow.rows > recipe.events * recipe.frames);
     assert_int_equal(fast.rows, slow.rows);
     assert_int_equal(fast.sum, slow.sum);
-    return fast.uniform_integers;
 }
 
-/* With few layouts a column's cells are all of one form, for which there are separate loops. */
+/* With few layouts a column's cells are often all varints or all NULL, which are read apart. */
 static void any_columns_of_few_layouts_agree(void **state G_GNUC_UNUSED)
 {
-    /* A thread's first frame is partly parsed, so only later ones have uniform columns. */
-    size_t uniform = 0, frames = parallel_workers() + 3;
+    size_t frames = parallel_workers() + 1; /* so that some thread keeps its shapes for another */
     for (guint32 seed = 0; seed < 60; seed++)
-        uniform += assert_same_digest((struct recipe){seed, 1 + (int)seed % 8, 700 + seed, frames});
-    assert_true(uniform > 10);
+        assert_same_digest((struct recipe){seed, 1 + (int)seed % 8, 700 + seed, frames});
 }
 
 static void more_layouts_than_are_remembered_agree(void **state G_GNUC_UNUSED)

@@ -142,7 +142,7 @@ static bool add_event(struct decoder *decoder, enum event_kind kind, struct prot
                        (kind == EVENT_OS_CALL && outer->type[CALL_STACK]);
     record_set_integer(outer, SLOT_SERIAL, is_numbered ? ++decoder->serials[kind] : 0);
 
-    if (!queue_drain(queue, decoder->buffer.unpacked, error))
+    if (!queue_drain(queue, error))
         return false;
     for (struct rows *rows = queue->rows; rows < queue->rows + queue->row_count; rows++) {
         if (rows->map->is_stack) {
@@ -233,7 +233,7 @@ static bool decode_generic_event(struct decoder *decoder, struct protobuf event,
 
 static bool decode_events(struct decoder *decoder, struct protobuf events, GError **error)
 {
-    while (shapes_take(decoder->shapes, decoder->buffer.unpacked, &events, error)) {
+    while (shapes_take(decoder->shapes, &events, error)) {
         const uint8_t *start = events.at;
         struct protobuf_field field;
         if (!protobuf_next(&events, &field))
@@ -258,7 +258,7 @@ bool decoder_read(struct decoder *decoder, const struct frame *frame, GError **e
               decode_events(decoder, events, error);
     for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
         decoder->kinds |= decoder->queues[kind].count ? KIND_BIT(kind) : 0;
-        ok = ok && queue_drain(&decoder->queues[kind], decoder->buffer.unpacked, error);
+        ok = ok && queue_drain(&decoder->queues[kind], error);
         decoder->queues[kind].count = 0;
     }
     return ok;

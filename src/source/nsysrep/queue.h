@@ -13,17 +13,17 @@ struct queue {
     struct rows *rows; /* the tables of this kind; borrowed */
     size_t row_count;
     size_t count;
-    uint32_t offsets[QUEUE_SIZE];           /* of the events in their frame */
+    const uint8_t *events[QUEUE_SIZE];
     const struct shape *shapes[QUEUE_SIZE]; /* learnt with `rows` */
 };
 
 /** The queue must not be full. */
-static inline void queue_add(struct queue *queue, size_t offset, const struct shape *shape)
+static inline void queue_add(struct queue *queue, const uint8_t *event, const struct shape *shape)
 {
     size_t row = queue->count++;
-    queue->offsets[row] = offset;
+    queue->events[row] = event;
     queue->shapes[row] = shape;
 }
 
 /** Adds the events to the rows, and empties the queue. Reads up to 8 bytes past each event. */
-bool queue_drain(struct queue *queue, const uint8_t *frame, GError **error);
+bool queue_drain(struct queue *queue, GError **error);

@@ -46,17 +46,9 @@ bool rows_grow(struct rows *rows, GError **error)
     return true;
 }
 
-void rows_expand(struct rows *rows)
-{
-    for (size_t i = 0; i < rows->batch.column_count; i++)
-        batch_column_expand(&rows->batch.columns[i], rows->batch.count);
-    rows->has_uniform = false;
-}
-
 void rows_clear(struct rows *rows)
 {
     rows->batch.count = 0;
-    rows_expand(rows);
 }
 
 void rows_offset_serials(struct rows *rows, uint64_t offset)
@@ -76,8 +68,6 @@ bool rows_flush(struct rows *rows, unsigned worker, GError **error)
     /* Even an empty batch has arrays. */
     if (!rows->batch.capacity && !rows_grow(rows, error))
         return false;
-    if (!rows->scan->takes_uniform)
-        rows_expand(rows);
     bool consumed = rows->scan->consume(rows->scan->context, worker, &rows->batch, error);
     rows_clear(rows);
     rows->batch.sequence++;

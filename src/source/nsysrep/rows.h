@@ -15,7 +15,6 @@ struct rows {
     struct record *outer, *inner;
     uint64_t inner_fields; /* those that `inner` must have been given before rows_add() */
     bool reads_serial;     /* some column comes from SLOT_SERIAL */
-    bool has_uniform;      /* some column of the batch may be uniform */
     struct origin origins[MAX_SCAN_COLUMNS];
 };
 
@@ -25,9 +24,6 @@ void rows_init(struct rows *rows, const struct table_map *map, struct scan *scan
 void rows_deinit(struct rows *rows);
 
 bool rows_grow(struct rows *rows, GError **error);
-
-/** Stores every row of the uniform columns. */
-void rows_expand(struct rows *rows);
 
 /** Drops the rows so far. */
 void rows_clear(struct rows *rows);
@@ -39,8 +35,6 @@ static inline bool rows_add(struct rows *rows, GError **error)
         return true;
     if (G_UNLIKELY(rows->batch.count == rows->batch.capacity) && !rows_grow(rows, error))
         return false;
-    if (G_UNLIKELY(rows->has_uniform))
-        rows_expand(rows);
     size_t row = rows->batch.count++;
     for (size_t i = 0, count = rows->batch.column_count; i < count; i++) {
         const struct record *record = rows->origins[i].record;

@@ -1,10 +1,5 @@
 #include "source/nsysrep/shape.h"
 
-struct field_place {
-    uint8_t offset, size;
-    uint8_t type; /* enum value_type */
-};
-
 /** An event being studied: which of its bits fix the layout. */
 struct study {
     const uint8_t *event;
@@ -41,13 +36,6 @@ static void study_child(struct study *study, struct field_place place, uint64_t 
     study_message(study, protobuf_over(study->event + place.offset, size), wanted, slots);
 }
 
-static enum cell_form form_of(struct field_place cell)
-{
-    if (cell.type == VALUE_INTEGER)
-        return cell.size == 1 ? FORM_BYTE : FORM_VARINT;
-    return cell.type == VALUE_TEXT ? FORM_TEXT : FORM_NULL;
-}
-
 /** Appends the cells of one table to the `*used` that the shape has. */
 static bool place_columns(struct shape *shape, size_t *used, struct study *study,
                           const struct field_place *outer, const struct rows *rows)
@@ -63,12 +51,9 @@ static bool place_columns(struct shape *shape, size_t *used, struct study *study
             slots[slots[origin->slot].type ? origin->slot : origin->older_slot];
         if (cell.type == VALUE_REAL || (cell.type == VALUE_INTEGER && cell.size > 8))
             return false;
-        size_t index = (*used)++;
-        shape->forms[form_of(cell)] |= UINT64_C(1) << index;
-        shape->forms[FORM_NULL] |= (uint64_t)(cell.type == VALUE_INTEGER && !cell.size) << index;
-        shape->cell_offset[index] = cell.offset;
-        shape->cell_size[index] = cell.size;
-        shape->cell_type[index] = cell.type;
+        shape->varint_cells |= (uint64_t)(cell.type == VALUE_INTEGER && cell.size) << *used;
+        shape->null_cells |= (uint64_t)(cell.type == VALUE_NULL) << *used;
+        shape->cells[(*used)++] = cell;
     }
     return true;
 }
@@ -78,10 +63,12 @@ static void keep_mask(struct shape *shape, const struct study *study, size_t siz
     while (!study->mask[size - 1])
         size--;
     shape->block_count = (size + SHAPE_BLOCK_SIZE - 1) / SHAPE_BLOCK_SIZE;
-    memcpy(shape->mask, study->mask, size);
-    memcpy(shape->bits, study->event, size);
-    for (size_t i = 0; i < shape->block_count; i++)
-        shape->bits[i] &= shape->mask[i];
+    for (size_t i = 0; i < shape->block_count; i++) {
+        size_t offset = i * SHAPE_BLOCK_SIZE, part = MIN(SHAPE_BLOCK_SIZE, size - offset);
+        memcpy(&shape->blocks[i].mask, study->mask + offset, part);
+        memcpy(&shape->blocks[i].bits, study->event + offset, part);
+        shape->blocks[i].bits &= shape->blocks[i].mask;
+    }
 }
 
 bool shape_learn(struct shape *shape, const struct example *example, const struct rows *rows,

@@ -21,24 +21,25 @@ enum {
 };
 
 typedef uint64_t shape_block __attribute__((vector_size(SHAPE_BLOCK_SIZE)));
+typedef uint64_t half_block __attribute__((vector_size(SHAPE_BLOCK_SIZE / 2)));
+
+/** Where a field's value lies in its event. An integer of size 0 is 0. */
+struct field_place {
+    uint8_t offset, size;
+    uint8_t type; /* enum value_type */
+};
 
 /** A cell is an event's value for one column. */
-enum cell_form { FORM_NULL, FORM_BYTE, FORM_VARINT, FORM_TEXT, FORM_COUNT };
-
-/** For each form, a bit for each cell that has it. An integer of size 0 is 0, and has two forms. */
-typedef uint64_t cell_forms __attribute__((vector_size(8 * FORM_COUNT)));
-
 struct shape {
-    alignas(64) cell_forms forms;
     struct queue *queue; /* this and `next` are for the owner's use */
     struct shape *next;
 
-    size_t block_count; /* up to the last bit that matters */
-    shape_block mask[SHAPE_MAX_BLOCKS], bits[SHAPE_MAX_BLOCKS];
-
-    uint32_t cell_offset[SHAPE_MAX_CELLS];
-    uint8_t cell_size[SHAPE_MAX_CELLS];
-    uint8_t cell_type[SHAPE_MAX_CELLS]; /* enum value_type */
+    size_t block_count;                /* up to the last bit that matters */
+    uint64_t varint_cells, null_cells; /* a bit for each */
+    alignas(64) struct {
+        shape_block mask, bits;
+    } blocks[SHAPE_MAX_BLOCKS];
+    struct field_place cells[SHAPE_MAX_CELLS];
 };
 
 /** An event that parsed without error and has no stack or serial number. */
@@ -55,9 +56,12 @@ static inline bool shape_matches(const struct shape *shape, const uint8_t *event
     for (size_t i = 0; i < shape->block_count; i++) {
         shape_block block;
         memcpy(&block, event + i * sizeof block, sizeof block);
-        difference |= (block & shape->mask[i]) ^ shape->bits[i];
+        difference |= (block & shape->blocks[i].mask) ^ shape->blocks[i].bits;
     }
-    return !(difference[0] | difference[1] | difference[2] | difference[3]);
+    half_block halves[2];
+    memcpy(halves, &difference, sizeof halves);
+    halves[0] |= halves[1];
+    return !(halves[0][0] | halves[0][1]);
 }
 
 /**

@@ -68,8 +68,7 @@ static inline const struct shape *find(struct shape **list, const uint8_t *event
     return shape;
 }
 
-WITH_WIDE_VECTORS bool shapes_take(struct shapes *shapes, const uint8_t *frame,
-                                   struct protobuf *events, GError **error)
+WITH_WIDE_VECTORS bool shapes_take(struct shapes *shapes, struct protobuf *events, GError **error)
 {
     struct protobuf rest = *events;
     for (size_t size; protobuf_size(rest); rest.at += size) {
@@ -78,9 +77,9 @@ WITH_WIDE_VECTORS bool shapes_take(struct shapes *shapes, const uint8_t *frame,
         if (G_UNLIKELY(!shape || size > protobuf_size(rest)))
             break;
         struct queue *queue = shape->queue;
-        if (G_UNLIKELY(queue->count == QUEUE_SIZE) && !queue_drain(queue, frame, error))
+        if (G_UNLIKELY(queue->count == QUEUE_SIZE) && !queue_drain(queue, error))
             return false;
-        queue_add(queue, rest.at - frame, shape);
+        queue_add(queue, rest.at, shape);
     }
     events->at = rest.at;
     return true;

@@ -7,12 +7,10 @@ struct shapes *shapes_create(void);
 void shapes_destroy(struct shapes *shapes);
 
 /**
- * Moves `events`, the rest of the compressed frame that was unpacked to `frame`, to their queues
- * until one has no known shape. A queue is drained only to make room, so one that got an event is
- * not empty.
+ * Moves `events`, the rest of an unpacked frame, to their queues until one has no known shape. A
+ * queue is drained only to make room, so one that got an event is not empty.
  */
-bool shapes_take(struct shapes *shapes, const uint8_t *frame, struct protobuf *events,
-                 GError **error);
+bool shapes_take(struct shapes *shapes, struct protobuf *events, GError **error);
 
 /** Notes an event that shapes_take() left, so that those like it go to `queue`. */
 void shapes_learn(struct shapes *shapes, const struct example *example, struct queue *queue);
