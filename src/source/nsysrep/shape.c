@@ -3,7 +3,7 @@
 /** An event being studied: which of its bits fix the layout. */
 struct study {
     const uint8_t *event;
-    uint8_t mask[SHAPE_MAX_BLOCKS * SHAPE_BLOCK_SIZE];
+    uint8_t mask[SHAPE_MAX_SIZE + SHAPE_BLOCK_SIZE];
 };
 
 /** Follows record_parse_some(). Tags, lengths and the ends of varints go into the mask. */
@@ -58,16 +58,19 @@ static bool place_columns(struct shape *shape, size_t *used, struct study *study
     return true;
 }
 
-static void keep_mask(struct shape *shape, const struct study *study, size_t size)
+static void cover_with_blocks(struct shape *shape, const struct study *study, size_t size)
 {
-    while (!study->mask[size - 1])
-        size--;
-    shape->block_count = (size + SHAPE_BLOCK_SIZE - 1) / SHAPE_BLOCK_SIZE;
-    for (size_t i = 0; i < shape->block_count; i++) {
-        size_t offset = i * SHAPE_BLOCK_SIZE, part = MIN(SHAPE_BLOCK_SIZE, size - offset);
-        memcpy(&shape->blocks[i].mask, study->mask + offset, part);
-        memcpy(&shape->blocks[i].bits, study->event + offset, part);
-        shape->blocks[i].bits &= shape->blocks[i].mask;
+    uint8_t bits[sizeof study->mask] = {0};
+    for (size_t i = 0; i < size; i++)
+        bits[i] = study->event[i] & study->mask[i];
+    for (size_t offset = 0, covered = 0; offset < size; offset++) {
+        if (offset < covered || !study->mask[offset])
+            continue;
+        size_t index = shape->block_count++;
+        shape->block_offset[index] = offset;
+        memcpy(&shape->blocks[index].mask, study->mask + offset, SHAPE_BLOCK_SIZE);
+        memcpy(&shape->blocks[index].bits, bits + offset, SHAPE_BLOCK_SIZE);
+        covered = offset + SHAPE_BLOCK_SIZE;
     }
 }
 
@@ -87,6 +90,6 @@ bool shape_learn(struct shape *shape, const struct example *example, const struc
     for (size_t i = 0, used = 0; i < count; i++)
         if (!rows[i].map->is_stack && !place_columns(shape, &used, &study, outer, &rows[i]))
             return false;
-    keep_mask(shape, &study, protobuf_size(example->event));
+    cover_with_blocks(shape, &study, protobuf_size(example->event));
     return true;
 }

@@ -17,6 +17,7 @@ enum {
     SHAPE_MAX_SIZE = 255,
     SHAPE_MAX_CELLS = 64,
     SHAPE_BLOCK_SIZE = 32,
+    SHAPE_USUAL_BLOCKS = 2, /* always compared, which is cheaper than a mispredicted branch */
     SHAPE_MAX_BLOCKS = (SHAPE_MAX_SIZE + 1) / SHAPE_BLOCK_SIZE,
 };
 
@@ -34,8 +35,10 @@ struct shape {
     struct queue *queue; /* this and `next` are for the owner's use */
     struct shape *next;
 
-    size_t block_count;                /* up to the last bit that matters */
     uint64_t varint_cells, null_cells; /* a bit for each */
+
+    /* Blocks skip the bytes that fix nothing, such as text. One that is not in use is zeros. */
+    uint8_t block_count, block_offset[SHAPE_MAX_BLOCKS];
     alignas(64) struct {
         shape_block mask, bits;
     } blocks[SHAPE_MAX_BLOCKS];
@@ -49,13 +52,13 @@ struct example {
     unsigned kind_slot; /* a field of that message that chooses the tables; or SLOT_NULL */
 };
 
-/** However short the event, this may read SHAPE_MAX_BLOCKS blocks. */
+/** However short the event, this may read SHAPE_MAX_SIZE + SHAPE_BLOCK_SIZE bytes. */
 static inline bool shape_matches(const struct shape *shape, const uint8_t *event)
 {
     shape_block difference = {0};
-    for (size_t i = 0; i < shape->block_count; i++) {
+    for (size_t i = 0; i < SHAPE_USUAL_BLOCKS || G_UNLIKELY(i < shape->block_count); i++) {
         shape_block block;
-        memcpy(&block, event + i * sizeof block, sizeof block);
+        memcpy(&block, event + (i ? shape->block_offset[i] : 0), sizeof block);
         difference |= (block & shape->blocks[i].mask) ^ shape->blocks[i].bits;
     }
     half_block halves[2];

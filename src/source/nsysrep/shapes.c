@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum { MAX_SHAPES = 2048, LIST_BITS = 12, MAX_TRIES = 16 };
-G_STATIC_ASSERT(SHAPE_MAX_BLOCKS *SHAPE_BLOCK_SIZE <= (int)FRAME_PADDING);
+G_STATIC_ASSERT(SHAPE_MAX_SIZE + SHAPE_BLOCK_SIZE <= (int)FRAME_PADDING);
 
 struct shapes {
     size_t count;
