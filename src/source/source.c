@@ -2,17 +2,6 @@
 
 #include <string.h>
 
-void batch_column_expand(struct batch_column *column, size_t count)
-{
-    if (!column->is_uniform)
-        return;
-    column->is_uniform = false;
-    memset(column->type, column->type[0], count);
-    int64_t *values = &column->value->integer, first = values[0];
-    for (size_t row = 1; row < count; row++)
-        values[row] = first;
-}
-
 void batch_reserve(struct batch *batch, size_t columns, size_t rows)
 {
     if (batch->capacity && rows <= batch->capacity && columns <= batch->column_count)

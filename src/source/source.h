@@ -19,13 +19,7 @@ struct batch_column {
     uint8_t *type; /* enum value_type */
     union value *value;
     uint32_t *size; /* set for text and blobs only */
-
-    /* Only the first row is stored: a NULL or an integer that all rows share. See `struct scan`. */
-    bool is_uniform;
 };
-
-/** Stores all `count` rows of a column, if it is uniform. */
-void batch_column_expand(struct batch_column *column, size_t count);
 
 enum { MAX_SCAN_COLUMNS = 64 };
 
@@ -66,7 +60,6 @@ struct scan {
      * empty. */
     bool (*needs_batch)(void *context, size_t sequence);
 
-    bool takes_uniform;   /* otherwise the consumer never sees a uniform column */
     size_t expected_rows; /* set by the source before the first batch; 0 if it cannot tell */
 };
 

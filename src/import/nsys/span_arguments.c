@@ -82,7 +82,6 @@ void argument_reader_consume(struct argument_reader *reader, const struct import
         keys[i] = (int64_t)(batch->sequence << 32 | i);
     for (size_t c = 0; c < reader->count; c++) {
         struct batch_column *column = &batch->columns[reader->columns[c].slot];
-        batch_column_expand(column, batch->count);
         for (size_t i = 0; i < count; i++) {
             struct keyed_argument found = {keys[i], c, {.name = reader->columns[c].name}};
             if (read_value(importer, column, rows[i], reader->columns[c].form, &found.argument))

@@ -17,13 +17,9 @@ struct sieve {
     struct census census; /* of this batch */
 };
 
-/** The column with all its rows stored. */
 static inline const struct batch_column *column_in(const struct sieve *sieve, int slot)
 {
-    struct batch_column *column = &sieve->batch->columns[slot];
-    if (column->is_uniform)
-        batch_column_expand(column, sieve->batch->count);
-    return column;
+    return &sieve->batch->columns[slot];
 }
 
 static const int64_t *integers(const struct sieve *sieve, int slot)
@@ -31,13 +27,12 @@ static const int64_t *integers(const struct sieve *sieve, int slot)
     return slot < 0 ? NULL : column_integers(column_in(sieve, slot), sieve->batch->count);
 }
 
-/** One value, for which a uniform column can stay as it is. */
 static int64_t integer_in(const struct sieve *sieve, int slot, size_t row)
 {
     if (slot < 0)
         return NO_VALUE;
     const struct batch_column *column = &sieve->batch->columns[slot];
-    return cell_integer(column, column->is_uniform ? 0 : row);
+    return cell_integer(column, row);
 }
 
 static inline int64_t value_at(const int64_t *column, size_t row)
@@ -78,8 +73,7 @@ WITH_WIDE_VECTORS static bool are_all_equal(const int64_t *values, size_t count)
 
 static bool is_constant(const struct sieve *sieve, int slot)
 {
-    return slot < 0 || sieve->batch->columns[slot].is_uniform ||
-           are_all_equal(integers(sieve, slot), sieve->batch->count);
+    return slot < 0 || are_all_equal(integers(sieve, slot), sieve->batch->count);
 }
 
 WITH_WIDE_VECTORS static void list_all(uint32_t *rows, uint32_t count)
@@ -351,9 +345,8 @@ static bool check_name_sizes(const struct sieve *sieve, GError **error)
 {
     for (int i = 0; i < NAME_COLUMNS; i++) {
         int slot = sieve->reader->name[i];
-        if (slot >= 0 && !sieve->batch->columns[slot].is_uniform &&
-            has_long_text(sieve->batch->columns[slot].type, sieve->batch->columns[slot].size,
-                          sieve->batch->count))
+        if (slot >= 0 && has_long_text(sieve->batch->columns[slot].type,
+                                       sieve->batch->columns[slot].size, sieve->batch->count))
             return fail(error, ERROR_INPUT, "table %s has a name longer than the limit of 1 MiB",
                         sieve->reader->scan.table->name);
     }

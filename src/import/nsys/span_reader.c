@@ -110,7 +110,7 @@ struct span_reader *span_reader_create(struct importer *importer, const struct s
         reader->workers[i].places = (struct keys){PLACE_WIDTH, sizeof(uint32_t)};
 
     struct scan *scan = &reader->scan;
-    *scan = (struct scan){.table = source->table, .context = reader, .takes_uniform = true};
+    *scan = (struct scan){.table = source->table, .context = reader};
     if (asked->is_partial && !reader->counts)
         scan->needs_batch = needs_batch;
     bool has_rule = source->description->only_class || source->description->except_class;
