@@ -155,7 +155,7 @@ class Process:
 def write_description(export):
     export.row("TARGET_INFO_SYSTEM_ENV", name="CpuCores", value="4")
     for gpu in range(4):
-        export.card(gpu, gpu, f"0000:{gpu + 1:02}:00.0")
+        export.gpu(gpu, gpu, f"0000:{gpu + 1:02}:00.0")
     for rank, pid in enumerate(PIDS):
         export.row("PROCESSES", globalPid=global_id(pid), pid=pid, name="train")
         export.row("MPI_RANKS", globalTid=global_id(pid, pid), rank=rank)

@@ -11,7 +11,7 @@ class Metrics(Case):
     def test_a_metric_belongs_to_the_gpu_in_its_type_id(self):
         with self.export() as export:
             for gpu, bus, value in ((1, "0000:05:00.0", 80), (0, "0000:01:00.0", 25)):
-                export.card(gpu, gpu, bus)
+                export.gpu(gpu, gpu, bus)
                 export.metric(gpu, 7, f"name on {gpu}", [(221026, value)])
         self.assertEqual(pick(report(self.path, "gpu_metrics"), "gpu", "bus", "metric", "mean"),
                          [(0, "0000:01:00.0", "name on 0", 25),

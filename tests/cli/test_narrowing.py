@@ -5,6 +5,7 @@ import random
 from support import Case, ask, convert, in_parallel, pick, query, report
 from everything import (BATCH_BYTES, BUSY_GPU, IDLE_GPU, MS, NEEDS_EXPORT, US, VARIANTS, has_rows,
                         report_names, step_start, write_everything)
+from synthetic import DOMAIN_CREATED
 
 STEPS, EVENTS_PER_FRAME = 240, 7000
 MIDDLE = step_start(STEPS // 2)
@@ -117,6 +118,26 @@ class Narrowing(Case):
                               pick(report(path, "threads", *TIME), "tid", "running_ns"))
                 self.assertIn((IDLE_GPU, 3),
                               pick(report(path, "gpu_metrics", *TIME), "gpu", "mean"))
+
+    def test_a_range_is_found_however_its_name_is_typed(self):
+        """The search for the window keeps only ranges whose names could match."""
+        names = ["plain", "aten::mm", "a/b", "user@host", "ratio 1/2", "größe", "mm, op_id = 7",
+                 "/root", "@at", ":colon"]
+        with self.export() as export:
+            export.range(0, None, "lib", style=DOMAIN_CREATED, domain=1)
+            for number, name in enumerate(names):
+                start = 1000 * (number + 1)
+                export.range(start, start + 10 + number, name)
+                export.range(start + 500, start + 550 + number, None, domain=1,
+                             textId=export.string("in " + name))
+            export.kernel(0, 1_000_000)
+        for number, name in enumerate(names):
+            for typed, length in ((name, 10), (f"{name}/0", 10), (f"in {name}@lib", 50),
+                                  (f"lib:in {name}", 50), (f"lib:in {name}/0", 50)):
+                with self.subTest(typed):
+                    self.assertEqual(pick(report(self.path, "active", "--kind", "kernel",
+                                                 f"--nvtx={typed}"), "active_ns"),
+                                     [(length + number,)])
 
     def test_the_capture_is_of_many_batches(self):
         tables = ("CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_RUNTIME", "NVTX_EVENTS")

@@ -108,8 +108,8 @@ class Info(Case):
 
     def test_ordinals_map_to_gpus_in_every_schema(self):
         with self.export() as export:
-            export.card(0, 1, "a")
-            export.card(1, 0, "b")
+            export.gpu(0, 1, "a")
+            export.gpu(1, 0, "b")
             export.kernel(0, 10, pid=1)
             export.kernel(0, 10, pid=2)
         self.assertEqual(self.gpus_used(), [(1, 1), (2, 1)])

@@ -13,6 +13,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from support import NSPAN, TRACES, Case, needs_traces, pick, rows
+from synthetic_ncu import sample_report
 
 MAX_BODY, MAX_CONNECTIONS = 1 << 20, 64
 
@@ -63,6 +64,9 @@ class Server:
     def track(self, kind):
         return next(own["track"] for own in self.layout["files"][0]["tracks"]
                     if own["kind"] == kind)
+
+    def facts(self, kind, row):
+        return dict(self.ask("details", file=0, track=self.track(kind), row=row)["facts"])
 
 
 def serve(*words):
@@ -252,6 +256,33 @@ class Numbers(Case):
                 answer = server.ask("report", query=query, selection=window, limit=100000)
                 self.assertTrue(answer["tables"][0]["rows"])
                 self.assert_command_agrees(answer)
+
+    def test_tabs_suit_the_capture_and_each_can_be_opened(self):
+        sample_report().write(profile := self.folder / "kernels.ncu-rep")
+        for path, expected in (
+                (profile, ["Metrics"]),
+                (self.sample(), ["Where the time went", "GPU metrics", "Flame graph", "Functions",
+                                 "Longest calls", "Idle gaps", "Frames", "Findings"])):
+            with serve(path) as server:
+                self.assertEqual([tab["title"] for tab in server.layout["tabs"]], expected)
+                for tab in server.layout["tabs"]:
+                    self.assertIn("tables", server.ask("report", query=tab["query"], limit=9))
+
+    def test_details_show_any_argument_of_a_span(self):
+        with self.export() as export:
+            export.range(0, 9, "bare")
+            export.range(10, 19, "unsigned", category=3, uint64Value=-1)
+            export.range(20, 29, "real", doubleValue=0.25)
+            export.range(30, 39, "text", jsonTextId=export.string('{"batch": 8}'))
+            export.event("NEW_API", 0, 5, "call", queue="copy", bytes=4096)
+        sample_report().write(profile := self.folder / "kernels.ncu-rep")
+        with serve(self.path) as server:
+            self.assertEqual([server.facts("nvtx", row) for row in range(4)],
+                             [{}, {"category": "3", "payload": str(2 ** 64 - 1)},
+                              {"payload": "0.25"}, {"payload": '{"batch": 8}'}])
+            self.assertEqual(server.facts("new_api", 0), {"queue": "copy", "bytes": "4096"})
+        with serve(profile) as server:
+            self.assertEqual(server.facts("kernel", 0)["result"], "0")
 
     def test_a_cut_table_has_the_first_rows_of_the_whole(self):
         with serve(self.sample()) as server:

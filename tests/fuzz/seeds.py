@@ -11,7 +11,7 @@ from synthetic import DOMAIN_CREATED, START_END, Export, global_id  # noqa: E402
 
 
 def cuda(export):
-    export.card(0, 0, "bus")
+    export.gpu(0, 0, "bus")
     export.thread("main")
     export.range(0, None, "lib", style=DOMAIN_CREATED, domain=1)
     export.range(5, 900, "x" * 700, style=START_END, domain=1)

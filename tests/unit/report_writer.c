@@ -241,9 +241,16 @@ static void cursor_init(struct file_cursor *cursor, sqlite3 *export,
                         const struct event_layout *layout)
 {
     *cursor = (struct file_cursor){layout, query(export, "SELECT * FROM %s", layout->table)};
-    if (layout->stacks)
-        cursor->stack =
-            query(export, "SELECT * FROM %s WHERE id = ? ORDER BY stackDepth", layout->stacks);
+    if (layout->stacks) {
+        /* The export may lack an index, and is not ours to change. */
+        g_autofree char *copy = g_strdup_printf("DROP TABLE IF EXISTS indexed_%1$s; CREATE TEMP "
+                                                "TABLE indexed_%1$s AS SELECT * FROM %1$s;"
+                                                "CREATE INDEX %1$s_by_id ON indexed_%1$s(id)",
+                                                layout->stacks);
+        sqlite3_exec(export, copy, NULL, NULL, NULL);
+        cursor->stack = query(export, "SELECT * FROM indexed_%s WHERE id = ? ORDER BY stackDepth",
+                              layout->stacks);
+    }
     cursor->fields = find_fields(cursor->rows, layout->fields);
     cursor->inner_fields =
         find_fields(layout->stacks ? cursor->stack : cursor->rows, layout->inner_fields);
