@@ -172,7 +172,7 @@ def write_sample(path: Path, copies: int = 1) -> None:
         export.row("TARGET_INFO_SYSTEM_ENV", name="CpuCores", value="8")
         ranks = [Rank(export, gpu) for gpu in range(2)]
         for rank in ranks:
-            export.card(rank.gpu, rank.gpu, f"0000:{rank.gpu + 1:02}:00.0")
+            export.gpu(rank.gpu, rank.gpu, f"0000:{rank.gpu + 1:02}:00.0")
             export.row("PROCESSES", globalPid=global_id(rank.pid), pid=rank.pid, name="train")
             export.thread("train", pid=rank.pid, tid=rank.pid)
             export.thread("data loader", pid=rank.pid, tid=rank.pid + 100)

@@ -154,7 +154,7 @@ class Export:
         self.row("COMPOSITE_EVENTS", id=self.stack("SAMPLING_CALLCHAINS", symbols), start=time,
                  cpu=core, threadState=1, globalTid=global_id(pid, tid), cpuCycles=cycles)
 
-    def card(self, number: int, ordinal: int, bus: str, name: str = "Synthetic GPU") -> None:
+    def gpu(self, number: int, ordinal: int, bus: str, name: str = "Synthetic GPU") -> None:
         self.row("TARGET_INFO_GPU", vmId=MACHINE, id=number, name=name, busLocation=bus,
                  smCount=100, uuid=f"00000000-0000-0000-0000-{number:012}", cuDevice=ordinal)
 

@@ -15,7 +15,7 @@ const KIND_ORDER = [...KIND_TITLES.keys()];
 const QUIET_KINDS = ['cpu', 'osrt', 'overhead'];
 const MOST_OPEN_RANKS = 4;
 
-/** A card's full set of metrics would push the threads off the screen. */
+/** A GPU's full set of metrics would push the threads off the screen. */
 const MOST_OPEN_METRICS = 6;
 const MAIN_METRICS = /^(SMs? Active|SM Issue|Tensor Active|DRAM (Read|Write))/;
 
@@ -101,39 +101,39 @@ function addSeries(parent, series, patterns) {
   addRow(parent, `s${series.series}`, label, {series, patterns, hint: series.unit || unit || ''});
 }
 
-/** @param {Row} card @param {Track[]} work */
-function addStreams(card, work) {
+/** @param {Row} parent @param {Track[]} work */
+function addStreams(parent, work) {
   const streams = groupBy(work, track => patternOf('gpu', track)).sort(([, [a]], [, [b]]) =>
     compareIds(a.pid, b.pid) || compareIds(a.context, b.context) || compareIds(a.stream, b.stream));
   for (const [pattern, tracks] of streams) {
     tracks.sort((a, b) => GPU_KINDS.indexOf(a.kind) - GPU_KINDS.indexOf(b.kind));
     const kinds = tracks.map(track => track.kind).reverse().join(', ');
-    addRow(card, `t${tracks[0].track}`,
+    addRow(parent, `t${tracks[0].track}`,
       tracks[0].stream === null ? 'No stream' : `Stream ${tracks[0].stream}`,
       {hint: [...distinction(tracks[0], work), kinds].join(' · '), tracks, patterns: [pattern]});
   }
 }
 
 /** @param {Row} root @param {CaptureFile} file @param {string} gpu */
-function addCard(root, file, gpu) {
-  const card = addRow(root, `g${gpu}`, `GPU ${gpu}`, {hint: file.cards[gpu] ?? ''});
+function addGpu(root, file, gpu) {
+  const top = addRow(root, `g${gpu}`, `GPU ${gpu}`, {hint: file.cards[gpu] ?? ''});
   const tracks = file.tracks.filter(track => track.gpu === gpu);
   const work = tracks.filter(track => GPU_KINDS.includes(track.kind));
   const waits = tracks.filter(track => track.kind === 'sync');
   const series = file.series.filter(own => own.gpu === gpu);
-  // Ranks on different machines have cards of the same number, but seldom the same process ids.
+  // Ranks on different machines have GPUs of the same number, but seldom the same process ids.
   const patterns = file.rank === null || !work.length ? [patternOf('gpu', {gpu})] :
     [...new Set(work.map(({pid}) => patternOf('gpu', {pid, gpu})))];
-  series.filter(own => own.role === 'busy').forEach(own => addSeries(card, own, patterns));
-  addStreams(card, work);
-  addTracks(card, tracks.filter(track => !work.includes(track) && !waits.includes(track)));
-  if (waits.length) addTracks(addRow(card, 'sync', 'Synchronisation', {startsFolded: true}), waits);
+  series.filter(own => own.role === 'busy').forEach(own => addSeries(top, own, patterns));
+  addStreams(top, work);
+  addTracks(top, tracks.filter(track => !work.includes(track) && !waits.includes(track)));
+  if (waits.length) addTracks(addRow(top, 'sync', 'Synchronisation', {startsFolded: true}), waits);
   const metrics = series.filter(own => own.role === 'metric');
   const others = metrics.length > MOST_OPEN_METRICS ?
     metrics.filter(own => !MAIN_METRICS.test(own.name)) : [];
-  metrics.filter(own => !others.includes(own)).forEach(own => addSeries(card, own, patterns));
+  metrics.filter(own => !others.includes(own)).forEach(own => addSeries(top, own, patterns));
   if (!others.length) return;
-  const more = addRow(card, 'metrics', others.length < metrics.length ? 'More metrics' : 'Metrics',
+  const more = addRow(top, 'metrics', others.length < metrics.length ? 'More metrics' : 'Metrics',
     {hint: String(others.length), startsFolded: true});
   others.forEach(own => addSeries(more, own, patterns));
 }
@@ -157,7 +157,7 @@ function addProcess(root, file, pid, tracks) {
 /** @param {Row} root @param {CaptureFile} file */
 function addFile(root, file) {
   const gpus = new Set([...file.tracks, ...file.series].flatMap(({gpu}) => gpu ?? []));
-  [...gpus].sort(compareIds).forEach(gpu => addCard(root, file, gpu));
+  [...gpus].sort(compareIds).forEach(gpu => addGpu(root, file, gpu));
   const loose = file.series.filter(own => own.gpu === null && own.role !== 'cores');
   for (const [group, members] of groupBy(loose, own => own.group)) {
     const title = group || (file.isProfile ? 'Other metrics' : 'SoC metrics');

@@ -41,7 +41,7 @@ static void print_man_page(void)
          "\"\n.SH NAME\nnspan \\- where the time went in an NVIDIA Nsight capture\n"
          ".SH SYNOPSIS\n.B nspan\n.I FILE\n.br\n.B nspan\n.I COMMAND\n[\\fIFILE\\fR...] "
          "[\\fIOPTION\\fR...]\n.SH DESCRIPTION\n"
-         "nspan reads .nsys\\-rep, .qdrep and .ncu\\-rep reports and SQLite exports. It needs no "
+         "nspan reads .nsys\\-rep, .qdrep and .ncu\\-rep files and SQLite exports. It needs no "
          "GPU and no NVIDIA software, and never changes its input.\n"
          "It is not affiliated with NVIDIA.\n.SH COMMANDS");
     for (const struct command *const *command = commands; *command; command++) {
@@ -77,6 +77,7 @@ static void print_man_page(void)
          ".TP\n.B NSPAN_READER\nWith the value libsqlite3, exports are read without the page "
          "scanner.\n.TP\n.B NSPAN_PLAIN\nTreats a terminal like a pipe.\n.TP\n.B NO_COLOR\nTurns "
          "colour off.\n"
+         ".TP\n.B NSPAN_LOAD\nWith the value whole, a narrow window is loaded like a wide one.\n"
          ".TP\n.B NSPAN_CUPTI\nThe CUPTI library for pm metrics and pm plan.\n"
          ".SH EXIT STATUS\n0 when done, 1 for bad input or an empty window, 2 for bad usage, and 3 "
          "if the gate of a diff failed.");

@@ -273,7 +273,7 @@ const struct command pm_command = {
     "pm",
     "list|stats|timeline|raw|stalls FILE, or metrics|plan --chip CHIP [METRIC...]",
     "Nsight Compute's PM sampling timelines, and which metrics can be sampled",
-    "`list` shows a report's kernels and sampled metrics, `stats` their statistics over each "
+    "`list` shows the profiled launches and sampled metrics, `stats` their statistics over each "
     "kernel's run, and `timeline` a chart of each: as text, with -f svg or -o FILE.svg as a "
     "picture, and with any other -f as the samples. For those two, --time counts from each "
     "kernel's start. `raw` shows every scalar metric and `stalls` the PC samples. `metrics` lists "
@@ -285,11 +285,12 @@ const struct command pm_command = {
     "nspan pm metrics --chip H100 --metric '^lts__'\n"
     "nspan pm plan --chip GA100 lts__throughput l1tex__data_pipe_lsu_wavefronts.avg",
     (const struct flag[]){
-        {"result", "LIST", "Only these results, numbered from 0"},
+        {"result", "LIST", "Only these profiled launches, numbered from 0"},
         {"metric", "REGEX", "Only the metrics whose name or label matches"},
         {"all-samples", NULL, "Take the samples around the kernel and those of other contexts too"},
-        {"absolute", NULL, "Count times along the viewer's axis, where the results lie end to end"},
-        {"chip", "CHIP", "A chip (GA100), a product (T4, H100) or a report made on it"},
+        {"absolute", NULL,
+         "Count times along the viewer's axis, where the launches lie end to end"},
+        {"chip", "CHIP", "A chip (GA100), a product (T4, H100) or an .ncu-rep made on it"},
         {0}},
     TAKES_SELECTION | TAKES_OUTPUT,
     run_pm};

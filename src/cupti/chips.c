@@ -6,7 +6,7 @@
 
 /*
  * The first pattern that matches whole words of a product's name wins. A product that was sold
- * with several chips has its usual one. The id is a report's device__attribute_chip.
+ * with several chips has its usual one. The id is an .ncu-rep's device__attribute_chip.
  */
 static const struct chip {
     const char *name;

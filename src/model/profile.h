@@ -101,5 +101,5 @@ static inline struct pass_group *launch_pass(const struct profiled_launch *launc
 /** A metric's name from its hardware unit on: without "pmsampling:" or "TPC.TriageA.". */
 const char *metric_bare_name(const char *name);
 
-/** Reports store no units, so this goes by the name: "%", "byte/s", or "" if it does not tell. */
+/** Captures store no units, so this goes by the name: "%", "byte/s", or "" if it does not tell. */
 char *metric_unit(const char *name);

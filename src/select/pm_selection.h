@@ -1,4 +1,4 @@
-/* Which results, metrics and moments of a Nsight Compute report a question is about. */
+/* Which profiled launches, metrics and moments a question is about. */
 #pragma once
 
 #include "model/profile.h"
@@ -29,5 +29,5 @@ static inline size_t pm_selection_number(const struct pm_selection *pm, size_t i
 /** Whether the pattern matches a metric's name or label (strings). */
 bool pm_selection_has_metric(const struct pm_selection *pm, uint32_t name, uint32_t label);
 
-/** When the samples of each of a result's pass groups count: indexed struct intervals. */
+/** When the samples of each of a launch's pass groups count: indexed struct intervals. */
 GArray *pm_selection_windows(const struct pm_selection *pm, const struct profiled_launch *launch);

@@ -54,10 +54,10 @@ struct selector {
     GRegex *name;
     enum edges edges;
     bool has_edges;     /* they were stated */
-    bool projects_nvtx; /* `nvtx` is as nsys takes it; see "filter-nvtx" in choice.c */
+    bool projects_nvtx; /* `nvtx` is as nsys takes it; see "filter-nvtx" in selector.c */
     bool any_thread, exclude_overhead, fold_names;
     uint32_t given;   /* a bit for each of `selector_flags` that was */
-    GPtrArray *words; /* the command-line arguments that state this choice */
+    GPtrArray *words; /* the command-line arguments that state it */
 };
 
 struct selector_flag {
@@ -80,10 +80,10 @@ DEFINE_GUARD(selector, selector_destroy)
 /** Applies `--flag value`. A switch ignores the value. Flags that take lists add up. */
 bool selector_set(struct selector *selector, const char *flag, const char *value, GError **error);
 
-/** The choice that `words`, up to a NULL, state; see `choice->words`. NULL on error. */
+/** The selector that `words`, up to a NULL, state; see `selector->words`. NULL on error. */
 struct selector *selector_from_words(const char *const *words, GError **error);
 
-/** True if anything but the window narrows the choice. */
+/** True if anything but the window narrows the selection. */
 bool selector_limits_spans(const struct selector *selector);
 
 /** True if it has a window, which only a trace can resolve. */

@@ -30,7 +30,7 @@ const char *field_text(const json_t *request, const char *name);
 /** The file that "file" numbers, or NULL. */
 struct viewer_file *field_file(const struct viewer *viewer, const json_t *request, GError **error);
 
-/** The choice that the command-line arguments in "selection" state, or NULL. */
+/** The selector that the command-line arguments in "selection" state, or NULL. */
 struct selector *field_selector(const json_t *request, GError **error);
 
 /** A pattern that finds `text` in any case. */

@@ -197,7 +197,7 @@ bool answer_viewport(struct viewer *viewer, json_t *request, struct reply *reply
             return false;
     parallel_for(strips->len, fill_strip, &picture, NULL);
 
-    /* A filter that is half typed dims nothing; the panel says what is wrong with it. */
+    /* A name that is half typed dims nothing; the panel says what is wrong with it. */
     const char *search = field_text(request, "search"), *selected = field_text(request, "name");
     g_autoptr(GRegex) wanted = *search     ? literal_pattern(search)
                                : *selected ? compile_pattern(selected, NULL)

@@ -3,8 +3,9 @@
  * short way of the `active` report, whose usual way looks at every span and is the slow twin.
  *
  * A union cannot be added up over tracks or names, but it can over time. So the capture is cut into
- * slices of equally many spans, and a tally, which stands for one choice of tracks and names, keeps
- * each slice's sums from its first use on. A window reads spans only in the slices at its edges.
+ * slices of equally many spans, and a tally, which stands for one selection of tracks and names,
+ * keeps each slice's sums from its first use on. A window reads spans only in the slices at its
+ * edges.
  */
 #pragma once
 

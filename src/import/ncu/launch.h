@@ -1,10 +1,10 @@
-/* What the files that import one result of a Nsight Compute report share. */
+/* What the files that import one profiled launch share. */
 #pragma once
 
 #include "model/builder.h"
 #include "source/ncurep/result.h"
 
-/** Nothing of a result lies further than this (a day) from its kernel's start. */
+/** Nothing of a launch lies further than this (a day) from its kernel's start. */
 #define MAX_RESULT_TIME (INT64_C(86400) * 1000000000)
 
 struct launch_import {
@@ -15,7 +15,7 @@ struct launch_import {
     struct keys places; /* a metric's name to its struct place */
 };
 
-/** Where the result's sections show a metric. */
+/** Where the launch's sections show a metric. */
 struct place {
     uint32_t label, group; /* strings */
     size_t order;

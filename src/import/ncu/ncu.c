@@ -128,7 +128,7 @@ static int64_t span_length(const struct profiled_launch *launch)
     return launch_pass(launch, 0)->run.end - launch_pass(launch, 0)->run.start;
 }
 
-/** Moves a result whose kernel starts at 0 to the end of the axis. */
+/** Moves a launch whose kernel starts at 0 to the end of the axis. */
 static bool place_on_axis(struct file_import *file, struct profiled_launch *launch, GError **error)
 {
     struct interval room = {0, span_length(launch)};

@@ -47,7 +47,7 @@ static void drop_strays(struct counter *counter)
     counter->count = kept;
 }
 
-/** A GB200 report of 2025.3 has a first sample without its timestamp. */
+/** A GB200 capture of 2025.3 has a first sample without its timestamp. */
 static bool repair_first_time(struct counter *counter)
 {
     int64_t *time = counter->time;
@@ -168,7 +168,7 @@ static int compare_rows(const void *first, const void *second, void *import)
     return (a > b) - (a < b);
 }
 
-/** Puts the result's counters, which are the trace's last, into the timeline's order. */
+/** Puts the launch's counters, which are the trace's last, into the timeline's order. */
 static void arrange_counters(struct launch_import *import)
 {
     const struct profiled_launch *launch = import->launch;

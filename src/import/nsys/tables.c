@@ -7,7 +7,7 @@
 
 struct copying {
     const struct row_selection *rows;
-    GHashTable *tables; /* struct source_table to struct copied_table; a report's take turns */
+    GHashTable *tables; /* struct source_table to struct copied_table; a .nsys-rep's take turns */
 };
 
 struct copied_table {

@@ -37,7 +37,7 @@ void need_work_names(struct needs *needs, const struct query *query);
 
 /**
  * A kind's name column with the kernel arguments applied: `base`, `mangled` and `nvtx-name`. Valid
- * for the rows that the filter passes, and as long as the selection.
+ * for the selected rows, and as long as the selection.
  */
 const uint32_t *work_names(struct run *run, const struct selected *selected);
 

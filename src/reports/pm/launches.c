@@ -9,7 +9,7 @@
 enum { RESULTS, METRICS };
 
 static const struct table_spec pm_list_tables[] = {
-    [RESULTS] = {"results", "Profiled kernels", NULL,
+    [RESULTS] = {"results", "Profiled launches", NULL,
                  (const struct column[]){{"result", COLUMN_ID, "From 0, for --result"},
                                          {"duration_ns", COLUMN_DURATION, "gpu__time_duration.sum"},
                                          {"gpu", COLUMN_ID},
@@ -19,7 +19,7 @@ static const struct table_spec pm_list_tables[] = {
                                          {"sampled_metrics", COLUMN_COUNT},
                                          {"pass_groups", COLUMN_COUNT, .flags = MACHINES_ONLY},
                                          {"start_ns", COLUMN_TIME,
-                                          "On the axis on which the results lie end to end",
+                                          "On the axis on which the launches lie end to end",
                                           .flags = MACHINES_ONLY},
                                          {"name", COLUMN_TEXT},
                                          {0}}},
@@ -210,7 +210,7 @@ bool summarise_profile(struct run *run, GError **error)
 }
 
 const struct report pm_launch_reports[] = {
-    {"pm_list", "Nsight Compute: the profiled kernels and their sampled metrics", declare_pm,
+    {"pm_list", "Nsight Compute: the profiled launches and their sampled metrics", declare_pm,
      run_pm_list, pm_list_tables, NULL, PM_ARGUMENTS, .has_several_tables = true},
     {"pm_raw", "Nsight Compute: every scalar metric", declare_pm, run_pm_raw, &pm_raw_table, NULL,
      PM_ARGUMENTS},

@@ -8,7 +8,7 @@ const struct table_spec pm_stats_table = {
     "The mean and the percentiles weigh each sample by its time. The sum adds whole samples.",
     (const struct column[]){
         {"result", COLUMN_ID, "The profiled launch, from 0"},
-        {"label", COLUMN_TEXT, "As the report's own timeline has it"},
+        {"label", COLUMN_TEXT, "As Nsight Compute's timeline has it"},
         {"unit", COLUMN_TEXT, "Inferred from the name", .flags = UNCUT},
         {"samples", COLUMN_COUNT},
         {"sum", COLUMN_REAL, "Of the samples' values; it means something for counts"},

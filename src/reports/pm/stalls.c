@@ -8,7 +8,7 @@ enum { NAMED_REASONS = 3 };
 
 #define SHARE                                                                       \
     {                                                                               \
-        "samples_pct", COLUMN_PERCENT, "Of the result's samples", .flags = WITH_BAR \
+        "samples_pct", COLUMN_PERCENT, "Of the launch's samples", .flags = WITH_BAR \
     }
 
 static const struct table_spec pm_stall_tables[] = {
@@ -20,7 +20,7 @@ static const struct table_spec pm_stall_tables[] = {
                       {"dropped_bytes", COLUMN_BYTES},
                       {"name", COLUMN_TEXT},
                       {0}}},
-    [REASONS] = {"reasons", "By stall reason", "Percentages are of the result's samples.",
+    [REASONS] = {"reasons", "By stall reason", "Percentages are of the launch's samples.",
                  (const struct column[]){
                      {"result", COLUMN_ID},
                      {"reason", COLUMN_TEXT},
@@ -31,7 +31,7 @@ static const struct table_spec pm_stall_tables[] = {
                  0, "result,-samples,reason"},
     [INSTRUCTIONS] =
         {"instructions", "By instruction",
-         "Percentages are of the result's samples. Offsets are as in `cuobjdump -sass`.",
+         "Percentages are of the launch's samples. Offsets are as in `cuobjdump -sass`.",
          (const struct column[]){{"result", COLUMN_ID},
                                  {"offset", COLUMN_ADDRESS, "From the kernel's first instruction"},
                                  {"address", COLUMN_ADDRESS, .flags = MACHINES_ONLY},

@@ -1,11 +1,11 @@
-/* A report's sections and frames, as docs/formats.md describes them. */
+/* The sections and frames of a .nsys-rep, as docs/formats.md describes them. */
 #pragma once
 
 #include "base/input.h"
 #include "source/protobuf.h"
 
 struct frame {
-    uint64_t offset; /* in the file, past the sizes; 0 if the report has no such frame */
+    uint64_t offset; /* in the file, past the sizes; 0 if the file has no such frame */
     uint32_t size;
     uint32_t unpacked_size; /* 0 if it is not compressed */
 };

@@ -1,4 +1,4 @@
-/* A report holds no ENUM_ tables. These are the ones that scripts join to label CUDA work. */
+/* A .nsys-rep holds no ENUM_ tables. These are the ones that scripts join to label CUDA work. */
 #include "source/nsysrep/rows.h"
 
 struct constant {

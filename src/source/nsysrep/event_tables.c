@@ -255,7 +255,7 @@ const struct table_map event_tables[] = {
     {"OPENGL_API", opengl, EVENT_GL_CALL},
     {"OPENGL_WORKLOAD", opengl, EVENT_GL_WORKLOAD},
     {"PROFILER_OVERHEAD", profiler_overhead, EVENT_PROFILER_OVERHEAD},
-    /* Older reports hold these events too, but a report has to add up like its export. */
+    /* Older files hold these events too, but a file has to add up like its export. */
     {"CUPTI_ACTIVITY_KIND_OVERHEAD", cuda_overhead, EVENT_CUDA_OVERHEAD,
      .since = RELEASE(2025, 5, 2)},
     {"NVTX_EVENTS", nvtx, EVENT_NVTX, .inner = 8},

@@ -126,7 +126,7 @@ static bool sample_frame(void *context, unsigned worker, size_t sample,
     return true;
 }
 
-/** Lets the consumers of a long report size their arrays once. */
+/** Lets the consumers of a long file size their arrays once. */
 static void estimate_rows(struct pass *pass)
 {
     const struct container *container = &pass->file->container;

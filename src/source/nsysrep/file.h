@@ -1,4 +1,4 @@
-/* An open report, as the files of this folder share it. */
+/* An open .nsys-rep, as the files of this folder share it. */
 #pragma once
 
 #include "source/nsysrep/census.h"

@@ -5,7 +5,7 @@
 
 enum { CHILDREN_PER_PIECE = 8192 };
 
-/** A part of the report, cut into pieces that each give one batch. */
+/** A part of the file, cut into pieces that each give one batch. */
 struct pieces {
     const struct nsysrep *file;
     struct scan *scan;

@@ -106,7 +106,7 @@ static bool describe(struct source *source, bool thorough, source_remark *remark
     return !thorough || describe_events(file, remark, context, error);
 }
 
-/** MPI calls are NVTX ranges in a report. Newer exports move them to tables of their own. */
+/** MPI calls are NVTX ranges in a .nsys-rep. Newer exports move them to tables of their own. */
 static bool names_mpi_calls(const struct nsysrep *file)
 {
     local(frame_buffer) buffer = {0};

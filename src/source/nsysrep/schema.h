@@ -8,7 +8,7 @@ enum column_trait {
     INNER = 1 << 0, /* the slot is in the table's inner message */
     TEXT = 1 << 1,  /* as declared in SQL; a column is otherwise an integer */
     REAL = 1 << 2,
-    UNCONFIRMED = 1 << 3, /* no export beside a report has had a value here */
+    UNCONFIRMED = 1 << 3, /* no export beside a .nsys-rep has had a value here */
 };
 
 struct column_map {
@@ -70,7 +70,7 @@ struct table_map {
     bool (*derive)(struct record *outer, struct record *inner);
 
     unsigned since;      /* the first RELEASE() whose export has the table, where that matters */
-    bool is_unconfirmed; /* no export beside a report has had rows */
+    bool is_unconfirmed; /* no export beside a .nsys-rep has had rows */
 };
 
 extern const struct table_map event_tables[], metadata_tables[], enum_tables[];

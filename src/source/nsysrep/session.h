@@ -6,7 +6,7 @@
 enum { START_UTC_NS = 1, START_UTC_TEXT, START_LOCAL_TEXT, START_SYSTEM_NS };
 enum { DETAILS_TARGET = 1, DETAILS_DURATION, DETAILS_START, DETAILS_STOP };
 
-/** Generates TARGET_INFO_SESSION_START_TIME, which is empty if the report has no wall clock. */
+/** Generates TARGET_INFO_SESSION_START_TIME, which is empty if the file has no wall clock. */
 bool session_generate_start(const struct nsysrep *file, struct rows *rows, GError **error);
 
 /** Generates ANALYSIS_DETAILS. */
