@@ -30,6 +30,15 @@ foreach(path ${test_tools})
   add_dependencies(test_programs ${name})
 endforeach()
 
+# nspan with the new report that docs/architecture.md shows: one more file, and one more row.
+file(GENERATE OUTPUT example/reports/list.h CONTENT
+     "#include \"${PROJECT_SOURCE_DIR}/src/reports/list.h\"\nREPORTS(copy_reports)\n")
+add_executable(nspan_with_example EXCLUDE_FROM_ALL example/copies.c ../src/reports/registry.c
+               ../src/programs/nspan.c)
+target_include_directories(nspan_with_example BEFORE PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/example)
+target_link_libraries(nspan_with_example cli)
+add_dependencies(test_programs nspan_with_example)
+
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(path ${cli_tests})
   get_filename_component(name ${path} NAME_WE)

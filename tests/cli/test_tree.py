@@ -101,6 +101,20 @@ class Docs(Case):
                            env={**os.environ, "NSPAN_CUPTI": str(self.folder)})
                 self.assertTrue(done.returncode == 0 or "CUPTI" in done.stderr, done.stderr)
 
+    def test_a_new_report_is_one_file_and_one_row(self):
+        self.assertIn((ROOT / "tests/example/copies.c").read_text(encoding="utf-8"),
+                      (ROOT / "docs/architecture.md").read_text(encoding="utf-8"))
+        for rank in range(2):
+            with self.export(f"rank{rank}.sqlite") as export:
+                export.copy(0, 100, 10 + rank)
+                export.copy(500, 600, 99)
+        program = BUILD / "tests/nspan_with_example"
+        self.assertIn("largest_bytes", run("reports", "copies", program=program).stdout)
+        done = run("stats", self.folder, "-r", "copies", "--time", "60/200", "--fold-names",
+                   "-f", "csv", program=program)
+        self.assertEqual(done.stdout.split(), ["gpu,total_ns,largest_bytes", "0,80,11"])
+        self.assertIn("--fold-names does not apply to copies", done.stderr)
+
     def test_every_report_is_documented_and_every_link_leads_somewhere(self):
         text = "".join(page.read_text(encoding="utf-8") for page in self.PAGES)
         self.assertEqual([row["name"] for row in rows("reports")
