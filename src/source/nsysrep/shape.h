@@ -30,18 +30,19 @@ struct field_place {
     uint8_t type; /* enum value_type */
 };
 
-/** A cell is an event's value for one column. */
 struct shape {
     struct queue *queue; /* this and `next` are for the owner's use */
     struct shape *next;
 
-    uint64_t varint_cells, null_cells; /* a bit for each */
+    /* A cell is an event's value for one column. These have a bit for each. */
+    uint64_t varint_cells, null_cells;
 
     /* Blocks skip the bytes that fix nothing, such as text. One that is not in use is zeros. */
     uint8_t block_count, block_offset[SHAPE_MAX_BLOCKS];
     alignas(64) struct {
         shape_block mask, bits;
     } blocks[SHAPE_MAX_BLOCKS];
+
     struct field_place cells[SHAPE_MAX_CELLS];
 };
 
@@ -68,8 +69,8 @@ static inline bool shape_matches(const struct shape *shape, const uint8_t *event
 }
 
 /**
- * The event must fit SHAPE_MAX_SIZE. The cells are the columns of those of the `count`
- * rows that are not stacks, in order. False if some column needs more than copying.
+ * The event must fit SHAPE_MAX_SIZE. The cells are the columns of those of the `count` rows that
+ * are not stacks, in order. False if some column needs more than copying.
  */
 bool shape_learn(struct shape *shape, const struct example *example, const struct rows *rows,
                  size_t count);
