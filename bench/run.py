@@ -4,7 +4,7 @@ import sys
 
 from harness import Bench
 
-USUAL = ["core", "reports", "ranks", "viewer", "shapes"]
+USUAL = ["core", "nsys_rep", "ranks", "viewer", "shapes"]
 
 if __name__ == "__main__":
     bench = Bench()
