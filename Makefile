@@ -45,6 +45,7 @@ bench:
 	@scripts/dependencies build test bench
 	@$(MAKE) all
 	@cmake --build $(BUILD) --parallel $(JOBS) --target test_programs
+	@scripts/build-release $(BUILD)/release || test $$? = 77
 	NSPAN_BUILD=$(BUILD) python3 -B bench/run.py $(CASES)
 
 fuzz:

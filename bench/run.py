@@ -4,7 +4,7 @@ import sys
 
 from harness import Bench
 
-USUAL = ["core", "nsys_rep", "ranks", "viewer", "shapes"]
+USUAL = ["core", "windows", "nsys_rep", "ranks", "viewer", "shapes", "release"]
 
 if __name__ == "__main__":
     bench = Bench()

@@ -8,6 +8,7 @@ sys.path.insert(0, str(ROOT / "tools"))
 from synthetic import Export  # noqa: E402
 
 LAUNCHES, REPEATS = 400_000, 3
+COMMANDS = (["summary"], ["stats", "-r", "nvtx_sum", "--fold-names"])
 
 
 def write_shape(path: Path, names: int, threads: int) -> Path:
@@ -23,11 +24,14 @@ def write_shape(path: Path, names: int, threads: int) -> Path:
     return path
 
 
+def shaped_traces(bench: Bench) -> list[Path]:
+    return [write_shape(bench.folder / f"shape-{names}-{threads}.sqlite", names, threads)
+            for names, threads in ((100, 2), (400_000, 2), (100, 1000))]
+
+
 def run(bench: Bench) -> None:
-    paths = [write_shape(bench.folder / f"shape-{names}-{threads}.sqlite", names, threads)
-             for names, threads in ((100, 2), (400_000, 2), (100, 1000))]
-    for words in (["summary"], ["stats", "-r", "nvtx_sum", "--fold-names"]):
-        plain, named, threaded = bench.on_each(words, *paths)
+    for words in COMMANDS:
+        plain, named, threaded = bench.on_each(words, *shaped_traces(bench))
         for what, cost in (("400,000 names / 100", named), ("1,000 threads / 2", threaded)):
             bench.report(f"{words[0]}: {what}", cost.seconds / plain.seconds, "x",
                          f"{cost.seconds:.3f} s / {plain.seconds:.3f} s")

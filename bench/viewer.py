@@ -5,6 +5,7 @@ import http.client
 import json
 import math
 import random
+import statistics
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
@@ -18,6 +19,7 @@ from harness import ROOT, Bench, output_of, side_by_side
 WIDTH_PX = 1700
 MARGINS = 1.4  # the page also asks for a fifth of the view on each side
 REQUESTS = 150
+OTHER_TRACKS = "first statistics of other tracks, wide"
 
 
 class Client:
@@ -82,8 +84,8 @@ class Client:
 
 
 @contextmanager
-def viewing(bench: Bench, trace: Path) -> Iterator[Client]:
-    with subprocess.Popen([bench.nspan, "view", trace, "--no-open"], stdout=subprocess.PIPE,
+def viewing(nspan: Path, trace: Path) -> Iterator[Client]:
+    with subprocess.Popen([nspan, "view", trace, "--no-open"], stdout=subprocess.PIPE,
                           encoding="utf-8") as server:
         try:
             assert server.stdout
@@ -93,32 +95,33 @@ def viewing(bench: Bench, trace: Path) -> Iterator[Client]:
             server.terminate()
 
 
-def report_latency(bench: Bench, what: str, seconds: list[float], cat: float,
-                   is_aim: bool = False) -> None:
-    seconds = sorted(seconds)
-    p95 = seconds[math.ceil(0.95 * len(seconds)) - 1]
-    bench.report(f"view: {what}, p95", p95 / cat, "x cat",
-                 f"{1000 * p95:.1f} ms; median {1000 * seconds[len(seconds) // 2]:.1f}, "
-                 f"worst {1000 * seconds[-1]:.1f}; cat {1000 * cat:.0f}",
-                 at_most=0.33, is_aim=is_aim)
+def time_requests(client: Client) -> dict[str, list[float]]:
+    """Seconds of each request, by what the user is doing."""
+    zooms = list(client.windows(REQUESTS))
+    wide = list(client.windows(REQUESTS // 3, (client.end - client.start) // 10))
+    chance = random.Random(2)
+    return {
+        "viewport": [client.viewport(*own) for own in zooms],
+        "statistics": [client.statistics(*own) for own in zooms],
+        "statistics of wide windows": [client.statistics(*own) for own in wide],
+        "statistics while dragging on some tracks": [
+            client.statistics(client.start, (client.end - client.start) * step // 40, flags)
+            for flags in [client.some_tracks(chance) for _ in range(4)] for step in range(1, 41)],
+        OTHER_TRACKS: [client.statistics(*own, client.some_tracks(chance)) for own in wide[::2]]}
+
+
+def percentile_95(seconds: list[float]) -> float:
+    return sorted(seconds)[math.ceil(0.95 * len(seconds)) - 1]
 
 
 def measure_requests(bench: Bench, trace: Path, cat: float) -> None:
-    with viewing(bench, trace) as client:
-        zooms = list(client.windows(REQUESTS))
-        wide = list(client.windows(REQUESTS // 3, (client.end - client.start) // 10))
-        chance = random.Random(2)
-        report_latency(bench, "viewport", [client.viewport(*own) for own in zooms], cat)
-        report_latency(bench, "statistics", [client.statistics(*own) for own in zooms], cat)
-        report_latency(bench, "statistics of wide windows",
-                       [client.statistics(*own) for own in wide], cat)
-        report_latency(bench, "statistics while dragging on some tracks", [
-            client.statistics(client.start, (client.end - client.start) * step // 40, flags)
-            for flags in [client.some_tracks(chance) for _ in range(4)]
-            for step in range(1, 41)], cat)
-        report_latency(bench, "first statistics of other tracks, wide",
-                       [client.statistics(*own, client.some_tracks(chance)) for own in wide[::2]],
-                       cat, is_aim=True)
+    with viewing(bench.nspan, trace) as client:
+        for what, seconds in time_requests(client).items():
+            p95 = percentile_95(seconds)
+            bench.report(f"view: {what}, p95", p95 / cat, "x cat",
+                         f"{1000 * p95:.1f} ms; median {1000 * statistics.median(seconds):.1f}, "
+                         f"worst {1000 * max(seconds):.1f}; cat {1000 * cat:.0f}",
+                         at_most=0.33, is_aim=what == OTHER_TRACKS)
 
 
 def in_browser(trace: Path, rounds: int) -> Any:
