@@ -72,6 +72,12 @@ static inline struct interval interval_clip(struct interval a, struct interval b
     return (struct interval){MAX(a.start, b.start), MIN(a.end, b.end)};
 }
 
+/** From the earlier start to the later end. */
+static inline struct interval interval_widen(struct interval a, struct interval b)
+{
+    return (struct interval){MIN(a.start, b.start), MAX(a.end, b.end)};
+}
+
 /** 0 if the end lies before the start. */
 static inline int64_t interval_length(struct interval a)
 {

@@ -81,11 +81,6 @@ static struct selection *resolve_surveyed(struct trace *trace, const struct sele
     return selection_create(trace, selector, false, error);
 }
 
-static void widen(struct interval *range, struct interval part)
-{
-    *range = (struct interval){MIN(range->start, part.start), MAX(range->end, part.end)};
-}
-
 static bool touches(struct interval span, struct interval time)
 {
     return span.start <= time.end && span.end >= time.start;
@@ -96,7 +91,8 @@ static struct interval time_to_load(const struct selection *selection)
 {
     struct interval time = intervals_hull(&selection->window);
     for (size_t i = 0; selection->selector->projects_nvtx && i < selection->launch_sites->len; i++)
-        widen(&time, g_array_index(selection->launch_sites, struct launch_site, i).time);
+        time = interval_widen(time,
+                              g_array_index(selection->launch_sites, struct launch_site, i).time);
     return time;
 }
 
@@ -128,7 +124,7 @@ static bool find_ids(struct trace *trace, uint64_t kinds, struct interval time, 
                 continue;
             struct interval *bounds = keys_at(ids, &span_track(trace, spans, row)->pid);
             bounds->start = bounds->start ?: id;
-            widen(bounds, (struct interval){id, id});
+            *bounds = interval_widen(*bounds, (struct interval){id, id});
         }
     }
     trace_unload_partial(trace);
@@ -144,7 +140,7 @@ static struct interval time_with_launches(const struct trace *trace, struct inte
     for (size_t row = 0; row < calls->count; row++)
         if (load_keeps(&load, KIND_API, span_interval(calls, row),
                        span_track(trace, calls, row)->pid, calls->attribute[ATTR_CORRELATION][row]))
-            widen(&time, span_interval(calls, row));
+            time = interval_widen(time, span_interval(calls, row));
     return time;
 }
 
@@ -167,6 +163,15 @@ static bool load_window(const struct selection *selection, const struct needs *n
                         NULL, error);
 }
 
+/** Spares the survey where it would only lead to loading everything. */
+static bool looks_wide(struct trace *trace, const struct selector *selector)
+{
+    if (selector->nvtx->len)
+        return false;
+    struct interval guess = trace_guess_extent(trace);
+    return selector_longest_time(selector, guess) > interval_length(guess) / 2;
+}
+
 struct selection *plan_select(struct trace *trace, const struct selector *selector,
                               const struct needs *needs, GError **error)
 {
@@ -180,7 +185,7 @@ struct selection *plan_select(struct trace *trace, const struct selector *select
         need_whole(&all, BIT(KIND_NVTX), 0);
     struct load whole = whole_load(&all);
     if (!selector_has_window(selector) || needs->is_open_ended || trace_has_loaded(trace, &whole) ||
-        g_strcmp0(g_getenv("NSPAN_LOAD"), "whole") == 0)
+        g_strcmp0(g_getenv("NSPAN_LOAD"), "whole") == 0 || looks_wide(trace, selector))
         return trace_load(trace, &whole, error) ? selection_create(trace, selector, false, error)
                                                 : NULL;
 

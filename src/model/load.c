@@ -1,5 +1,6 @@
 #include "model/load.h"
 
+#include "base/intervals.h"
 #include "base/memory.h"
 
 static uint64_t loaded_attributes(const struct spans *spans)
@@ -92,6 +93,24 @@ bool trace_load(struct trace *trace, const struct load *load, GError **error)
         ranges->census.flaws[FLAW_UNCLOSED])
         close_ranges(trace, ranges);
     return trace_check(trace, error);
+}
+
+struct interval trace_guess_extent(struct trace *trace)
+{
+    struct load glance = {.is_glance = true};
+    for (size_t kind = 0; kind <= KIND_NVTX; kind++)
+        if (trace_kind(trace, kind)->depth == DEPTH_NONE)
+            glance.kinds[kind].depth = DEPTH_COUNT;
+    /* The kinds stay unloaded, so the next load counts them again. */
+    if (trace->loader && !trace->error)
+        trace->loader->load(trace->loader, &glance, &trace->error);
+    struct interval guess = {INT64_MAX, INT64_MIN};
+    for (size_t kind = 0; kind <= KIND_NVTX; kind++) {
+        const struct census *census = &trace_kind(trace, kind)->census;
+        if (census->count)
+            guess = interval_widen(guess, census->bounds);
+    }
+    return guess.start < guess.end ? guess : (struct interval){0};
 }
 
 void trace_unload_partial(struct trace *trace)

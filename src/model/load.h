@@ -20,6 +20,7 @@ struct load {
     struct kind_load kinds[KIND_SLOTS];
     uint64_t parts;
     const struct keys *ids; /* pid to a struct interval of correlation ids, both ends included */
+    bool is_glance;         /* count only a sample of the rows, or none if that saves little */
 };
 
 /**
@@ -27,6 +28,9 @@ struct load {
  * partial cannot be added to; see trace_unload_partial(). On failure it sets `trace->error` too.
  */
 bool trace_load(struct trace *trace, const struct load *load, GError **error);
+
+/** A quick guess at trace_extent(), which may be far too short. */
+struct interval trace_guess_extent(struct trace *trace);
 
 /** True if trace_load() would have nothing to do. */
 bool trace_has_loaded(const struct trace *trace, const struct load *load);

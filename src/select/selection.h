@@ -35,6 +35,9 @@ struct selection *selection_create(struct trace *trace, const struct selector *s
 void selection_destroy(struct selection *selection);
 DEFINE_GUARD(selection, selection_destroy)
 
+/** How long the longest --time would be in a capture of that extent. */
+int64_t selector_longest_time(const struct selector *selector, struct interval capture);
+
 /** The given window, or else the trace's extent. Indexed. */
 const struct intervals *selection_window(struct selection *selection);
 

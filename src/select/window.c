@@ -40,6 +40,24 @@ static int64_t resolve_bound(struct time_bound bound, int64_t capture_start, int
     return bound.is_relative ? CLAMP(capture_start + bound.ns, -MAX_TIME, MAX_TIME) : bound.ns;
 }
 
+static struct interval resolve_range(const struct time_range *range, int64_t capture_start,
+                                     struct interval limits)
+{
+    return (struct interval){resolve_bound(range->start, capture_start, limits.start),
+                             resolve_bound(range->end, capture_start, limits.end)};
+}
+
+int64_t selector_longest_time(const struct selector *selector, struct interval capture)
+{
+    int64_t longest = 0;
+    for (size_t i = 0; i < selector->times->len; i++) {
+        struct interval given = resolve_range(&g_array_index(selector->times, struct time_range, i),
+                                              capture.start, capture);
+        longest = MAX(longest, interval_length(interval_clip(given, capture)));
+    }
+    return longest;
+}
+
 static bool resolve_times(struct selection *selection, struct interval capture, GError **error)
 {
     /* A file of counters or samples alone has no spans to clamp to. */
@@ -48,9 +66,8 @@ static bool resolve_times(struct selection *selection, struct interval capture, 
     const GArray *times = selection->selector->times;
     bool was_clamped = false;
     for (size_t i = 0; i < times->len; i++) {
-        const struct time_range *range = &g_array_index(times, struct time_range, i);
-        struct interval given = {resolve_bound(range->start, capture.start, limits.start),
-                                 resolve_bound(range->end, capture.start, limits.end)};
+        struct interval given =
+            resolve_range(&g_array_index(times, struct time_range, i), capture.start, limits);
         was_clamped |= given.start < limits.start || given.end > limits.end;
         intervals_add(&selection->window, interval_clip(given, limits));
     }

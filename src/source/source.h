@@ -98,6 +98,7 @@ struct source {
     const struct input *input; /* borrowed */
     const char *format;        /* "Nsight Systems SQLite export" */
     const char *reader;        /* "page scanner" */
+    bool skips_unread;         /* a batch that is not needed costs nothing, even in a first pass */
     GPtrArray *tables;         /* of struct source_table; a table may be empty */
 };
 

@@ -123,18 +123,33 @@ static GArray *sort_keys(const struct table *table)
     return keys;
 }
 
+/** In order, and at least the first `top` of all. A row that cannot be among those is not sorted.
+ */
+static GArray *leading_rows(const struct table *table, size_t top)
+{
+    g_autoptr(GArray) keys = table->spec.order ? sort_keys(table) : NULL;
+    struct row_order by = {table, keys};
+    GArray *order = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    uint32_t last = NO_KEY;
+    for (uint32_t row = 0; row < table->row_count; row++) {
+        if (last == NO_KEY || compare_rows(&row, &last, &by) < 0)
+            g_array_append_val(order, row);
+        if (keys && order->len / 2 > top) {
+            g_array_sort_with_data(order, compare_rows, &by);
+            last = g_array_index(g_array_set_size(order, top), uint32_t, top - 1);
+        }
+    }
+    if (keys)
+        g_array_sort_with_data(order, compare_rows, &by);
+    return order;
+}
+
 /** The rows (uint32_t) that stay, in their final order. */
 static GArray *rank_rows(const struct table *table)
 {
-    GArray *order = g_array_sized_new(FALSE, FALSE, sizeof(uint32_t), table->row_count);
-    uint32_t *rows = (uint32_t *)g_array_set_size(order, table->row_count)->data;
-    for (uint32_t row = 0; row < table->row_count; row++)
-        rows[row] = row;
-    if (table->spec.order) {
-        g_autoptr(GArray) keys = sort_keys(table);
-        g_array_sort_with_data(order, compare_rows, &(struct row_order){table, keys});
-    }
     bool is_cut_by_rank = table->has_rank && table->spec.flags & TABLE_GROUPED;
+    GArray *order = leading_rows(table, is_cut_by_rank ? SIZE_MAX : table->spec.top ?: SIZE_MAX);
+    uint32_t *rows = (uint32_t *)order->data;
     size_t kept = 0, place = 0;
     for (size_t i = 0; i < order->len; i++, place++) {
         if (is_cut_by_rank && kept && rank_of(table, rows[i]) != rank_of(table, rows[kept - 1]))

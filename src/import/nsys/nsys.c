@@ -10,7 +10,9 @@
 
 static bool load(struct loader *loader, const struct load *asked, GError **error)
 {
-    return import_load((struct importer *)loader, asked, error);
+    struct importer *importer = (struct importer *)loader;
+    return (asked->is_glance && !importer->source->skips_unread) ||
+           import_load(importer, asked, error);
 }
 
 /** `tables` is "A|B", or NULL. */

@@ -64,6 +64,12 @@ static bool needs_batch(void *context, size_t sequence)
     return load_may_keep(reader->load, reader->source.kind, bounds->time, bounds->ids);
 }
 
+static bool is_glanced_at(void *context G_GNUC_UNUSED, size_t sequence)
+{
+    enum { BATCHES_PER_GLANCE = 32 };
+    return sequence % BATCHES_PER_GLANCE == 0;
+}
+
 static void plan_gathering(struct span_reader *reader)
 {
     struct scan *scan = &reader->scan;
@@ -113,6 +119,8 @@ struct span_reader *span_reader_create(struct importer *importer, const struct s
     *scan = (struct scan){.table = source->table, .context = reader};
     if (asked->is_partial && !reader->counts)
         scan->needs_batch = needs_batch;
+    if (load->is_glance)
+        scan->needs_batch = is_glanced_at;
     bool has_rule = source->description->only_class || source->description->except_class;
     reader->start = scan_add_column(scan, "start");
     reader->end = scan_add_column(scan, "end");

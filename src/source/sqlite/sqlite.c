@@ -142,5 +142,6 @@ struct source *sqlite_source_open(const struct input *input, enum sqlite_reader 
     bool can_scan = reader == SQLITE_READER_FASTEST && source->pager.is_utf8 && !has_side_file;
     base->format = "Nsight Systems SQLite export";
     base->reader = can_scan ? "page scanner" : "libsqlite3";
+    base->skips_unread = can_scan;
     return read_schema(source, can_scan, error) ? g_steal_pointer(&base) : NULL;
 }
