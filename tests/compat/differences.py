@@ -175,5 +175,7 @@ def in_answers(released, current, in_outputs):
     try:
         return in_outputs(released.output, current.output)
     except (ValueError, KeyError, TypeError, AttributeError, csv.Error) as error:
+        if released.status and not current.output:
+            return None  # both failed, and the release had begun to print
         return contrast(f"the outputs differ and one cannot be parsed ({error})",
                         released.output, current.output)

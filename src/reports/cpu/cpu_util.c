@@ -77,6 +77,7 @@ static void declare_utilisation(struct needs *needs, const struct query *query G
 {
     need_extent(needs);
     need_selected(needs, BIT(KIND_CPU), SELECT_LENIENT, 0);
+    needs->tracked |= BIT(KIND_CPU);
     need_part(needs, PART_SESSION);
 }
 
