@@ -53,5 +53,5 @@ def run(bench: Bench) -> None:
               for _ in range(5)]
     for what in rounds[0][0]:
         own, peer = (min(each[what] for each in side) for side in zip(*rounds))
-        bench.report(f"view: {what}", own / peer, "x", f"{1000 * own:.1f} ms / {1000 * peer:.1f} ms",
-                     at_most=MOST_SLOWDOWN)
+        bench.report(f"view: {what}", own / peer, "x",
+                     f"{1000 * own:.1f} ms / {1000 * peer:.1f} ms", at_most=MOST_SLOWDOWN)
