@@ -19,6 +19,11 @@ struct flag {
     enum flag_form form;
 };
 
+#define CLASS_FLAG                                                                         \
+    {                                                                                      \
+        "class", "NAME=REGEX", "Put GPU work whose name matches in this class; may repeat" \
+    }
+
 /** Sets of flags that several commands share. */
 enum { TAKES_SELECTION = 1, TAKES_OUTPUT = 2, TAKES_MANY_FILES = 4, TAKES_NSYS_FILTERS = 8 };
 
@@ -72,7 +77,7 @@ const char *flag_value(const struct invocation *invocation, const char *name);
 /** All its values, each also split at commas unless it starts with '@'. */
 GPtrArray *flag_list(const struct invocation *invocation, const char *name);
 
-/** Passes the flag, if it was given, as the query's argument of the same name. */
+/** Passes each of the flag's values as the query's argument of the same name. */
 bool flag_to_query(const struct invocation *invocation, const char *name, struct query *query,
                    GError **error);
 

@@ -37,7 +37,9 @@ static struct result *measure_side(struct invocation *invocation, struct job *jo
 {
     owned(query) query = query_parse("totals", NULL, NULL);
     job->per_rank = false;
-    struct result *result = flag_to_query(invocation, "per", query, error)
+    struct result *result = flag_to_query(invocation, "per", query, error) &&
+                                    flag_to_query(invocation, "by", query, error) &&
+                                    flag_to_query(invocation, "class", query, error)
                                 ? engine_answer(job, invocation->selector, query, error)
                                 : NULL;
     tell_notes(invocation, job->notes);
@@ -104,6 +106,8 @@ const struct command diff_command = {
     "markdown",
     (const struct flag[]){
         {"per", "NVTX_NAME", "Divide each side by its number of instances of this range"},
+        {"by", "class", "Also compare the classes of GPU work: gemm, attention, copy, ..."},
+        CLASS_FLAG,
         {"gate", "PCT", "Exit with status 3 if the measure grew by more than this percentage"},
         {"gate-on", "MEASURE", "gpu_active (default), wall, idle or exposed_communication"},
         {"keep-going", NULL, "Skip files of a folder that cannot be read"},

@@ -88,7 +88,7 @@ static char *choices_of(const struct flag *flag)
 {
     static const char *const fixed[][2] = {
         {"edges", "clip overlap inside"},
-        {"by", "kind name gpu stream process thread rank all"},
+        {"by", "kind name class gpu stream process thread rank all"},
         {"align", "clock start collective nvtx:"},
         {"timeunit", "ns us ms s"},
         {"to", "perfetto folded sqlite html"},

@@ -136,8 +136,11 @@ GPtrArray *flag_list(const struct invocation *invocation, const char *name)
 bool flag_to_query(const struct invocation *invocation, const char *name, struct query *query,
                    GError **error)
 {
-    return !flag_value(invocation, name) ||
-           query_set(query, name, flag_value(invocation, name), error);
+    for (size_t i = 0; i < invocation->names->len; i++)
+        if (strcmp(invocation->names->pdata[i], name) == 0 &&
+            !query_set(query, name, invocation->values->pdata[i], error))
+            return false;
+    return true;
 }
 
 bool expect_operands(const struct invocation *invocation, size_t least, size_t most, GError **error)

@@ -16,6 +16,8 @@ static bool run_summary(struct invocation *invocation, GError **error)
     return job &&
            query_set(query, "files", invocation->operands->len > 4 ? "FILE..." : files->str,
                      error) &&
+           flag_to_query(invocation, "by", query, error) &&
+           flag_to_query(invocation, "class", query, error) &&
            print_answer(invocation, job, query, error);
 }
 
@@ -25,11 +27,13 @@ const struct command summary_command = {
     "Where the time went, on one screen",
     "Splits the window, for each GPU, into kernels, copies, both and idle, and for each thread "
     "into its sorts of CUDA calls. Then come the calls that "
-    "blocked, the top names, the longest gaps and the top findings. `nspan FILE` does the same.",
+    "blocked, the top GPU work, classes, copies, GPU metrics, calls, ranges, gaps and findings. "
+    "People see those that matter to this capture; with --limit, all. `nspan FILE` does the same.",
     "nspan summary run.nsys-rep\nnspan summary run.sqlite --time 100ms/150ms\nnspan summary "
     "run.sqlite "
     "--nvtx step/3",
-    NULL,
+    (const struct flag[]){
+        {"by", "class", "Show every class of GPU work, however small"}, CLASS_FLAG, {0}},
     TAKES_SELECTION | TAKES_OUTPUT | TAKES_MANY_FILES,
     run_summary};
 
@@ -42,6 +46,8 @@ static bool run_active(struct invocation *invocation, GError **error)
     g_autofree char *by = g_strjoinv(",", (char **)dimensions->pdata);
     return job && (!*by || query_set(query, "by", by, error)) &&
            flag_to_query(invocation, "every", query, error) &&
+           flag_to_query(invocation, "class", query, error) &&
+           (!flag_value(invocation, "exclusive") || query_set(query, "exclusive", NULL, error)) &&
            print_answer(invocation, job, query, error);
 }
 
@@ -52,12 +58,15 @@ const struct command active_command = {
     "For each group: how many spans, the total of their durations, and the length of their union, "
     "which is also given as a share of the window.",
     "nspan active run.sqlite --kind kernel --by gpu --time 100ms/150ms\nnspan active run.sqlite "
-    "--name "
-    "'nccl' --by all\nnspan active run.sqlite --kind gpu --by gpu --every 100ms -f csv",
+    "--by class --exclusive\nnspan active run.sqlite --kind gpu --by gpu --every 100ms -f csv",
     (const struct flag[]){
         {"by", "LIST",
-         "Group by kind (default), name, gpu, stream, process, thread, rank, or all for one row"},
+         "Group by kind (default), name, class, gpu, stream, process, thread, rank, or all for one "
+         "row"},
         {"every", "DURATION", "Give a time series with buckets of this length"},
+        CLASS_FLAG,
+        {"exclusive", NULL,
+         "Add exclusive_ns: overlapping time goes to the span that started first"},
         {0}},
     TAKES_SELECTION | TAKES_OUTPUT | TAKES_MANY_FILES,
     run_active};

@@ -1,5 +1,6 @@
 #include "output/grid.h"
 
+#include "base/kernel_names.h"
 #include "base/text.h"
 
 #include <string.h>
@@ -52,6 +53,18 @@ void grid_begin(struct writer *writer)
     writer->grid->held = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
 }
 
+static bool shortens_names(const struct writer *writer, const struct column *column)
+{
+    return column->flags & KERNEL_NAME && writer->style.is_for_people &&
+           !writer->options.format.no_limit;
+}
+
+static bool is_left_out(const struct writer *writer)
+{
+    return writer->style.is_for_people &&
+           writer->table->spec.flags & (TABLE_REPLACED | TABLE_MINOR);
+}
+
 static char **render_row(const struct writer *writer, const struct cell *cells)
 {
     const struct table *table = writer->table;
@@ -66,8 +79,12 @@ static char **render_row(const struct writer *writer, const struct cell *cells)
             if (depth > MAX_INDENT)
                 g_string_append_printf(text, "[%d] ", (int)depth);
         }
+        g_autofree char *shortened =
+            cells[i].type == CELL_TEXT && shortens_names(writer, &table->columns[i])
+                ? short_kernel_name(cells[i].text)
+                : NULL;
         if (cells[i].type == CELL_TEXT)
-            append_printable(text, cells[i].text, keeps_lines ? "\n\t" : "");
+            append_printable(text, shortened ?: cells[i].text, keeps_lines ? "\n\t" : "");
         else if (cells[i].type != CELL_NULL)
             render_number(text, &writer->style, &table->columns[i], cells[i]);
         texts[i] = g_string_free(text, FALSE);
@@ -125,6 +142,9 @@ static void lay_out(struct writer *writer, bool is_complete)
 void grid_add(struct writer *writer, const struct cell *cells)
 {
     struct grid *grid = writer->grid;
+    size_t brief = writer->style.is_for_people ? writer->table->spec.brief : 0;
+    if (is_left_out(writer) || (brief && writer->rows >= brief))
+        return;
     char **texts = render_row(writer, cells);
     if (grid->is_laid_out) {
         painter_of(writer)->row(writer, texts);
@@ -139,7 +159,8 @@ void grid_add(struct writer *writer, const struct cell *cells)
 void grid_end(struct writer *writer)
 {
     struct grid *grid = writer->grid;
-    if (!grid->is_laid_out && (grid->held->len || !(writer->table->spec.flags & TABLE_QUIET)))
+    if (!grid->is_laid_out && !is_left_out(writer) &&
+        (grid->held->len || !(writer->table->spec.flags & TABLE_QUIET)))
         lay_out(writer, true);
     if (grid->is_laid_out)
         painter_of(writer)->end(writer);

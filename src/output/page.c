@@ -160,7 +160,7 @@ GString *render_page(const char *title, const struct result *summary, const stru
     for (size_t i = 0; i < summary->tables->len; i++) {
         const struct table *table = summary->tables->pdata[i];
         const char *name = table->spec.name;
-        if (!table->row_count)
+        if (!table->row_count || table->spec.flags & TABLE_REPLACED)
             continue;
         if (strcmp(name, "findings") == 0) {
             append_findings(out, findings->tables->pdata[0]);

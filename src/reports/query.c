@@ -36,7 +36,11 @@ bool query_set(struct query *query, const char *name, const char *value, GError 
                 return fail(error, ERROR_USAGE, "write the argument as %s:%s", report->name,
                             *argument);
         }
-        g_hash_table_insert(query->arguments, g_strdup(name), g_strdup(value ? value : ""));
+        const char *earlier =
+            takes_value && strchr(*argument + length + 1, '=') ? query_argument(query, name) : NULL;
+        g_hash_table_insert(query->arguments, g_strdup(name),
+                            earlier ? g_strjoin("\n", earlier, value, NULL)
+                                    : g_strdup(value ?: ""));
         return true;
     }
     return fail(error, ERROR_USAGE, "%s has no argument '%s'; it takes %s", report->name, name,
@@ -81,4 +85,13 @@ bool query_rows(const struct query *query, size_t usual, size_t *rows, GError **
             : stated > 0       ? (size_t)stated
                                : SIZE_MAX;
     return true;
+}
+
+bool query_wants_classes(const struct query *query, bool *wants, GError **error)
+{
+    const char *by = query_argument(query, "by");
+    *wants = by || query_argument(query, "class");
+    return !by || g_ascii_strcasecmp(by, "class") == 0 ||
+           fail(error, ERROR_USAGE,
+                "cannot group by '%s' here, only by class; `nspan active` has other groupings", by);
 }

@@ -47,7 +47,8 @@ struct report {
 
     /**
      * Between spaces: "base" is a switch, "rows=N" takes a value, and "*" is anything. A value that
-     * is called NAME, REGEX, TEXT or LIST may hold colons and commas.
+     * is called NAME, REGEX, TEXT or LIST may hold colons and commas. One that is a pair, as in
+     * "class=NAME=REGEX", may repeat, and gets a line for each time.
      */
     const char *arguments;
     const char *aliases; /* between spaces */
@@ -94,11 +95,17 @@ bool query_duration(const struct query *query, const char *name, int64_t *value,
 /** How many rows to compute: `rows=`, else the caller's limit, else `usual`. SIZE_MAX for all. */
 bool query_rows(const struct query *query, size_t usual, size_t *rows, GError **error);
 
+/** For a report whose by= can only be "class". Naming a class= asks for classes too. */
+bool query_wants_classes(const struct query *query, bool *wants, GError **error);
+
 /** Adds the report's first table. */
 struct table *run_table(struct run *run);
 
 /** Fails with ERROR_NOT_CAPTURED and the importer's advice, unless one of the kinds has spans. */
 bool run_require(struct run *run, uint64_t kinds, GError **error);
+
+/** Fails if none of the kinds that the flags choose was captured, and notes those that were not. */
+bool run_require_chosen(struct run *run, GError **error);
 
 /** The same failure for any topic. `what` is plural: "CPU samples". */
 bool run_lacks(struct run *run, enum topic topic, const char *what, GError **error);

@@ -44,3 +44,35 @@ void note_profiled_apart(const struct trace *trace, struct result *result)
         result_note(result, "each result was profiled on its own, so the window and the idle "
                             "time between results are not the program's");
 }
+
+bool run_require_chosen(struct run *run, GError **error)
+{
+    const struct selector *selector = run->selection->selector;
+    uint64_t chosen = 0, missing = 0;
+    size_t spans = 0;
+    for (size_t kind = 0; kind < run->trace->kinds->len; kind++) {
+        size_t count = trace_kind(run->trace, kind)->census.count;
+        if (!selection_has_kind(run->selection, kind))
+            continue;
+        spans += count;
+        chosen |= kind < BUILTIN_KINDS ? BIT(kind) : 0;
+        missing |= kind < BUILTIN_KINDS && !count ? BIT(kind) : 0;
+    }
+    bool lacks_gpu = chosen & GPU_KIND_BITS && !trace_count(run->trace, GPU_KIND_BITS);
+    if (!spans && !selector->kinds->len && !selector->tracks->len && !selector->launched_in->len)
+        return fail(error, ERROR_NOT_CAPTURED, "no events were captured; %s",
+                    trace_advice(run->trace, TOPIC_ANY_EVENTS));
+    if (!spans && missing)
+        return run_require(run, lacks_gpu ? GPU_KIND_BITS : missing, error);
+    if (!selector->kinds->len)
+        missing = lacks_gpu && trace_count(run->trace, BIT(KIND_API)) ? GPU_KIND_BITS : 0;
+    else if ((chosen & GPU_KIND_BITS) == GPU_KIND_BITS && !lacks_gpu)
+        missing &= ~GPU_KIND_BITS;
+    for (uint64_t some; missing; missing &= ~some) {
+        g_autoptr(GError) cause = NULL;
+        some = lacks_gpu && missing & GPU_KIND_BITS ? GPU_KIND_BITS : missing & -missing;
+        if (!run_require(run, some, &cause))
+            result_note(run->result, "%s", cause->message);
+    }
+    return true;
+}

@@ -58,10 +58,11 @@ static json_t *table_json(const struct table *table, size_t limit)
             json_array_append_new(cells, cell_json(table_cell(table, row, i)));
         json_array_append_new(rows, cells);
     }
-    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:I}", "name", table->spec.name ?: "", "title",
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:I, s:b}", "name", table->spec.name ?: "", "title",
                      text_json(table->spec.title ?: ""), "caption",
                      text_json(table->spec.caption ?: ""), "columns", columns, "rows", rows,
-                     "rowCount", (json_int_t)table->row_count);
+                     "rowCount", (json_int_t)table->row_count, "isHidden",
+                     !!(table->spec.flags & TABLE_REPLACED));
 }
 
 json_t *result_json(const struct result *result, size_t limit)

@@ -1,6 +1,7 @@
 /* The panel's live table: the `active` report by group, and for all that is selected. */
 #include "server/requests.h"
 
+#include "base/text.h"
 #include "reports/parse.h"
 
 #include <string.h>
@@ -10,16 +11,38 @@ enum { GROUPS, WHOLE, QUERIES };
 static bool read_grouping(const json_t *request, struct query *query, GError **error)
 {
     int64_t limit;
-    bool by_name = strcmp(field_text(request, "by"), "name") == 0;
+    const char *by = field_text(request, "by");
+    bool by_name = strcmp(by, "name") == 0, by_class = strcmp(by, "class") == 0;
     query->order = field_text(request, "order");
     const char *const columns[] = {
-        "kind", "count", "total_ns", "active_ns", "active_pct", by_name ? "name" : NULL, NULL};
+        by_class ? "class" : "kind", "count", "total_ns", "active_ns", "active_pct",
+        by_name ? "name" : NULL,     NULL};
     if (!g_strv_contains(columns, query->order + (*query->order == '-')))
         return fail(error, ERROR_USAGE, "'order' must name a column");
     if (!field_integer(request, "limit", 1, MAX_TABLE_ROWS, &limit, error))
         return false;
     query->limit = limit;
-    return query_set(query, "by", by_name ? "kind,name" : "kind", error);
+    const json_t *classes = json_object_get(request, "classes");
+    for (size_t i = 0; i < json_array_size(classes); i++)
+        if (!query_set(query, "class", json_string_value(json_array_get(classes, i)) ?: "=", error))
+            return false;
+    if (json_is_true(json_object_get(request, "exclusive")) &&
+        !query_set(query, "exclusive", NULL, error))
+        return false;
+    return query_set(query, "by", by_name ? "kind,name" : by_class ? "class" : "kind", error);
+}
+
+static char *flags_of(const struct query *query)
+{
+    GString *flags = g_string_new(" --by ");
+    g_string_append(flags, query_argument(query, "by"));
+    g_auto(GStrv) classes = g_strsplit(query_argument(query, "class") ?: "", "\n", -1);
+    for (char **class = classes; *class; class ++) {
+        g_autofree char *word = shell_word(*class);
+        g_string_append_printf(flags, " --class %s", word);
+    }
+    g_string_append(flags, query_argument(query, "exclusive") ? " --exclusive" : "");
+    return g_string_free(flags, FALSE);
 }
 
 bool answer_statistics(struct viewer *viewer, json_t *request, struct reply *reply, GError **error)
@@ -37,7 +60,7 @@ bool answer_statistics(struct viewer *viewer, json_t *request, struct reply *rep
     if (!results)
         return false;
     const struct result *groups = results->pdata[GROUPS];
-    g_autofree char *arguments = g_strconcat(" --by ", query_argument(by_group, "by"), NULL);
+    g_autofree char *arguments = flags_of(by_group);
     reply->json = result_json(groups, by_group->limit);
     json_object_update_new(reply->json,
                            json_pack("{s:o, s:I, s:o, s:o}", "whole",

@@ -60,8 +60,10 @@ static void compute_column(struct table *table, size_t index, struct table_cavea
             cell = real_cell(part ? 100 * part / *(double *)keys_at(&sums, KEY(rank_of(table, row)))
                                   : 0);
         } else if (column->fold == FOLD_RATIO) {
-            cell = real_cell((column->type == COLUMN_PERCENT ? 100 : 1) * part /
-                             cell_number(table_cell(table, row, per)));
+            bool is_per_second =
+                column->type == COLUMN_RATE && table->columns[per].type == COLUMN_DURATION;
+            double scale = column->type == COLUMN_PERCENT ? 100 : is_per_second ? 1e9 : 1;
+            cell = real_cell(scale * part / cell_number(table_cell(table, row, per)));
         } else {
             caveats->has_rounded_median |=
                 column->fold == FOLD_MEDIAN && cell.distribution->is_rounded;

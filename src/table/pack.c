@@ -101,7 +101,8 @@ static struct table *take_table(const uint8_t **bytes, struct result *result)
         columns[i].of = take_text(bytes);
         columns[i].per = take_text(bytes);
     }
-    struct table_spec spec = {name, title, caption, columns, sent.spec.flags, order, sent.spec.top};
+    struct table_spec spec = {name,  title,         caption,        columns, sent.spec.flags,
+                              order, sent.spec.top, sent.spec.brief};
     struct table *table = table_create(&spec, result->texts, NO_VALUE);
     table->has_rank = sent.has_rank;
     g_autofree struct cell *cells = g_new0(struct cell, sent.column_count + 1);

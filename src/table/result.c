@@ -87,6 +87,7 @@ void result_merge(struct result *result, struct result *part)
                             into = table_create(&from->spec, result->texts, NO_VALUE));
             into->has_rank = from->has_rank;
         }
+        into->spec.flags &= from->spec.flags | ~TABLE_MINOR;
         into->is_streaming |= from->is_streaming;
         if (into->column_count == from->column_count)
             move_rows(into, from);

@@ -30,7 +30,8 @@ struct table *table_create(const struct table_spec *spec, struct strings *texts,
                                       table->columns,
                                       spec->flags,
                                       keep(texts, spec->order),
-                                      spec->top};
+                                      spec->top,
+                                      spec->brief};
     table->groups.width = 1;
     for (size_t i = 0; i < table->column_count; i++)
         table->groups.width += table->columns[i].fold == FOLD_KEY;

@@ -30,7 +30,7 @@ enum fold {
 
     /* From here on they are computed at the end, and table_add() is not given them. */
     FOLD_SHARE, /* `of` as a percentage of its own, or `per`'s, sum over the rows */
-    FOLD_RATIO, /* `of` / `per`; as a percentage if that is the column's type */
+    FOLD_RATIO, /* `of` / `per`; as a percentage or per second if the column's type says so */
     FOLD_COUNT, /* this and the rest are statistics of the distribution in `of` */
     FOLD_TOTAL,
     FOLD_MEAN,
@@ -49,6 +49,7 @@ enum column_flag {
     UNCUT = 32,        /* never shortened or wrapped to fit */
     PARAGRAPH = 64,    /* in a TABLE_LIST, it gets lines of its own */
     SIGNED = 128,      /* people see a + before a positive number */
+    KERNEL_NAME = 256, /* people see short_kernel_name() of it */
 };
 
 struct column {
@@ -71,6 +72,8 @@ enum table_flag {
     TABLE_HEADLESS = 128,   /* its rows explain themselves, so people see no column titles */
     TABLE_VERBATIM = 256,   /* a user named the columns */
     TABLE_WHOLE = 512,      /* --limit does not cut it */
+    TABLE_REPLACED = 1024,  /* people never see it, as another table tells them the same */
+    TABLE_MINOR = 2048,     /* not worth its lines on a screen; of many files, all must say so */
 };
 
 struct table_spec {
@@ -81,6 +84,7 @@ struct table_spec {
     unsigned flags;
     const char *order; /* column names between commas; '-' before one sorts it downwards */
     size_t top;        /* how many rows to keep; 0 for all */
+    size_t brief;      /* how many of those are worth their lines on a screen; 0 for all */
 };
 
 struct table;

@@ -74,8 +74,9 @@ class Formats(Case):
 
     def check_for_people(self, name, tables, text):
         """They round numbers and leave columns out, all in the same way."""
-        rows = [row for key, table in tables.items() for row in table
-                if (name, key) != ("summary", "overview")]
+        unseen = ["overview", "kernels", "unused_gpus"] if name == "summary" else []
+        unseen += ["ranges"] if tables.get("folded_ranges") else []
+        rows = [row for key, table in tables.items() for row in table if key not in unseen]
         shown = html_rows(text["htable"])
         self.assertEqual(len(shown), len(rows))
         for cells, row in zip(shown, rows):

@@ -1,7 +1,7 @@
 """`summary`, `info` and `analyze` on small inputs."""
 import sqlite3
 
-from support import Case, pick, rows, run
+from support import TRACES, Case, needs_traces, pick, rows, run
 from synthetic import DEVICE_TO_HOST, PINNED, global_id
 
 US, MS = 1000, 1000_000
@@ -71,6 +71,74 @@ class Summary(Case):
                     export.range(start, start + 1, name)
             done = run("summary", self.folder / f"{number}.sqlite")
             self.assertEqual("--fold-names" in done.stderr, is_suggested)
+
+    def test_people_see_running_numbers_folded(self):
+        with self.export() as export:
+            for number in range(20):
+                export.range(number, number + 1, f"step {number}")
+                export.range(number, number + 1, f"layer{number}")
+                export.range(number, number + 1, f"other{number}")
+            export.range(0, 9, "phase 1")
+            export.range(9, 17, "phase 2")
+        self.assertEqual(pick(rows("summary", self.path)["folded_ranges"], "name", "total_ns"),
+                         [("step", 20), ("phase 1", 9), ("phase 2", 8)])
+        self.assertEqual(rows("summary", self.path)["ranges"][0]["name"], "phase 1")
+        self.assertRegex(run(self.path).stdout, r"20 ns +1 ns  step\n")
+
+    def test_copies_have_bytes_and_bandwidth(self):
+        with self.export() as export:
+            export.copy(0, 100, 1000, host=PINNED)
+            export.copy(100, 400, 7000, host=PINNED)
+            export.copy(400, 600, 400)
+            export.copy(600, 650, 50, direction=DEVICE_TO_HOST, device=1)
+        columns = "gpu", "direction", "source", "destination", "count", "bytes", "bandwidth"
+        self.assertEqual(pick(rows("summary", self.path)["copies"], *columns),
+                         [(0, "Host-to-Device", "Pinned", "Device", 2, 8000, 20e9),
+                          (0, "Host-to-Device", "Pageable", "Device", 1, 400, 2e9),
+                          (1, "Device-to-Host", "Device", "Pageable", 1, 50, 1e9)])
+        self.assertEqual(pick(rows("summary", self.path, "--time", "450/500")["copies"],
+                              "bytes", "bandwidth"), [(100, 2e9)])
+
+    def test_whole_graphs_are_among_the_top_work(self):
+        with self.export() as export:
+            export.gpu_work("GRAPH_TRACE", 0, 90, graphId=1, graphExecId=1)
+            export.kernel(90, 100)
+        summary = rows("summary", self.path)
+        self.assertEqual(pick(summary["gpu_work"], "kind", "gpu_time_pct"),
+                         [("graph", 90), ("kernel", 10)])
+        self.assertEqual(pick(summary["kernels"], "kernel_time_pct"), [(100,)])
+
+    def test_metrics_and_unused_gpus(self):
+        with self.export() as export:
+            for gpu in range(3):
+                export.gpu(gpu, gpu, f"0000:0{gpu}:00.0")
+            export.kernel(0, 100, device=1)
+            export.metric(1, 0, "SMs Active [Throughput %]", [(0, 80), (25, 40)])
+            export.metric(1, 1, "Unallocated Warps in Active SMs", [(0, 7)])
+        summary = rows("summary", self.path)
+        self.assertEqual(pick(summary["metrics"], "gpu", "sm_active_pct", "tensor_active_pct"),
+                         [(1, 50, None)])
+        self.assertEqual(pick(summary["unused_gpus"], "gpu"), [(0,), (2,)])
+        self.assertIn("never uses GPUs 0, 2.", " ".join(run(self.path).stdout.split()))
+        self.assertEqual(rows("summary", self.path, "--gpu", 1)["unused_gpus"], [])
+
+    def test_minor_tables_are_for_programs_and_for_limit(self):
+        with self.export() as export:
+            export.kernel(0, 1000)
+            export.copy(1000, 1001)
+        self.assertNotIn("Bandwidth", run(self.path).stdout)
+        self.assertIn("Bandwidth", run(self.path, "--limit", 5).stdout)
+        self.assertEqual(len(rows("summary", self.path)["copies"]), 1)
+        with self.export("copying.sqlite") as export:
+            export.copy(0, 1000)
+        self.assertIn("Bandwidth", run(self.path, self.folder / "copying.sqlite").stdout)
+
+    @needs_traces
+    def test_real_captures_fit_a_screen(self):
+        h100 = TRACES / "training-2gpu/h100_2gpu_1s.sqlite"
+        for path in (h100, TRACES / "gpu-metrics/baseline_nvtx.nsys-rep"):
+            self.assertLessEqual(len(run(path).stdout.splitlines()), 50)
+        self.assertEqual(run(h100).stdout.count("25.5 GB  27.7 GB/s"), 2)
 
 
 class Info(Case):

@@ -2,29 +2,6 @@
 
 #include "base/parallel.h"
 
-#include <string.h>
-
-bool is_communication_kernel(const char *name)
-{
-    /* Not a plain search: a wrapper such as `void nccl_ops::scale` computes. */
-    return strstr(name, "ncclKernel") || strstr(name, "ncclDevKernel") ||
-           strstr(name, "ncclSymk") || (g_str_has_prefix(name, "nccl") && name[4] != '_');
-}
-
-bool *find_communication_kernels(const struct trace *trace, const struct spans *kernels)
-{
-    bool *is_communication = g_new0(bool, strings_count(trace->strings));
-    g_autofree bool *is_tested = g_new0(bool, strings_count(trace->strings));
-    for (size_t row = 0; row < kernels->count; row++) {
-        uint32_t name = kernels->name[row];
-        if (!is_tested[name]) {
-            is_tested[name] = true;
-            is_communication[name] = is_communication_kernel(trace_text(trace, name));
-        }
-    }
-    return is_communication;
-}
-
 static void gpu_use_deinit(void *pointer)
 {
     struct gpu_use *use = pointer;
@@ -123,28 +100,15 @@ static bool has_shared_gpu(const struct trace *trace)
     return pairs.count > gpus.count;
 }
 
-const GArray *gpu_uses(struct selection *selection, enum select_rule rule, bool by_process)
+GArray *classed_gpu_uses(struct selection *selection, enum select_rule rule, bool by_process,
+                         const struct classes *classes)
 {
-    /* Usually all the variants are the same thing, so they are computed once. */
-    if (!selector_limits_spans(selection->selector) &&
-        (!selection->has_window || selection->selector->edges != EDGES_INSIDE))
-        rule = SELECT_TIME;
-    struct survey survey = {0};
-
+    struct survey survey = {.uses = g_array_new(FALSE, FALSE, sizeof(struct gpu_use))};
+    g_array_set_clear_func(survey.uses, gpu_use_deinit);
     for (size_t kind = 0; kind < GPU_KINDS; kind++)
         survey.selected[kind] = select_spans(selection, kind, rule);
-    by_process |= !has_shared_gpu(selection->trace);
-
-    char name[32];
-    g_snprintf(name, sizeof name, "GPU uses %d %d", rule, by_process);
-    if ((survey.uses = g_datalist_get_data(&selection->derived, name)))
-        return survey.uses;
-    survey.uses = g_array_new(FALSE, FALSE, sizeof(struct gpu_use));
-    g_array_set_clear_func(survey.uses, gpu_use_deinit);
-    g_datalist_set_data_full(&selection->derived, name, survey.uses, (GDestroyNotify)g_array_unref);
-
     g_autofree bool *is_communication =
-        find_communication_kernels(selection->trace, survey.selected[KIND_KERNEL]->spans);
+        find_communication_class(classes, selection->trace, survey.selected[KIND_KERNEL]->spans);
     survey.is_communication = is_communication;
     list_uses(&survey, selection, rule, by_process);
     parallel_for(2, collect_spans, &survey, NULL);
@@ -152,4 +116,22 @@ const GArray *gpu_uses(struct selection *selection, enum select_rule rule, bool 
     g_free(survey.use_of_track);
     g_array_sort(survey.uses, compare_uses);
     return survey.uses;
+}
+
+const GArray *gpu_uses(struct selection *selection, enum select_rule rule, bool by_process)
+{
+    /* Usually all the variants are the same thing, so they are computed once. */
+    if (!selector_limits_spans(selection->selector) &&
+        (!selection->has_window || selection->selector->edges != EDGES_INSIDE))
+        rule = SELECT_TIME;
+    by_process |= !has_shared_gpu(selection->trace);
+
+    char name[32];
+    g_snprintf(name, sizeof name, "GPU uses %d %d", rule, by_process);
+    GArray *uses = g_datalist_get_data(&selection->derived, name);
+    if (!uses) {
+        uses = classed_gpu_uses(selection, rule, by_process, NULL);
+        g_datalist_set_data_full(&selection->derived, name, uses, (GDestroyNotify)g_array_unref);
+    }
+    return uses;
 }

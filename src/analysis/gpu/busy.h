@@ -1,13 +1,14 @@
 /* When GPUs were busy, and with what. */
 #pragma once
 
+#include "analysis/gpu/classes.h"
 #include "select/selected.h"
 
 /** One GPU's selected work, or one process's share of it. Not cut to the window. */
 struct gpu_use {
     int64_t gpu, pid;               /* pid may be NO_VALUE for a whole GPU */
     struct intervals compute;       /* kernels and whole graphs, without communication */
-    struct intervals communication; /* NCCL kernels */
+    struct intervals communication; /* kernels of that class */
     struct intervals copies;        /* copies and memsets */
     struct intervals any;           /* all three; indexed */
 };
@@ -19,7 +20,6 @@ struct gpu_use {
  */
 const GArray *gpu_uses(struct selection *selection, enum select_rule rule, bool by_process);
 
-bool is_communication_kernel(const char *name);
-
-/** By string: whether it names such a kernel. Free it with g_free(). */
-bool *find_communication_kernels(const struct trace *trace, const struct spans *kernels);
+/** The same with the user's classes, which can change what is communication. The caller owns it. */
+GArray *classed_gpu_uses(struct selection *selection, enum select_rule rule, bool by_process,
+                         const struct classes *classes);

@@ -1,6 +1,7 @@
 #include "analysis/gpu/collectives.h"
 
-#include "analysis/gpu/busy.h"
+#include "analysis/gpu/classes.h"
+#include "base/kernel_names.h"
 #include "base/units.h"
 #include "model/order.h"
 
@@ -37,22 +38,34 @@ static void add_collective(GArray *found, struct keys *counts, struct collective
     g_array_append_val(found, collective);
 }
 
-static void add_kernels(struct trace *trace, bool takes_pairs, GArray *found, struct keys *counts)
+/** The name that a kernel has as a collective; 0 if it is not that sort of exchange. */
+static uint32_t collective_name(struct trace *trace, const char *name, enum exchange sort)
+{
+    if (kernel_exchange(name) != sort)
+        return 0;
+    /* NCCL's template arguments tell operations apart; those of the others are tuning. */
+    g_autofree char *title =
+        strstr(name, "nccl") ? g_strndup(name, strcspn(name, "(")) : kernel_identity(name);
+    return strings_add(trace->strings, title);
+}
+
+static void add_kernels(struct trace *trace, enum exchange sort, GArray *found, struct keys *counts)
 {
     const struct spans *kernels = trace_spans(trace, KIND_KERNEL);
     const uint32_t *order = order_by_start(trace, KIND_KERNEL);
-    g_autofree bool *communicates = find_communication_kernels(trace, kernels);
+    g_autofree bool *is_tested = g_new0(bool, strings_count(trace->strings));
+    g_autofree uint32_t *titles = g_new0(uint32_t, strings_count(trace->strings));
     for (size_t i = 0; i < kernels->count; i++) {
-        uint32_t row = row_at(order, i);
-        const char *name =
-            communicates[kernels->name[row]] ? trace_text(trace, kernels->name[row]) : NULL;
-        if (!name || (!takes_pairs && strstr(name, "SendRecv")))
+        uint32_t row = row_at(order, i), name = kernels->name[row];
+        if (!is_tested[name])
+            titles[name] = collective_name(trace, trace_text(trace, name), sort);
+        is_tested[name] = true;
+        if (!titles[name])
             continue;
         const struct track *track = span_track(trace, kernels, row);
         add_collective(found, counts,
-                       (struct collective){track->pid, track->gpu,
-                                           strings_intern(trace->strings, name, strcspn(name, "(")),
-                                           0, span_interval(kernels, row)});
+                       (struct collective){track->pid, track->gpu, titles[name], 0,
+                                           span_interval(kernels, row)});
     }
 }
 
@@ -87,9 +100,9 @@ GArray *find_collectives(struct trace *trace)
 {
     GArray *found = g_array_new(FALSE, FALSE, sizeof(struct collective));
     local(keys) counts = {3, sizeof(int64_t)};
-    add_kernels(trace, false, found, &counts);
+    add_kernels(trace, EXCHANGE_ALL, found, &counts);
     if (!found->len)
-        add_kernels(trace, true, found, &counts);
+        add_kernels(trace, EXCHANGE_PAIRS, found, &counts);
     add_calls(trace, mpi_kind(trace), found, &counts);
     return found;
 }

@@ -1,5 +1,4 @@
-/* Communication: NCCL kernels, and MPI calls from their own tables or from the NVTX domain "MPI".
- */
+/* Communication: kernels, and MPI calls from their own tables or from the NVTX domain "MPI". */
 #pragma once
 
 #include "base/intervals.h"

@@ -25,14 +25,14 @@ static const struct column name_columns[] = {
 
 /** One run's totals, and what to divide them by. */
 struct side {
-    const struct table *totals, *names;
-    double steps; /* 0 if not normalised */
+    const struct table *totals, *names, *classes; /* the last may be NULL */
+    double steps;                                 /* 0 if not normalised */
 };
 
 static struct side side_of(const struct result *result)
 {
     const struct table *totals = result_table(result, "totals");
-    return (struct side){totals, result_table(result, "names"),
+    return (struct side){totals, result_table(result, "names"), result_table(result, "classes"),
                          cell_number(table_get(totals, 0, "steps"))};
 }
 
@@ -101,6 +101,8 @@ static void add_section(struct result *result, const struct side sides[2], size_
         spec.caption = "Ranked by the time gained or lost. A change in the mean that is within the "
                        "instances' standard deviation is noise.";
     struct table *table = result_add_table(result, &spec);
+    if (diff_sections[section].kinds == GPU_KIND_BITS)
+        table->columns[table_column(table, "name")].flags |= KERNEL_NAME;
     bool has[2];
     for (size_t i = 0; i < 2; i++)
         has[i] = table_get(sides[i].totals, 0, "kinds").integer & BIT(section);
@@ -124,6 +126,49 @@ static void add_section(struct result *result, const struct side sides[2], size_
         add_change(table, sides,
                    (const struct cell *[]){before[KIND].type == CELL_NULL ? NULL : before,
                                            after[KIND].type == CELL_NULL ? NULL : after});
+    }
+}
+
+/** No cause is given: a class mixes kernels, so its mean and deviation say little. */
+static void add_classes(struct result *result, const struct side sides[2])
+{
+    const struct table_spec spec = {"classes",
+                                    "Classes of GPU work",
+                                    NULL,
+                                    (const struct column[]){{"size", COLUMN_REAL, .flags = HIDDEN},
+                                                            CHANGE("Sum of the durations"),
+                                                            {"before_count", COLUMN_REAL},
+                                                            {"after_count", COLUMN_REAL},
+                                                            {"class", COLUMN_TEXT},
+                                                            {0}},
+                                    TABLE_QUIET,
+                                    "-size"};
+    struct table *table = result_add_table(result, &spec);
+    struct pair {
+        const char *class;
+        int64_t count[2], total[2];
+    };
+    local(keys) pairs = {1, sizeof(struct pair)};
+    for (size_t i = 0; i < 2; i++) {
+        if (!table_get(sides[i].totals, 0, "cards").integer)
+            return;
+        for (size_t row = 0; row < sides[i].classes->row_count; row++) {
+            const char *class = result_keep(result, table_get(sides[i].classes, row, "class").text);
+            struct pair *pair = keys_at(&pairs, KEY((intptr_t) class));
+            pair->class = class;
+            pair->count[i] = table_get(sides[i].classes, row, "count").integer;
+            pair->total[i] = table_get(sides[i].classes, row, "total").integer;
+        }
+    }
+    for (uint32_t i = 0; i < pairs.count; i++) {
+        const struct pair *pair = keys_value(&pairs, i);
+        struct cell cells[8] = {[5] = normalised(&sides[0], integer_cell(pair->count[0])),
+                                normalised(&sides[1], integer_cell(pair->count[1])),
+                                text_cell(pair->class)};
+        compare(normalised(&sides[0], integer_cell(pair->total[0])),
+                normalised(&sides[1], integer_cell(pair->total[1])), cells + 1);
+        cells[0] = real_cell(fabs(cell_number(cells[1])));
+        table_add(table, cells);
     }
 }
 
@@ -172,6 +217,8 @@ struct result *diff_results(const struct result *before, const struct result *af
     for (size_t i = 0; i < after->notes->len; i++)
         result_note(result, "after: %s", (char *)after->notes->pdata[i]);
     add_totals(result, sides);
+    if (sides[0].classes && sides[1].classes)
+        add_classes(result, sides);
     for (size_t section = 0; section < DIFF_SECTIONS; section++)
         add_section(result, sides, section);
     return result_finish(result, error) ? g_steal_pointer(&result) : NULL;

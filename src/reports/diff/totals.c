@@ -2,6 +2,7 @@
 
 #include "analysis/gpu/busy.h"
 #include "analysis/name_groups.h"
+#include "analysis/name_totals.h"
 #include "model/ranges.h"
 
 static const struct table_spec side_tables[] = {
@@ -22,6 +23,12 @@ static const struct table_spec side_tables[] = {
                              {"count", COLUMN_COUNT, NULL, FOLD_COUNT, "values"},
                              {"total", COLUMN_DURATION, NULL, FOLD_TOTAL, "values"},
                              {"deviation", COLUMN_DURATION, NULL, FOLD_DEVIATION, "values"},
+                             {0}},
+     TABLE_GROUPED},
+    {"classes", NULL, NULL,
+     (const struct column[]){{"class", COLUMN_TEXT},
+                             {"count", COLUMN_COUNT, NULL, FOLD_SUM},
+                             {"total", COLUMN_DURATION, NULL, FOLD_SUM},
                              {0}},
      TABLE_GROUPED},
     {0},
@@ -74,6 +81,19 @@ static void add_names(struct run *run, struct table *table, size_t section, size
                                                keys_key(&groups.keys, i)[1])));
 }
 
+static void add_classes(struct run *run, const struct classes *classes)
+{
+    struct table *table = result_add_table(run->result, &side_tables[2]);
+    for (size_t kind = 0; kind < GPU_KINDS; kind++) {
+        g_autoptr(GArray) totals = total_by_name(run->selection, kind);
+        for (size_t i = 0; i < totals->len; i++) {
+            const struct name_total *sum = &g_array_index(totals, struct name_total, i);
+            TABLE_ADD(table, text_cell(class_of(classes, kind, trace_text(run->trace, sum->name))),
+                      integer_cell(sum->count), integer_cell(sum->total));
+        }
+    }
+}
+
 static void declare_totals(struct needs *needs, const struct query *query)
 {
     need_extent(needs);
@@ -86,10 +106,17 @@ static bool run_totals(struct run *run, GError **error)
 {
     const struct intervals *window = selection_window(run->selection);
     double steps = NAN;
+    bool by_class;
+    const char *definitions = query_argument(run->query, "class");
+    owned(classes) classes = classes_create(definitions, error);
+    if (!classes || !query_wants_classes(run->query, &by_class, error))
+        return false;
     if (query_argument(run->query, "per") &&
         !count_steps(run, query_argument(run->query, "per"), &steps, error))
         return false;
-    const GArray *uses = gpu_uses(run->selection, SELECT_LENIENT, false);
+    g_autoptr(GArray) classed =
+        definitions ? classed_gpu_uses(run->selection, SELECT_LENIENT, false, classes) : NULL;
+    const GArray *uses = classed ?: gpu_uses(run->selection, SELECT_LENIENT, false);
     int64_t wall = intervals_length(window), active = 0, idle = 0, exposed = 0, captured = 0;
     for (size_t i = 0; i < uses->len; i++) {
         const struct gpu_use *use = &g_array_index(uses, struct gpu_use, i);
@@ -108,6 +135,8 @@ static bool run_totals(struct run *run, GError **error)
             add_names(run, names, section, kind);
         }
     }
+    if (by_class)
+        add_classes(run, classes);
     TABLE_ADD(
         totals, integer_cell(wall ? wall : NO_VALUE), integer_cell(uses->len ? active : NO_VALUE),
         integer_cell(uses->len ? idle : NO_VALUE), integer_cell(uses->len ? exposed : NO_VALUE),
@@ -116,7 +145,7 @@ static bool run_totals(struct run *run, GError **error)
 }
 
 const struct report total_reports[] = {
-    {"totals", "One side of a diff", declare_totals, run_totals, side_tables, NULL, "per=NAME",
-     .is_unlisted = true, .has_several_tables = true},
+    {"totals", "One side of a diff", declare_totals, run_totals, side_tables, NULL,
+     "per=NAME by=class class=NAME=REGEX", .is_unlisted = true, .has_several_tables = true},
     {0},
 };

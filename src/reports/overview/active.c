@@ -7,15 +7,21 @@
 #include "base/parallel.h"
 #include "base/suggest.h"
 #include "base/units.h"
+#include "reports/overview/active_exclusive.h"
 #include "timeline/timeline.h"
 
 #include <string.h>
 
 enum { MAX_SERIES_ROWS = 20000000 };
 
+#define ACTIVE_CAPTION                                                                            \
+    "total is the sum of the durations; active is their union, and active % is its share of the " \
+    "window."
+
 enum dimension {
     OF_KIND,
     OF_NAME,
+    OF_CLASS,
     OF_GPU,
     OF_STREAM,
     OF_PROCESS,
@@ -24,12 +30,14 @@ enum dimension {
     DIMENSIONS
 };
 
-static const char *const dimension_names[DIMENSIONS] = {"kind",    "name",   "gpu",    "stream",
-                                                        "process", "thread", "context"};
+static const char *const dimension_names[DIMENSIONS] = {"kind",   "name",    "class",  "gpu",
+                                                        "stream", "process", "thread", "context"};
 
 struct active_group {
-    int64_t count, total, active;
+    int64_t count, total, active, exclusive;
+    uint32_t class;        /* a string */
     struct intervals time; /* for a series, the spans themselves, unmerged */
+    struct intervals own;  /* for a series, its exclusive time */
 };
 
 struct tally {
@@ -38,9 +46,17 @@ struct tally {
     size_t asked, shown_count; /* those after the asked ones only tell streams apart */
     bool has[DIMENSIONS];
     int64_t every;
-    struct keys classes; /* a value for each dimension but the name */
+    bool is_exclusive;
+    const struct classes *classes;
+    struct keys places; /* a value for each dimension but the name and the class */
+
+    /* By kind. Only GPU work has a class, so grouping by class leaves out the other kinds. */
+    size_t kinds;
+    uint32_t **place_of_track;
+    uint32_t *class_of_name[GPU_KINDS];
 
     struct name_groups groups;
+    size_t labels; /* how many `groups` has room for */
     const struct intervals *window;
 };
 
@@ -49,6 +65,11 @@ static void add_dimension(struct tally *tally, enum dimension dimension)
     if (!tally->has[dimension])
         tally->shown[tally->shown_count++] = dimension;
     tally->has[dimension] = true;
+}
+
+static const char *grouping_of(const struct query *query)
+{
+    return query_argument(query, "by") ?: query_argument(query, "class") ? "class" : "kind";
 }
 
 static bool parse_dimensions(struct tally *tally, const char *text, GError **error)
@@ -68,7 +89,8 @@ static bool parse_dimensions(struct tally *tally, const char *text, GError **err
             return fail(
                 error, ERROR_USAGE, "cannot group by '%s'; %s", word,
                 suggestion_phrase(
-                    &near, "choose from kind, name, gpu, stream, process, thread, rank and all"));
+                    &near,
+                    "choose from kind, name, class, gpu, stream, process, thread, rank and all"));
     }
     tally->asked = tally->shown_count;
     /* A stream's number means something only within its process, GPU and context. */
@@ -78,40 +100,60 @@ static bool parse_dimensions(struct tally *tally, const char *text, GError **err
     return true;
 }
 
-static uint32_t *classify_tracks(struct tally *tally, const struct spans *spans)
+static uint32_t *place_tracks(struct tally *tally, const struct spans *spans)
 {
     const struct trace *trace = tally->run->trace;
-    uint32_t *classes = g_new(uint32_t, trace->tracks.count + 1);
+    uint32_t *places = g_new(uint32_t, trace->tracks.count + 1);
     for (size_t i = 0; i < spans->tracks->len; i++) {
         uint32_t number = g_array_index(spans->tracks, uint32_t, i);
         const struct track *track = trace_track(trace, number);
-        int64_t key[DIMENSIONS] = {(int64_t)spans->kind, 0,          track->gpu,    track->stream,
-                                   track->pid,           track->tid, track->context};
+        int64_t key[DIMENSIONS] = {(int64_t)spans->kind, 0,          0,          track->gpu,
+                                   track->stream,        track->pid, track->tid, track->context};
         for (size_t d = 0; d < DIMENSIONS; d++)
             if (!tally->has[d] &&
                 !(d == OF_PROCESS && tally->has[OF_THREAD] && track->tid != NO_VALUE))
                 key[d] = NO_VALUE;
-        classes[number] = keys_add(&tally->classes, key);
+        places[number] = keys_add(&tally->places, key);
     }
-    return classes;
+    return places;
+}
+
+/** A group is a label, which is a name or else a class, and a place. */
+static inline struct active_group *group_of(struct tally *tally, const struct selected *selected,
+                                            size_t row)
+{
+    const struct spans *spans = selected->spans;
+    uint32_t place = tally->place_of_track[spans->kind][spans->track[row]];
+    /* With neither, the place stands in for a label, so that each has its own shortcut. */
+    uint32_t label = tally->has[OF_NAME]     ? selected->name[row]
+                     : tally->has[OF_CLASS]  ? tally->class_of_name[spans->kind][spans->name[row]]
+                     : place < tally->labels ? place
+                                             : 0;
+    return name_group(&tally->groups, label, place);
+}
+
+static void add_exclusive(void *context, const struct selected *selected, uint32_t row,
+                          struct interval part)
+{
+    struct tally *tally = context;
+    struct active_group *group = group_of(tally, selected, row);
+    if (tally->every == NO_VALUE)
+        group->exclusive += intervals_covered(tally->window, part);
+    else
+        intervals_add(&group->own, part);
 }
 
 static void tally_kind(struct tally *tally, const struct selected *selected)
 {
     const struct spans *spans = selected->spans;
-    g_autofree uint32_t *classes = classify_tracks(tally, spans);
-    /* Without names, the class stands in for one, so that each has its own shortcut. */
-    size_t strings = strings_count(tally->run->trace->strings);
+    tally->place_of_track[spans->kind] = place_tracks(tally, spans);
     for (size_t row = 0; row < selected->count; row++) {
         int64_t duration;
         if (!selected_take(selected, row, &duration))
             continue;
-        uint32_t class = classes[spans->track[row]];
-        struct active_group *group = name_group(&tally->groups,
-                                                tally->has[OF_NAME] ? selected->name[row]
-                                                : class < strings   ? class
-                                                                    : 0,
-                                                class);
+        struct active_group *group = group_of(tally, selected, row);
+        if (!group->count && tally->has[OF_CLASS])
+            group->class = tally->class_of_name[spans->kind][spans->name[row]];
         group->count++;
         group->total = add_saturating(group->total, duration);
         if (tally->every == NO_VALUE) {
@@ -127,7 +169,7 @@ static void tally_kind(struct tally *tally, const struct selected *selected)
 static struct table *create_table(const struct tally *tally)
 {
     struct table_spec spec = *tally->run->query->report->table;
-    struct column columns[DIMENSIONS + 8] = {{0}}, *next = columns;
+    struct column columns[DIMENSIONS + 9] = {{0}}, *next = columns;
     if (tally->every != NO_VALUE) {
         *next++ = (struct column){"start_ns", COLUMN_TIME};
         *next++ = (struct column){"end_ns", COLUMN_TIME};
@@ -137,22 +179,26 @@ static struct table *create_table(const struct tally *tally)
     for (size_t i = 0; i <= tally->shown_count; i++) {
         for (const struct column *column = spec.columns + 1; i == tally->asked && column->name;
              column++)
-            *next++ = *column;
+            if (tally->is_exclusive || strcmp(column->name, "exclusive_ns") != 0)
+                *next++ = *column;
         if (i < tally->shown_count)
             *next++ = (struct column){dimension_names[tally->shown[i]],
-                                      tally->shown[i] <= OF_NAME ? COLUMN_TEXT : COLUMN_ID};
+                                      tally->shown[i] <= OF_CLASS ? COLUMN_TEXT : COLUMN_ID};
     }
     spec.columns = columns;
+    if (tally->is_exclusive)
+        spec.caption =
+            ACTIVE_CAPTION " exclusive gives each moment to the span that started first, "
+                           "on whichever GPU or thread.";
     /* Threads of two processes can share a number; within one file they stay apart. */
     if (tally->run->result->rank == NO_VALUE)
         spec.flags &= ~TABLE_GROUPED;
     return result_add_table(tally->run->result, &spec);
 }
 
-/** `class` has a value for each dimension but the name. */
-static void add_row(const struct tally *tally, struct table *table, const int64_t *class,
-                    const char *name, struct interval bucket, const struct active_group *sums,
-                    int64_t window)
+static void add_row(const struct tally *tally, struct table *table, const int64_t *place,
+                    const char *name, uint32_t class, struct interval bucket,
+                    const struct active_group *sums, int64_t window)
 {
     struct cell cells[DIMENSIONS + 8], *next = cells;
     if (tally->every != NO_VALUE) {
@@ -160,16 +206,18 @@ static void add_row(const struct tally *tally, struct table *table, const int64_
         *next++ = integer_cell(bucket.end);
     }
     for (size_t i = 0; i <= tally->shown_count; i++) {
-        const int64_t numbers[] = {sums->count, sums->total, sums->active, window};
-        for (size_t n = 0; i == tally->asked && n < G_N_ELEMENTS(numbers); n++)
+        const int64_t numbers[] = {sums->count, sums->total, sums->active, window, sums->exclusive};
+        for (size_t n = 0; i == tally->asked && n < G_N_ELEMENTS(numbers) - !tally->is_exclusive;
+             n++)
             *next++ = integer_cell(numbers[n]);
         if (i == tally->shown_count)
             break;
         enum dimension dimension = tally->shown[i];
         *next++ = dimension == OF_KIND
-                      ? text_cell(trace_kind(tally->run->trace, class[OF_KIND])->about.name)
-                  : dimension == OF_NAME ? name_cell(name)
-                                         : integer_cell(class[dimension]);
+                      ? text_cell(trace_kind(tally->run->trace, place[OF_KIND])->about.name)
+                  : dimension == OF_NAME  ? name_cell(name)
+                  : dimension == OF_CLASS ? string_cell(tally->run, class)
+                                          : integer_cell(place[dimension]);
     }
     table_add(table, cells);
 }
@@ -178,14 +226,15 @@ static void add_group(const struct tally *tally, struct table *table, uint32_t n
                       struct interval bucket, const struct active_group *sums, int64_t window)
 {
     const int64_t *key = keys_key(&tally->groups.keys, number);
-    add_row(tally, table, keys_key(&tally->classes, key[1]), trace_text(tally->run->trace, key[0]),
-            bucket, sums, window);
+    const struct active_group *group = keys_value(&tally->groups.keys, number);
+    add_row(tally, table, keys_key(&tally->places, key[1]), trace_text(tally->run->trace, key[0]),
+            group->class, bucket, sums, window);
 }
 
 static void add_series(const struct tally *tally, struct table *table,
                        const struct buckets *buckets, uint32_t number)
 {
-    const struct active_group *group = keys_value(&tally->groups.keys, number);
+    struct active_group *group = keys_value(&tally->groups.keys, number);
     g_autofree struct active_group *sums = g_new0(struct active_group, buckets->count + 1);
     g_autofree int64_t *spanning =
         g_new0(int64_t, buckets->count + 1); /* the change in spans that fill a bucket */
@@ -209,6 +258,7 @@ static void add_series(const struct tally *tally, struct table *table,
     }
     intervals_finish(&active);
     intervals_index(&active);
+    intervals_index(&group->own);
     for (int64_t b = 0, filling = 0; b < (int64_t)buckets->count; b++) {
         struct interval bucket = bucket_at(buckets, b);
         int64_t length = intervals_covered(tally->window, bucket), filled;
@@ -217,6 +267,7 @@ static void add_series(const struct tally *tally, struct table *table,
                             ? INT64_MAX
                             : add_saturating(sums[b].total, filled);
         sums[b].active = intervals_covered_by_both(tally->window, &active, bucket);
+        sums[b].exclusive = intervals_covered_by_both(tally->window, &group->own, bucket);
         if (length)
             add_group(tally, table, number, bucket, &sums[b], length);
     }
@@ -256,67 +307,52 @@ static bool add_rows(struct tally *tally, GError **error)
     return true;
 }
 
-/** Fails if none of the chosen kinds was captured, and notes those that were not. */
-static bool check_captured(struct run *run, GError **error)
-{
-    const struct selector *selector = run->selection->selector;
-    uint64_t chosen = 0, missing = 0;
-    size_t spans = 0;
-    for (size_t kind = 0; kind < run->trace->kinds->len; kind++) {
-        size_t count = trace_kind(run->trace, kind)->census.count;
-        if (!selection_has_kind(run->selection, kind))
-            continue;
-        spans += count;
-        chosen |= kind < BUILTIN_KINDS ? BIT(kind) : 0;
-        missing |= kind < BUILTIN_KINDS && !count ? BIT(kind) : 0;
-    }
-    bool lacks_gpu = chosen & GPU_KIND_BITS && !trace_count(run->trace, GPU_KIND_BITS);
-    if (!spans && !selector->kinds->len && !selector->tracks->len && !selector->launched_in->len)
-        return fail(error, ERROR_NOT_CAPTURED, "no events were captured; %s",
-                    trace_advice(run->trace, TOPIC_ANY_EVENTS));
-    if (!spans && missing)
-        return run_require(run, lacks_gpu ? GPU_KIND_BITS : missing, error);
-    if (!selector->kinds->len)
-        missing = lacks_gpu && trace_count(run->trace, BIT(KIND_API)) ? GPU_KIND_BITS : 0;
-    else if ((chosen & GPU_KIND_BITS) == GPU_KIND_BITS && !lacks_gpu)
-        missing &= ~GPU_KIND_BITS;
-    for (uint64_t some; missing; missing &= ~some) {
-        g_autoptr(GError) cause = NULL;
-        some = lacks_gpu && missing & GPU_KIND_BITS ? GPU_KIND_BITS : missing & -missing;
-        if (!run_require(run, some, &cause))
-            result_note(run->result, "%s", cause->message);
-    }
-    return true;
-}
-
 static bool tally_spans(struct tally *tally, GError **error)
 {
     struct run *run = tally->run;
-    size_t kinds = run->trace->kinds->len;
-    /* Folding adds names, which the groups must know of. */
-    for (size_t kind = 0; kind < kinds; kind++)
-        select_spans(run->selection, kind, SELECT_STRICT);
+    tally->kinds = tally->has[OF_CLASS] ? GPU_KINDS : run->trace->kinds->len;
+    /* Folding and classes add strings, which the groups must know of. */
+    for (size_t kind = 0; kind < tally->kinds; kind++) {
+        const struct selected *selected = select_spans(run->selection, kind, SELECT_STRICT);
+        if (tally->has[OF_CLASS] && selected->count)
+            tally->class_of_name[kind] = find_classes(tally->classes, run->trace, selected->spans);
+    }
+    tally->labels = strings_count(run->trace->strings);
     tally->groups = name_groups_init(run->trace, sizeof(struct active_group));
+    tally->place_of_track = g_new(uint32_t *, tally->kinds);
     if (!tally->shown_count)
         name_group(&tally->groups, 0,
-                   keys_add(&tally->classes, KEY(NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE,
-                                                 NO_VALUE, NO_VALUE)));
-    for (size_t kind = 0; kind < kinds; kind++)
+                   keys_add(&tally->places, KEY(NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE,
+                                                NO_VALUE, NO_VALUE, NO_VALUE)));
+    for (size_t kind = 0; kind < tally->kinds; kind++)
         tally_kind(tally, select_spans(run->selection, kind, SELECT_STRICT));
+    if (tally->is_exclusive)
+        share_out_time(run->selection, tally->kinds, add_exclusive, tally);
+    return add_rows(tally, error);
+}
 
-    bool ok = add_rows(tally, error);
-    for (uint32_t i = 0; i < tally->groups.keys.count; i++)
-        intervals_deinit(&((struct active_group *)keys_value(&tally->groups.keys, i))->time);
+static void tally_deinit(struct tally *tally)
+{
+    for (uint32_t i = 0; i < tally->groups.keys.count; i++) {
+        struct active_group *group = keys_value(&tally->groups.keys, i);
+        intervals_deinit(&group->time);
+        intervals_deinit(&group->own);
+    }
+    for (size_t kind = 0; kind < tally->kinds; kind++)
+        g_free(tally->place_of_track[kind]);
+    for (size_t kind = 0; kind < GPU_KINDS; kind++)
+        g_free(tally->class_of_name[kind]);
+    g_free(tally->place_of_track);
     name_groups_deinit(&tally->groups);
-    keys_deinit(&tally->classes);
-    return ok;
+    keys_deinit(&tally->places);
 }
 
 /** The timeline has sums for all, for each kind, and for each name of a kind. */
 static bool suits_timeline(const struct query *query, const struct selector *selector)
 {
-    const char *by = query_argument(query, "by") ?: "kind";
-    return !query_argument(query, "every") && lod_tally_suits(selector) &&
+    const char *by = grouping_of(query);
+    return !query_argument(query, "every") && !query_argument(query, "exclusive") &&
+           lod_tally_suits(selector) &&
            g_strv_contains((const char *const[]){"all", "kind", "kind,name", NULL}, by);
 }
 
@@ -357,28 +393,38 @@ static void tally_timeline(const struct tally *tally)
             run->result->left_out++;
         else
             add_row(tally, table, (int64_t[DIMENSIONS]){[OF_KIND] = sum->kind},
-                    sum->name == EVERY ? "" : names->text[sum->name], (struct interval){0},
+                    sum->name == EVERY ? "" : names->text[sum->name], 0, (struct interval){0},
                     &(struct active_group){sum->count, sum->total, sum->active},
                     intervals_length(tally->window));
     }
 }
 
-static void declare_active(struct needs *needs, const struct query *query G_GNUC_UNUSED)
+static void declare_active(struct needs *needs, const struct query *query)
 {
     need_extent(needs);
-    need_selected(needs, ALL_KIND_BITS, SELECT_STRICT, 0);
+    need_selected(needs, strstr(grouping_of(query), "class") ? GPU_KIND_BITS : ALL_KIND_BITS,
+                  SELECT_STRICT, 0);
 }
 
 static bool run_active(struct run *run, GError **error)
 {
-    struct tally tally = {run, .every = NO_VALUE, .classes = {DIMENSIONS}};
-    if (!parse_dimensions(&tally, query_argument(run->query, "by") ?: "kind", error) ||
+    owned(classes) classes = classes_create(query_argument(run->query, "class"), error);
+    local(tally)
+        tally = {run, .every = NO_VALUE, .is_exclusive = query_argument(run->query, "exclusive"),
+                 .classes = classes, .places = {DIMENSIONS}};
+    if (!classes || !parse_dimensions(&tally, grouping_of(run->query), error) ||
         !query_duration(run->query, "every", &tally.every, error))
         return false;
 
+    if (query_argument(run->query, "class") && !tally.has[OF_CLASS])
+        return fail(error, ERROR_USAGE, "--class has no effect here; add class to --by");
+    if (tally.has[OF_CLASS] && run->selection->selector->kinds->len &&
+        selector_listed_kinds(run->selection->selector, run->trace, ALL_KIND_BITS & ~GPU_KIND_BITS))
+        result_note(run->result, "only GPU work has a class, so the other kinds are left out");
     note_profiled_apart(run->trace, run->result);
     tally.window = selection_window(run->selection);
-    if (!check_captured(run, error)) {
+    if ((tally.has[OF_CLASS] && !run_require(run, GPU_KIND_BITS, error)) ||
+        !run_require_chosen(run, error)) {
         create_table(&tally)->spec.flags |= TABLE_QUIET;
         return false;
     }
@@ -394,8 +440,7 @@ static bool run_active(struct run *run, GError **error)
 static const struct table_spec active_table = {
     "active",
     "Active time",
-    "total is the sum of the durations; active is their union, and active % is its share of the "
-    "window.",
+    ACTIVE_CAPTION,
     (const struct column[]){
         {"kind", COLUMN_TEXT, "Or the columns that --by names"},
         {"count", COLUMN_COUNT, "Spans", FOLD_SUM},
@@ -404,13 +449,15 @@ static const struct table_spec active_table = {
         {"window_ns", COLUMN_DURATION, NULL, FOLD_SUM},
         {"active_pct", COLUMN_PERCENT, "Active time as a share of the window", FOLD_RATIO,
          "active_ns", "window_ns", WITH_BAR},
+        {"exclusive_ns", COLUMN_DURATION, "With :exclusive. The rows add up to their union",
+         FOLD_SUM},
         {0}},
     TABLE_GROUPED | TABLE_RANKED,
     "-active_ns"};
 
 const struct report active_reports[] = {
     {"active", "Count, total and active time of the selected spans", declare_active, run_active,
-     &active_table, NULL, "by=LIST every=DURATION",
+     &active_table, NULL, "by=LIST every=DURATION class=NAME=REGEX exclusive",
      .help = "every= adds start_ns and end_ns; a span counts in each bucket that it overlaps, cut "
              "to the bucket. Grouping by stream adds "
              "process, gpu and context at the end.",

@@ -34,8 +34,8 @@ static bool add_anchors(struct run *run, struct table *table, const char *alignm
     } else if (strcmp(alignment, "collective") == 0) {
         g_autoptr(GArray) found = find_collectives(trace);
         const struct collective *all = (struct collective *)found->data, *first = all;
-        /* One participant is enough: the lowest, and a GPU if there is one, as NCCL ends agree
-         * best. */
+        /* One participant is enough: the lowest, and a GPU if there is one, whose ends agree best.
+         */
         for (size_t i = 0; i < found->len; i++)
             if ((all[i].gpu != NO_VALUE) == (first->gpu != NO_VALUE) &&
                 (compare_integers(all[i].gpu, first->gpu)

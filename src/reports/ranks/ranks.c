@@ -38,14 +38,15 @@ static bool run_ranks(struct run *run, GError **error)
 static const struct table_spec rank_table = {
     NULL,
     "Ranks",
-    "Communication is NCCL kernels; it is exposed where no other kernel runs. Busy includes "
+    "Communication is the kernels of that class, such as NCCL's; it is exposed where no other "
+    "kernel runs. Busy includes "
     "copies. Percentages are shares of each rank's window.",
     (const struct column[]){
         WHO(""),
         {"window_ns", COLUMN_DURATION},
         {"busy_ns", COLUMN_DURATION, "Any GPU work"},
-        {"compute_ns", COLUMN_DURATION, "Kernels other than NCCL's"},
-        {"communication_ns", COLUMN_DURATION, "NCCL kernels"},
+        {"compute_ns", COLUMN_DURATION, "Kernels other than communication"},
+        {"communication_ns", COLUMN_DURATION, "Kernels of the class communication"},
         {"exposed_communication_ns", COLUMN_DURATION, "Those with no computation beside them"},
         {"idle_ns", COLUMN_DURATION},
         {"mpi_ns", COLUMN_DURATION, "The process's time in MPI calls, on the CPU",

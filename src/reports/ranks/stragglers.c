@@ -32,7 +32,7 @@ static bool run_arrivals(struct run *run, GError **error)
     g_autoptr(GArray) collectives = find_collectives(run->trace);
     if (!collectives->len)
         return fail(error, ERROR_NOT_CAPTURED,
-                    "NCCL kernels and MPI collectives were not captured; %s",
+                    "collective kernels, such as NCCL's, and MPI collectives were not captured; %s",
                     trace_advice(run->trace, TOPIC_COLLECTIVES));
     struct table *table = result_add_table(run->result, &spec);
     const struct selection *selection = run->selection;
