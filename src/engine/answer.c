@@ -133,8 +133,9 @@ static bool answer_query(struct file_work *work, size_t index, struct audience *
         result->stream = audience->stream(audience, index);
     struct selection *selection =
         work->needs[index].has_own_clock ? work->on_own_clock : work->on_axis;
-    struct declared_run declared = {
-        {query, work->trace, selection, result, 0, work->timeline, load_more}, work->needs[index]};
+    struct declared_run declared = {{query, work->trace, selection, result, 0, work->timeline,
+                                     load_more, &(struct run_file){selection, result->rank}, 1},
+                                    work->needs[index]};
     if (!selection)
         result->failure = g_error_copy(work->axis_error);
     else if (!run_query(&declared, error))

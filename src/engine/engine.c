@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include "engine/joint.h"
 #include "engine/merge.h"
 #include "engine/notes.h"
 #include "engine/plan.h"
@@ -28,6 +29,29 @@ static bool finish(struct audience *audience, size_t query, struct result **resu
     return false;
 }
 
+static bool is_joint(const struct job *job, const struct query *query)
+{
+    return query->report->sees_all_files && !job->per_rank;
+}
+
+/** The merged results of the queries that run on one file at a time. */
+static GPtrArray *merge_apart(struct job *job, struct request *request, struct sink *stream,
+                              GError **error)
+{
+    g_autoptr(GPtrArray) queries = g_ptr_array_new();
+    for (size_t i = 0; i < request->count; i++)
+        if (!is_joint(job, request->queries[i]))
+            g_ptr_array_add(queries, request->queries[i]);
+    if (request->count && !queries->len)
+        return g_ptr_array_new();
+    struct request apart = {request->selector, (struct query **)queries->pdata, queries->len,
+                            request->windows};
+    GPtrArray *results = merge_files(job, &apart, stream, error);
+    request->windows = apart.windows;
+    request->skipped = apart.skipped;
+    return results;
+}
+
 bool engine_run(struct job *job, struct request *request, struct audience *audience, GError **error)
 {
     struct finisher finisher = {{stream_of_next, finish}, audience, request};
@@ -39,10 +63,14 @@ bool engine_run(struct job *job, struct request *request, struct audience *audie
     /* A file that fails halfway must leave no rows behind if the run goes on without it. */
     struct sink *stream =
         request->count == 1 && !job->keep_going ? stream_of_next(&finisher.audience, 0) : NULL;
-    g_autoptr(GPtrArray) results = merge_files(job, request, stream, error);
-    for (size_t i = 0; results && i < results->len; i++)
-        if (!finish(&finisher.audience, i, (struct result **)&results->pdata[i], error))
+    g_autoptr(GPtrArray) results = merge_apart(job, request, stream, error);
+    for (size_t i = 0; results && i < request->count; i++) {
+        owned(result) result = is_joint(job, request->queries[i])
+                                   ? answer_jointly(job, request, request->queries[i], error)
+                                   : g_ptr_array_steal_index(results, 0);
+        if (!result || !finish(&finisher.audience, i, &result, error))
             return false;
+    }
     return results;
 }
 

@@ -12,6 +12,9 @@ enum record_set {
     RECORDS_DIAGNOSTICS,    /* enum diagnostic_field */
     RECORDS_SAMPLES,        /* enum sample_field */
     RECORDS_GRAPH_NODES,    /* enum graph_node_field */
+    RECORDS_EVENTS,         /* enum event_field: where each call recorded a CUDA event */
+    RECORDS_STREAMS,        /* enum stream_field */
+    RECORDS_CONTEXTS,       /* enum context_field */
     RECORDS_CPU_FAULTS,     /* enum fault_field */
     RECORDS_GPU_FAULTS,     /* enum fault_field */
     RECORDS_DX12_MEMORY,    /* enum memory_operation_field */
@@ -39,6 +42,9 @@ enum diagnostic_field { DIAGNOSTIC_TIME, DIAGNOSTIC_PID, DIAGNOSTIC_SEVERITY, DI
 enum sample_field { SAMPLE_TIME, SAMPLE_PID, SAMPLE_TID, SAMPLE_CORE, SAMPLE_CYCLES, SAMPLE_STACK };
 
 enum graph_node_field { NODE_TIME, NODE_PID, NODE_TID, NODE_ID, NODE_ORIGINAL };
+enum event_field { EVENT_PID, EVENT_CORRELATION, EVENT_CONTEXT, EVENT_STREAM, EVENT_ID };
+enum stream_field { STREAM_PID, STREAM_CONTEXT, STREAM_ID, STREAM_SORT };
+enum context_field { CONTEXT_PID, CONTEXT_ID, CONTEXT_NULL_STREAM };
 enum fault_field { FAULT_TIME, FAULT_PID, FAULT_ADDRESS, FAULT_COUNT, FAULT_INSTRUCTION };
 enum memory_operation_field { OPERATION_CALL, OPERATION_HEAP, OPERATION_FLAGS, OPERATION_PAGES };
 enum network_metric_field { NET_START, NET_END, NET_DEVICE, NET_LIST, NET_INDEX, NET_VALUE };
@@ -54,6 +60,9 @@ enum packet_field {
     PACKET_ENGINE
 };
 enum wddm_context_field { WDDM_CONTEXT, WDDM_ENGINE, WDDM_NODE, WDDM_NAME };
+
+/** A blocking stream takes turns with the null stream, which is CUDA's legacy default stream. */
+enum stream_sort { STREAM_BLOCKING = 1, STREAM_NON_BLOCKING, STREAM_NULL };
 
 enum severity { SEVERITY_INFO = 1, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_VERBOSE };
 

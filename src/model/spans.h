@@ -72,6 +72,7 @@ enum attribute {
     ATTR_RESULT,
     ATTR_CLASS,
     ATTR_CONTEXT,
+    ATTR_EVENT, /* the CUDA event that a synchronisation waits for */
     ATTR_GREEN_CONTEXT,
     ATTR_GRID_X,
     ATTR_GRID_Y,
@@ -133,8 +134,17 @@ struct argument {
 };
 
 /* The numbers are CUPTI's. */
-enum copy_direction { COPY_UNIFIED_TO_DEVICE = 11, COPY_UNIFIED_TO_HOST = 12 };
-enum memory_kind { MEMORY_PAGEABLE };
+enum copy_direction {
+    COPY_TO_DEVICE = 1,
+    COPY_TO_HOST = 2,
+    COPY_ARRAY_TO_ARRAY = 5,
+    COPY_WITHIN_DEVICE = 8,
+    COPY_WITHIN_HOST = 9,
+    COPY_BETWEEN_DEVICES = 10,
+    COPY_UNIFIED_TO_DEVICE = 11,
+    COPY_UNIFIED_TO_HOST = 12,
+};
+enum memory_kind { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_MANAGED = 4 };
 
 /** NULL for NO_VALUE. */
 const char *memory_kind_name(int64_t kind);

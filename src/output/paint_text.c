@@ -201,6 +201,7 @@ static void begin(struct writer *writer, bool has_rows)
 static void append_paragraph(struct writer *writer, char *const *texts)
 {
     GString *out = writer->pending;
+    size_t start = out->len;
     const struct grid_column *end = writer->grid->columns + writer->grid->count;
     for (const struct grid_column *plan = writer->grid->columns; plan < end; plan++) {
         if (plan->column->flags & PARAGRAPH || !*texts[plan->index])
@@ -210,7 +211,9 @@ static void append_paragraph(struct writer *writer, char *const *texts)
                                plan->column->type == COLUMN_ID ? " " : "", texts[plan->index]);
         unpaint(writer);
     }
-    end_line(out);
+    size_t indent = out->len > start ? 2 : 0;
+    if (indent)
+        end_line(out);
     for (const struct grid_column *plan = writer->grid->columns; plan < end; plan++) {
         const char *text = texts[plan->index];
         if (!(plan->column->flags & PARAGRAPH) || !*text)
@@ -218,7 +221,8 @@ static void append_paragraph(struct writer *writer, char *const *texts)
         if (plan->column->flags & UNCUT)
             g_string_append(out, text);
         else
-            append_wrapped(g_string_append(out, "  "), text, 2, 2, writer->options.width);
+            append_wrapped(g_string_append(out, indent ? "  " : ""), text, indent, indent,
+                           writer->options.width);
         g_string_append(out, g_str_has_suffix(text, "\n") ? "" : "\n");
     }
 }

@@ -1,7 +1,9 @@
 /* One row for each file of reports, in the order of `nspan reports`. registry.c includes it. */
+REPORTS(why_reports)
 REPORTS(summary_reports)
 REPORTS(active_reports)
 REPORTS(analyze_reports)
+REPORTS(path_trace_reports)
 REPORTS(info_reports)
 REPORTS(longest_call_reports)
 REPORTS(overhead_reports)

@@ -7,6 +7,11 @@
 struct query;
 struct timeline;
 
+struct run_file {
+    struct selection *selection;
+    int64_t rank; /* NO_VALUE if it is the only file */
+};
+
 /** One report at work on one file. */
 struct run {
     const struct query *query;
@@ -21,6 +26,10 @@ struct run {
 
     /** Loads more, whole, for a report whose needs are open-ended. */
     bool (*load)(struct run *run, const struct needs *needs, GError **error);
+
+    /* This file alone, unless the report `sees_all_files`. */
+    const struct run_file *files;
+    size_t file_count;
 };
 
 /** Where the viewer shows a report. */
@@ -57,6 +66,8 @@ struct report {
     const struct tab *tabs;    /* up to one whose id is NULL; may be NULL */
     bool is_unlisted;          /* a step of some command, not for `nspan reports` */
     bool has_several_tables;
+    bool
+        sees_all_files; /* in one run, which holds them all in memory, unless --per-rank is given */
 
     /** If set and true, `run` is given the file's timeline, where the file has one. */
     bool (*suits_timeline)(const struct query *query, const struct selector *selector);

@@ -7,13 +7,23 @@
 
 #include <string.h>
 
-static bool is_mpi_call(struct trace *trace, const struct spans *spans, size_t row,
-                        uint32_t mpi_domain)
+size_t mpi_kind(const struct trace *trace)
 {
-    return spans->kind == KIND_MPI || span_track(trace, spans, row)->domain == mpi_domain;
+    return trace_count(trace, BIT(KIND_MPI)) ? KIND_MPI : KIND_NVTX;
 }
 
-static bool holds_everyone(const char *call)
+uint32_t mpi_domain(const struct trace *trace)
+{
+    const GArray *tracks = trace_kind(trace, KIND_NVTX)->tracks;
+    for (size_t i = 0; i < tracks->len; i++) {
+        int64_t domain = trace_track(trace, g_array_index(tracks, uint32_t, i))->domain;
+        if (strcmp(trace_text(trace, domain), "MPI") == 0)
+            return domain;
+    }
+    return 0;
+}
+
+bool mpi_holds_everyone(const char *call)
 {
     static const char *const calls[] = {"MPI_Barrier",
                                         "MPI_Allreduce",
@@ -73,21 +83,15 @@ static void add_calls(struct trace *trace, size_t kind, GArray *found, struct ke
 {
     const struct spans *calls = trace_spans(trace, kind);
     const uint32_t *order = order_by_start(trace, kind);
-    uint32_t domain = strings_add(trace->strings, "MPI");
+    uint32_t domain = mpi_domain(trace);
     for (size_t i = 0; i < calls->count; i++) {
         uint32_t row = row_at(order, i);
         if (is_mpi_call(trace, calls, row, domain) &&
-            holds_everyone(trace_text(trace, calls->name[row])))
+            mpi_holds_everyone(trace_text(trace, calls->name[row])))
             add_collective(found, counts,
                            (struct collective){span_track(trace, calls, row)->pid, NO_VALUE,
                                                calls->name[row], 0, span_interval(calls, row)});
     }
-}
-
-/** Older releases write MPI calls as NVTX ranges. */
-static size_t mpi_kind(struct trace *trace)
-{
-    return trace_count(trace, BIT(KIND_MPI)) ? KIND_MPI : KIND_NVTX;
 }
 
 void need_collectives(struct needs *needs)
@@ -115,11 +119,8 @@ void need_mpi_time(struct needs *needs)
 bool find_mpi_time(struct trace *trace, int64_t pid, struct intervals *time)
 {
     const struct spans *calls = trace_spans(trace, mpi_kind(trace));
-    uint32_t domain = strings_add(trace->strings, "MPI");
-    bool is_captured = calls->kind == KIND_MPI;
-    for (size_t i = 0; i < calls->tracks->len; i++)
-        is_captured |=
-            trace_track(trace, g_array_index(calls->tracks, uint32_t, i))->domain == domain;
+    uint32_t domain = mpi_domain(trace);
+    bool is_captured = calls->kind == KIND_MPI || domain;
     for (size_t row = 0; is_captured && row < calls->count; row++)
         if (is_mpi_call(trace, calls, row, domain) && span_track(trace, calls, row)->pid == pid)
             intervals_add(time, span_interval(calls, row));

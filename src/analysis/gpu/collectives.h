@@ -19,6 +19,21 @@ struct collective {
 GArray *find_collectives(struct trace *trace);
 void need_collectives(struct needs *needs);
 
+/** The kind that holds the MPI calls. Older releases write them as NVTX ranges. */
+size_t mpi_kind(const struct trace *trace);
+
+/** The NVTX domain of those, or 0. */
+uint32_t mpi_domain(const struct trace *trace);
+
+static inline bool is_mpi_call(const struct trace *trace, const struct spans *spans, size_t row,
+                               uint32_t domain)
+{
+    return spans->kind == KIND_MPI || (domain && span_track(trace, spans, row)->domain == domain);
+}
+
+/** Whether no rank can leave that call before all have come. */
+bool mpi_holds_everyone(const char *call);
+
 /** When a process was in MPI calls. False if the capture has none at all. */
 bool find_mpi_time(struct trace *trace, int64_t pid, struct intervals *time);
 void need_mpi_time(struct needs *needs);

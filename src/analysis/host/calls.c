@@ -6,6 +6,27 @@
 
 #include <string.h>
 
+static enum call_effect effect_of(const char *name)
+{
+    static const struct {
+        const char *word;
+        enum call_effect effect;
+    } words[] = {
+        {"Graph", NO_EFFECT},
+        {"EventQuery", POLLS},
+        {"StreamQuery", POLLS},
+        {"EventRecord", RECORDS_EVENT},
+        {"StreamWaitEvent", MAKES_STREAM_WAIT},
+        {"StreamSynchronize", WAITS_FOR_STREAM},
+        {"EventSynchronize", WAITS_FOR_EVENT},
+        {"Synchronize", WAITS_FOR_DEVICE},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (strstr(name, words[i].word))
+            return words[i].effect;
+    return NO_EFFECT;
+}
+
 struct call_nature call_nature_of(const char *name)
 {
     /* The first word that occurs in the name decides. */
@@ -32,7 +53,7 @@ struct call_nature call_nature_of(const char *name)
         {"cuMemSetAccess", CALL_ALLOCATE},
         {"cuMemAddress", CALL_ALLOCATE},
     };
-    struct call_nature nature = {CALL_OTHER, strstr(name, "Async"), strstr(name, "Memset"), true};
+    struct call_nature nature = {CALL_OTHER, strstr(name, "Async"), strstr(name, "Memset"), true, effect_of(name)};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         if (strstr(name, words[i].word)) {
             nature.category = words[i].category;
@@ -53,6 +74,37 @@ const struct call_nature *call_natures(struct trace *trace)
         if (!natures[calls->name[row]].is_known)
             natures[calls->name[row]] = call_nature_of(trace_text(trace, calls->name[row]));
     return trace_set_derived(trace, "call natures", natures, g_free);
+}
+
+static bool is_pageable(const struct spans *copies, size_t row)
+{
+    return copies->kind == KIND_MEMCPY &&
+           (copies->attribute[ATTR_SOURCE_MEMORY][row] == MEMORY_PAGEABLE ||
+            copies->attribute[ATTR_DESTINATION_MEMORY][row] == MEMORY_PAGEABLE);
+}
+
+void need_copy_memory(struct needs *needs)
+{
+    need_spans(needs, BIT(KIND_MEMCPY),
+               BIT(ATTR_DIRECTION) | BIT(ATTR_SOURCE_MEMORY) | BIT(ATTR_DESTINATION_MEMORY));
+    need_spans(needs, BIT(KIND_MEMSET), BIT(ATTR_SOURCE_MEMORY));
+}
+
+bool work_blocks_call(const struct spans *work, size_t row, struct call_nature call)
+{
+    if (call.category != CALL_COPY)
+        return false;
+    if (work->kind == KIND_MEMSET) {
+        int64_t memory = work->attribute[ATTR_SOURCE_MEMORY][row];
+        return !call.is_async && (memory == MEMORY_PINNED || memory == MEMORY_MANAGED);
+    }
+    if (work->kind != KIND_MEMCPY)
+        return false;
+    int64_t direction = work->attribute[ATTR_DIRECTION][row];
+    if ((direction >= COPY_ARRAY_TO_ARRAY && direction <= COPY_WITHIN_DEVICE) ||
+        direction == COPY_BETWEEN_DEVICES)
+        return false;
+    return !call.is_async || direction == COPY_WITHIN_HOST || is_pageable(work, row);
 }
 
 /** False if `order` is not each thread's order in time, with outer calls first. */
@@ -104,7 +156,7 @@ GArray *thread_times(struct selection *selection)
 struct transfers {
     struct intervals time;
     int64_t gpu;
-    bool is_pageable;
+    bool is_pageable, blocks;
 };
 
 struct blocking_search {
@@ -122,7 +174,7 @@ void need_blocking_calls(struct needs *needs)
     need_selected(needs, BIT(KIND_API), SELECT_LENIENT, 0);
     need_selected(needs, GPU_KIND_BITS, SELECT_TIME, 0);
     need_launches(needs, BIT(KIND_MEMCPY) | BIT(KIND_MEMSET));
-    need_spans(needs, BIT(KIND_MEMCPY), BIT(ATTR_SOURCE_MEMORY) | BIT(ATTR_DESTINATION_MEMORY));
+    need_copy_memory(needs);
 }
 
 static void find_transfers(struct blocking_search *search, size_t kind)
@@ -134,16 +186,15 @@ static void find_transfers(struct blocking_search *search, size_t kind)
         uint32_t call = launches[row];
         if (call == NO_ROW || search->natures[calls->name[call]].category != CALL_COPY)
             continue;
-        bool is_pageable = kind == KIND_MEMCPY &&
-                           (copies->attribute[ATTR_SOURCE_MEMORY][row] == MEMORY_PAGEABLE ||
-                            copies->attribute[ATTR_DESTINATION_MEMORY][row] == MEMORY_PAGEABLE);
-        /* Only pageable memory makes an asynchronous call wait for its copy. */
-        if (search->natures[calls->name[call]].is_async && !is_pageable)
+        struct call_nature nature = search->natures[calls->name[call]];
+        bool blocks = work_blocks_call(copies, row, nature);
+        if (!blocks && nature.is_async)
             continue;
         struct transfers *transfers = keys_at(&search->transfers, KEY(call));
+        transfers->blocks |= blocks;
         intervals_add(&transfers->time, span_interval(copies, row));
         transfers->gpu = span_track(trace, copies, row)->gpu;
-        transfers->is_pageable |= is_pageable;
+        transfers->is_pageable |= is_pageable(copies, row);
     }
 }
 
@@ -215,7 +266,7 @@ const GArray *blocking_calls(struct selection *selection)
             !selected_has(search.calls, row))
             continue;
         struct transfers *transfers = keys_lookup(&search.transfers, KEY(row));
-        if (nature.is_async && !transfers)
+        if (transfers ? !transfers->blocks : nature.is_async || nature.is_memset)
             continue;
         struct blocking_call split = split_call(&search, row, transfers);
         g_array_append_val(splits, split);

@@ -12,16 +12,32 @@ enum call_category {
     CALL_CATEGORIES
 };
 
+/** What a call does to the order of things, apart from launching. */
+enum call_effect {
+    NO_EFFECT,
+    POLLS,
+    RECORDS_EVENT,
+    MAKES_STREAM_WAIT,
+    WAITS_FOR_DEVICE, /* this and the rest block the thread */
+    WAITS_FOR_STREAM,
+    WAITS_FOR_EVENT,
+};
+
 struct call_nature {
     uint8_t category; /* enum call_category; memsets count as copies */
     bool is_async, is_memset;
     bool is_known;
+    uint8_t effect; /* enum call_effect */
 };
 
 struct call_nature call_nature_of(const char *name);
 
 /** By string, for the names of the loaded calls. Kept with the trace. */
 const struct call_nature *call_natures(struct trace *trace);
+
+/** Whether the call that queued a span of a GPU kind waits for it, as CUDA documents. */
+bool work_blocks_call(const struct spans *work, size_t row, struct call_nature call);
+void need_copy_memory(struct needs *needs);
 
 /** A thread's time in the window. A call inside another counts for the outer one. */
 struct thread_time {
@@ -45,8 +61,8 @@ struct blocking_call {
 };
 
 /**
- * A struct blocking_call for each selected synchronise call, synchronous copy or memset, and
- * asynchronous copy of pageable memory. Kept with the selection.
+ * A struct blocking_call for each selected synchronise call, and each copy or memset that
+ * work_blocks_call() accepts. Kept with the selection.
  */
 const GArray *blocking_calls(struct selection *selection);
 

@@ -145,6 +145,22 @@ uint32_t nesting_innermost(struct nesting *nesting, int64_t pid, int64_t tid, st
                                            : NO_ROW;
 }
 
+uint32_t nesting_at(struct nesting *nesting, int64_t pid, int64_t tid, int64_t time, int64_t *until)
+{
+    struct thread_positions *thread = keys_lookup(&nesting->threads, KEY(pid, tid));
+    *until = INT64_MAX;
+    if (!thread)
+        return NO_ROW;
+    uint32_t after = first_after(nesting, thread, time),
+             position =
+                 after > thread->first ? first_ending_from(nesting, after - 1, time + 1) : NO_ROW;
+    if (after < thread->end)
+        *until = span_at(nesting, after).start;
+    if (position != NO_ROW)
+        *until = MIN(*until, span_at(nesting, position).end);
+    return position;
+}
+
 uint32_t nesting_next_outer(const struct nesting *nesting, const struct trace *trace,
                             uint32_t position, struct interval time)
 {

@@ -41,6 +41,10 @@ struct nesting *nesting_of(struct trace *trace, size_t kind, uint64_t styles);
 /** The position of the last-starting span of the thread that contains `time`, or NO_ROW. */
 uint32_t nesting_innermost(struct nesting *nesting, int64_t pid, int64_t tid, struct interval time);
 
+/** The same for one moment. That holds until `*until`, which may be INT64_MAX. */
+uint32_t nesting_at(struct nesting *nesting, int64_t pid, int64_t tid, int64_t time,
+                    int64_t *until);
+
 /** The next span outwards that contains `time`, even where ranges overlap without nesting. */
 uint32_t nesting_next_outer(const struct nesting *nesting, const struct trace *trace,
                             uint32_t position, struct interval time);

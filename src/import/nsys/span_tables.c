@@ -87,6 +87,7 @@ const struct attribute_column attribute_columns[ATTRIBUTES] = {
     [ATTR_RESULT] = {"returnValue"},
     [ATTR_CLASS] = {"eventClass"},
     [ATTR_CONTEXT] = {"contextId"},
+    [ATTR_EVENT] = {"eventId"},
     [ATTR_GREEN_CONTEXT] = {"greenContextId"},
     [ATTR_GRID_X] = {"gridX"},
     [ATTR_GRID_Y] = {"gridY"},

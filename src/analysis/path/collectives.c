@@ -1,0 +1,110 @@
+/* A collective waits for the last rank to arrive. */
+#include "analysis/path/builder.h"
+
+#include "analysis/gpu/collectives.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/** By name: the ends of one participant's collectives, as a GArray of int64_t. */
+static GHashTable *ends_by_name(struct trace *trace)
+{
+    GHashTable *ends = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
+    g_autoptr(GArray) found = find_collectives(trace);
+    for (size_t i = 0; i < found->len; i++) {
+        const struct collective *own = &g_array_index(found, struct collective, i);
+        char *name = (char *)trace_text(trace, own->name);
+        GArray *list = g_hash_table_lookup(ends, name);
+        if (!list)
+            g_hash_table_insert(ends, name, list = g_array_new(FALSE, FALSE, sizeof(int64_t)));
+        if (own->index == list->len)
+            g_array_append_val(list, own->time.end);
+    }
+    return ends;
+}
+
+/** The median distance between ends, by the names of which both files have equally many. */
+static bool find_offset(GHashTable *reference, GHashTable *own, int64_t *offset)
+{
+    g_autoptr(GArray) distances = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, own);
+    for (void *name, *value; g_hash_table_iter_next(&iterator, &name, &value);) {
+        const GArray *ends = value, *twins = g_hash_table_lookup(reference, name);
+        for (size_t i = 0; twins && twins->len == ends->len && i < ends->len; i++) {
+            int64_t distance = g_array_index(twins, int64_t, i) - g_array_index(ends, int64_t, i);
+            if (llabs(distance) < MAX_TIME / 2)
+                g_array_append_val(distances, distance);
+        }
+    }
+    if (distances->len)
+        *offset = select_rank((int64_t *)distances->data, distances->len, distances->len / 2);
+    return distances->len;
+}
+
+void align_by_collectives(struct graph *graph)
+{
+    if (graph->file_count == 1)
+        return;
+    g_autoptr(GHashTable) reference = ends_by_name(graph->files[0].selection->trace);
+    for (struct graph_file *file = graph->files + 1; file < graph->files + graph->file_count; file++) {
+        g_autoptr(GHashTable) own = ends_by_name(file->selection->trace);
+        file->is_unmatched = !find_offset(reference, own, &file->offset);
+        graph->gaps.unmatched_files += file->is_unmatched;
+        if (file->is_unmatched)
+            file->offset = intervals_hull(selection_window(graph->files[0].selection)).start -
+                           intervals_hull(selection_window(file->selection)).start;
+    }
+}
+
+static int compare_attendances(const void *first, const void *second, void *graph)
+{
+    const struct attendance *a = first, *b = second;
+    return (a->name == b->name ? 0 : strcmp(a->name, b->name))
+               ?: compare_integers(time_of(graph, a->departure), time_of(graph, b->departure));
+}
+
+/**
+ * Whether it belongs to the collective that `first` was the first to leave. The kernels of one end
+ * together. Clocks agree less well across files.
+ */
+static bool attends(const struct graph *graph, const struct attendance *first,
+                    const struct attendance *next)
+{
+    int64_t left = time_of(graph, first->departure), arrived = time_of(graph, next->arrival);
+    int64_t shortest = left - MAX(arrived, time_of(graph, first->arrival));
+    bool is_same_file = first->file == next->file;
+    return strcmp(first->name, next->name) == 0 &&
+           (is_same_file || !(graph->files[first->file].is_unmatched || graph->files[next->file].is_unmatched)) &&
+           arrived <= left + (is_same_file ? 0 : WAKING_NS) &&
+           (first->gpu == NO_VALUE ||
+            time_of(graph, next->departure) - left <= MAX(MAX_LATENCY_NS, shortest));
+}
+
+void join_collectives(struct graph *graph, GArray *attendances)
+{
+    g_array_sort_with_data(attendances, compare_attendances, graph);
+    const struct attendance *all = (const struct attendance *)attendances->data;
+    local(keys) participants = {3, sizeof(size_t)}; /* to 1 + the first of their latest collective */
+    size_t counts[2] = {0};                         /* of kernels' and of MPI's participants */
+    for (size_t i = 0; i < attendances->len; i++) {
+        uint32_t known = participants.count;
+        counts[all[i].gpu == NO_VALUE] +=
+            keys_add(&participants, KEY(all[i].file, all[i].pid, all[i].gpu)) == known;
+    }
+    for (size_t first = 0, end; first < attendances->len; first = end) {
+        uint32_t everyone = NO_STEP;
+        for (end = first; end < attendances->len; end++) {
+            size_t *latest = keys_at(&participants, KEY(all[end].file, all[end].pid, all[end].gpu));
+            if (end > first && (*latest == first + 1 || !attends(graph, &all[first], &all[end])))
+                break;
+            *latest = first + 1;
+            everyone = join_steps(graph, everyone, all[end].arrival, false);
+        }
+        /* Which ranks form a smaller group is a guess. */
+        for (size_t i = first; i < end && end - first > 1; i++)
+            add_wait(graph, all[i].departure, everyone, end - first < counts[all[i].gpu == NO_VALUE]);
+        graph->gaps.collectives += end - first;
+        graph->gaps.lone_collectives += end - first == 1;
+    }
+}

@@ -1,0 +1,111 @@
+/* Waits for GPU work that the capture does not state, but that timing shows. */
+#include "analysis/path/builder.h"
+
+/** The latest work, on the streams of `lane`'s process but its own, that ends by `time`. */
+static uint32_t last_work_of_process(const struct file_builder *builder, uint32_t lane,
+                                     int64_t time, uint32_t limit)
+{
+    uint32_t best = NO_STEP, other = process_of(builder, lane)->recent_stream;
+    for (int i = 0; i < MAX_SEARCHED_STREAMS && other != NO_KEY;
+         i++, other = state_of(builder, other)->stream.less_recent) {
+        uint32_t step = other == lane ? NO_STEP : last_work_by(builder, other, time, limit);
+        if (step != NO_STEP &&
+            (best == NO_STEP || time_of(builder->graph, step) > time_of(builder->graph, best)))
+            best = step;
+    }
+    return best;
+}
+
+/** The same for the streams of other processes on its GPU. */
+static uint32_t last_work_of_neighbours(const struct file_builder *builder, uint32_t lane,
+                                        int64_t time)
+{
+    const struct graph *graph = builder->graph;
+    uint32_t best = NO_STEP;
+    for (uint32_t i = 0; i < MIN(builder->processes.count, MAX_SEARCHED_STREAMS); i++) {
+        uint32_t other = ((struct process_state *)keys_value(&builder->processes, i))->recent_stream;
+        if (other == NO_KEY || i == state_of(builder, lane)->process ||
+            graph_lane(graph, other)->gpu != graph_lane(graph, lane)->gpu)
+            continue;
+        for (int turn = 0; turn < 2; turn++) {
+            uint32_t step = turn ? last_work_by(builder, other, time, NO_STEP)
+                                 : last_work_of_process(builder, other, time, NO_STEP);
+            if (step != NO_STEP && (best == NO_STEP || time_of(graph, step) > time_of(graph, best)))
+                best = step;
+        }
+    }
+    return best;
+}
+
+static bool ends_just_before(const struct graph *graph, uint32_t work, struct interval lag)
+{
+    return work != NO_STEP && time_of(graph, work) > lag.start &&
+           lag.end - time_of(graph, work) <= MAX(WAKING_NS, interval_length(lag) / 50);
+}
+
+static struct interval latency_of(const struct graph *graph, uint32_t step)
+{
+    return (struct interval){step_own_time(graph, &graph->steps[step]).start,
+                             step_work_start(graph, &graph->steps[step])};
+}
+
+/** Work waits for an event that was not traced, or for an engine or multiprocessors to be free. */
+static void explain_late_work(struct file_builder *builder, struct open_wait wait)
+{
+    struct graph *graph = builder->graph;
+    uint32_t lane = graph->steps[wait.step].lane;
+    struct interval lag = latency_of(graph, wait.step);
+    uint32_t awaited =
+        wait.is_certain ? last_work_of_process(builder, lane, lag.end, wait.limit) : NO_STEP;
+    if (awaited != NO_STEP) {
+        add_wait(graph, wait.step, awaited, true);
+        lag = latency_of(graph, wait.step);
+    }
+    if (interval_length(lag) <= USUAL_LATENCY_NS)
+        return;
+    awaited = last_work_of_process(builder, lane, lag.end, NO_STEP);
+    if (!ends_just_before(graph, awaited, lag))
+        awaited = last_work_of_neighbours(builder, lane, lag.end);
+    if (ends_just_before(graph, awaited, lag))
+        add_wait(graph, wait.step, awaited, true);
+
+    const struct step *step = &graph->steps[wait.step];
+    bool has_launch = builder->file->launches[step->sort - STEP_WORK][step->row] != NO_ROW;
+    graph->steps[wait.step].is_doubtful = interval_length(latency_of(graph, wait.step)) >
+                                          (has_launch ? MAX_LATENCY_NS : USUAL_LATENCY_NS);
+}
+
+/** Whether the work was the last that its stream had been given before step `limit`. */
+static bool drains_stream(const struct file_builder *builder, uint32_t work, uint32_t limit)
+{
+    return work == last_work_by(builder, builder->graph->steps[work].lane, INT64_MAX, limit);
+}
+
+/** A call that is not known to wait did so if it returns just after a stream has run dry. */
+static void explain_long_call(struct file_builder *builder, struct open_wait wait)
+{
+    struct graph *graph = builder->graph;
+    struct interval own = step_own_time(graph, &graph->steps[wait.step]);
+    uint32_t awaited = last_work_of_process(builder, graph->steps[wait.step].lane, own.end, wait.limit);
+    if (awaited != NO_STEP &&
+        (wait.is_certain ||
+         (ends_just_before(graph, awaited, own) && drains_stream(builder, awaited, wait.limit))))
+        add_wait(graph, wait.step, awaited, true);
+
+    /* The first calls of a program also set CUDA up. */
+    struct step *step = &graph->steps[wait.step];
+    bool may_set_up = awaited == NO_STEP && step->time < builder->first_launch;
+    step->is_doubtful = wait.is_certain && !may_set_up &&
+                        interval_length(step_own_time(graph, step)) > MAX_LATENCY_NS;
+}
+
+void infer_waits(struct file_builder *builder)
+{
+    for (size_t i = 0; i < builder->open_waits->len; i++) {
+        struct open_wait wait = g_array_index(builder->open_waits, struct open_wait, i);
+        if (builder->graph->steps[wait.step].sort == STEP_THREAD)
+            explain_long_call(builder, wait);
+        else
+            explain_late_work(builder, wait);
+    }
+}

@@ -1,0 +1,77 @@
+/* What the capture lacks for a critical path, and how that weakens it. */
+#include "reports/why/verdict.h"
+
+#include "base/units.h"
+
+#define GRAPHICS_KIND_BITS (BIT(KIND_DX12_GPU) | BIT(KIND_VULKAN_GPU) | BIT(KIND_OPENGL_GPU))
+
+static size_t count_in_files(const struct run *run, uint64_t kinds)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < run->file_count; i++)
+        count += trace_count(run->files[i].selection->trace, kinds);
+    return count;
+}
+
+static bool matters(const struct path *path, int64_t time)
+{
+    return time > intervals_length(&path->graph->window) / 10;
+}
+
+static void note_missing_cuda(struct run *run, const struct graph_gaps *gaps)
+{
+    if (!count_in_files(run, BIT(KIND_KERNEL) | BIT(KIND_GRAPH)))
+        result_note(
+            run->result,
+            "CUDA kernels were not captured, so the path cannot lead through any that ran; %s",
+            trace_advice(run->trace, (enum topic)KIND_KERNEL));
+    if (gaps->work_without_launch > gaps->work / 100)
+        result_note(run->result,
+                    "%s of %s GPU operations have no launch in the capture, so the path cannot "
+                    "tell what held them up",
+                    readable_count((int64_t)gaps->work_without_launch).text,
+                    readable_count((int64_t)gaps->work).text);
+    if (gaps->clock_error)
+        result_note(run->result,
+                    "GPU work starts up to %s before its launch, so the clocks disagree; the path "
+                    "moves it later by that much",
+                    readable_duration((double)gaps->clock_error).text);
+    if (count_in_files(run, GRAPHICS_KIND_BITS))
+        result_note(
+            run->result,
+            "the path does not follow graphics work, so waiting for it counts as code on the CPU");
+}
+
+static void note_missing_ranks(struct run *run, const struct path *path)
+{
+    const struct graph_gaps *gaps = &path->graph->gaps;
+    if (gaps->unmatched_files)
+        result_note(run->result,
+                    "%zu of the files share no collective with the first, so each is taken to "
+                    "start with it and to "
+                    "wait for no other; --per-rank gives each its own verdict",
+                    gaps->unmatched_files);
+    if (matters(path, path_time(path, CAUSE_COMMUNICATION)))
+        result_note(run->result, "%s",
+                    gaps->lone_collectives > gaps->collectives / 2
+                        ? "communication includes the wait for ranks that are not in this capture"
+                        : "the path follows collectives to the last rank to arrive, but not "
+                          "point-to-point MPI calls, "
+                          "whose time includes waiting for the peer");
+}
+
+void note_caveats(struct run *run, const struct path *path)
+{
+    const struct graph_gaps *gaps = &path->graph->gaps;
+    note_missing_cuda(run, gaps);
+    note_missing_ranks(run, path);
+    if (matters(path, gaps->migration))
+        result_note(run->result,
+                    "unified memory was being moved for %s; kernels and code that waited for it "
+                    "include that time",
+                    readable_duration((double)gaps->migration).text);
+    if (matters(path, path_time(path, CAUSE_HOST)) &&
+        !count_in_files(run, BIT(KIND_OSRT) | BIT(KIND_CPU)))
+        result_note(run->result, "OS calls and scheduling were not captured, so code on the CPU "
+                                 "may be computing or waiting");
+}
