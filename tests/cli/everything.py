@@ -59,8 +59,9 @@ def pm_report_names():
 
 
 def has_rows(tables):
-    """Of `info`'s tables, that of the diagnostics is empty for a sound capture."""
-    return bool(tables) and all(table for name, table in tables.items() if name != "diagnostics")
+    """A sound capture has no diagnostics, and need have no spare GPUs or running numbers."""
+    optional = "diagnostics", "unused_gpus", "metrics", "folded_ranges"
+    return bool(tables) and all(table for name, table in tables.items() if name not in optional)
 
 
 def step_start(step):

@@ -29,7 +29,8 @@ KNOWN = {
     "normalisation": [AT + "<unnamed>::vectorized_layer_norm_kernel<float, float>(int)",
                       "void flashinfer::norm::RMSNormKernel<8u, half>(half *)",
                       "_ZN4vllm15rms_norm_kernelIfEEvP9GemmShape"],
-    "elementwise": [MULTIPLY, "triton_poi_fused_add_3", "void vllm::rotary_embedding_kernel<half>()",
+    "elementwise": [MULTIPLY, "triton_poi_fused_add_3",
+                    "void vllm::rotary_embedding_kernel<half>()",
                     AT + f"vectorized_elementwise_kernel<(int)4, normal_kernel{LAMBDA}>(int)"],
     "reduction": [AT + "reduce_kernel<(int)512, at::native::ReduceOp<float, MeanOps<float>>>(T3)",
                   "block_all_reduce_sum(float *)"],
@@ -167,4 +168,5 @@ class Exclusive(Case):
                              Counter(filter(None, owners.values())))
             self.assertEqual(+Counter({(row["start_ns"], row["name"]): row["exclusive_ns"]
                                        for row in rows(*words, "--every", 50)}),
-                             Counter((now // 50 * 50, name) for now, name in owners.items() if name))
+                             Counter((now // 50 * 50, name)
+                                     for now, name in owners.items() if name))

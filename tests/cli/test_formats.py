@@ -83,6 +83,9 @@ class Formats(Case):
             self.assertTrue({cell.replace(",", "") for cell in cells if cell} & {
                 cell.replace(",", "").strip() for cell in plain_cells(row) if cell}, (cells, row))
         self.assertEqual(html_rows(text["hdoc"]), shown)
+        for cells, row in zip(shown, rows):
+            if "gpu_time_pct" in row and "name" in row:  # :nolimit keeps the kernel's name whole
+                cells[-1] = row["name"]
         self.assertEqual(markdown_rows(text["markdown:nolimit"]), shown)
         for form in ("column:nolimit", "table:nolimit"):
             self.assert_in_order(shown, text[form])

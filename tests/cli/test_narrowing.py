@@ -14,7 +14,8 @@ TIME, NVTX = ("--time", f"{START}/{END}"), ("--nvtx", "window")
 WHOLE = {**os.environ, "NSPAN_LOAD": "whole"}
 
 # One report for each way of following launches, ranges and neighbouring events.
-SUBSET = ("summary active:by=kind+name:exclusive gaps longest_calls cuda_gpu_trace:nvtx-name nvtx_tree "
+SUBSET = ("summary active:by=kind+name:exclusive gaps "
+          "longest_calls cuda_gpu_trace:nvtx-name nvtx_tree "
           "cuda_kern_exec_trace nvtx_gpu_proj_trace gpu_metrics:by-kernel steps").split()
 
 

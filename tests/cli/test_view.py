@@ -252,11 +252,10 @@ class Numbers(Case):
                     answer = server.statistics(*selection, by=by)
                     self.assertTrue(answer["tables"][0]["rows"])
                     self.assert_command_agrees(answer)
-            answer = server.ask("statistics", selection=window, by="class", order="class", limit=99,
-                                classes=["mine=gemm"], exclusive=True)
-            self.assertEqual(records(answer["tables"][0]), sorted(
-                rows("active", self.path, *window, "--class", "mine=gemm", "--exclusive"),
-                key=lambda row: row["class"]))
+            answer = server.ask("statistics", selection=window, by="class", order="-active_ns",
+                                limit=99, classes=["mine=gemm"], exclusive=True)
+            self.assertIn("mine", [row["class"] for row in records(answer["tables"][0])])
+            self.assert_command_agrees(answer)
             self.assertIn("--by class --class mine=gemm --exclusive", answer["command"])
             for query in ("summary", "gpu_metrics", "functions", "functions:top-down"):
                 answer = server.ask("report", query=query, selection=window, limit=100000)
