@@ -46,6 +46,23 @@ char *fold_name(const char *name)
     return folded;
 }
 
+char *fold_every_number(const char *name)
+{
+    g_autofree char *folded = fold_name(name);
+    GString *out = g_string_new(NULL);
+    bool has_inner = false;
+    for (const char *in = folded; *in;) {
+        size_t digits = in > folded && strchr(" _-#:=.([", in[-1]) ? strspn(in, "0123456789") : 0;
+        bool is_number = digits && !g_ascii_isalpha(in[digits]);
+        g_string_append_c(out, is_number ? 'N' : *in);
+        in += is_number ? digits : 1;
+        has_inner |= is_number;
+    }
+    if (has_inner && strlen(folded) < strlen(name) && !strchr(name, ','))
+        g_string_append(out, " N");
+    return g_string_free(out, FALSE);
+}
+
 const uint32_t *range_names(struct trace *trace, bool folded)
 {
     const struct spans *ranges = trace_spans(trace, KIND_NVTX);

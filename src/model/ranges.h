@@ -6,6 +6,9 @@
 /** `name` without running numbers: "aten::mm, op_id = 7" and "step 12" lose theirs. */
 char *fold_name(const char *name);
 
+/** The same, but numbers inside the name become N too: "step 10 to 20" gives "step N to N". */
+char *fold_every_number(const char *name);
+
 /** The name column of the NVTX spans, folded or not. Lasts as long as those. */
 const uint32_t *range_names(struct trace *trace, bool folded);
 

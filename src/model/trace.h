@@ -20,6 +20,7 @@ struct gpu {
     int64_t id;
     int64_t ordinal;          /* in processes that `ordinals` does not list; or NO_VALUE */
     uint32_t name, bus, uuid; /* strings */
+    int64_t multiprocessors;  /* not positive if unknown */
 };
 
 struct gpus {

@@ -119,7 +119,7 @@ static void add_steps(struct file_builder *builder)
     g_autofree bool *communicates = find_communication_kernels(builder->trace, kernels);
     local(queued_work) work = queued_work_init(builder);
     local(host_events) events = host_events_init(builder);
-    reserve_steps(builder->graph, work.count * 5 / 2 + (size_t)events.items->len * 3);
+    reserve_steps(builder->graph, work.count * 7 / 2 + (size_t)events.items->len * 3);
     for (size_t next_work = 0, next_event = 0;; next_event++) {
         bool is_over = next_event == events.items->len;
         int64_t time =

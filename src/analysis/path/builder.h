@@ -50,14 +50,15 @@ void join_collectives(struct graph *graph, GArray *attendances);
 /* One file. */
 
 struct stream_state {
-    GArray *work;        /* its uint32_t steps that end work */
-    uint32_t last_work;  /* the last of those, or the origin */
-    int64_t queued_at;   /* of the latest work, while all work is being ordered */
+    GArray *work;                 /* its uint32_t steps that end work */
+    uint32_t last_work;           /* the last of those, or the origin */
+    int64_t queued_at;            /* of the latest work, while all work is being ordered */
     uint32_t awaited, awaited_by; /* its tail when a thread last waited for it, and that thread */
-    size_t finished;     /* how many of those had ended at the last long launch */
+    size_t finished;              /* how many of those had ended at the last long launch */
     uint32_t wait_limit; /* unless 0, its next work waits for an unknown event before this step */
     uint32_t null_lane;  /* the default stream that it takes turns with; or NO_KEY */
     uint32_t less_recent, more_recent; /* in its process's list of streams; or NO_KEY */
+    int just_launched; /* how many of its latest operations started soon after their launch */
     bool is_null;
 };
 
@@ -112,10 +113,10 @@ struct file_builder {
     int64_t first_launch; /* of the program, if the window starts with it; otherwise INT64_MIN */
 
     uint32_t first_lane;
-    struct keys lanes;       /* (pid, tid, gpu, stream) to a struct lane_state */
-    uint32_t *lane_of_track; /* 1 + the lane, or 0 */
-    struct keys processes;   /* pid to a struct process_state */
-    struct keys streams;     /* (pid, context, stream) to 1 + a lane */
+    struct keys lanes;        /* (pid, tid, gpu, stream) to a struct lane_state */
+    uint32_t *lane_of_track;  /* 1 + the lane, or 0 */
+    struct keys processes;    /* pid to a struct process_state */
+    struct keys streams;      /* (pid, context, stream) to 1 + a lane */
     struct keys stream_sorts; /* (pid, stream) to an enum stream_sort */
     struct keys null_streams; /* (pid, context) to the default stream's number */
 
@@ -183,7 +184,8 @@ struct queued_work queued_work_init(struct file_builder *builder);
 void queued_work_deinit(struct queued_work *work);
 void add_work(struct file_builder *builder, struct work work, bool is_collective);
 
-/** The stream's last step, with what the default stream's order adds of the work that ends by `start`. */
+/** The stream's last step, with what the default stream's order adds of the work that ends by
+ * `start`. */
 uint32_t stream_frontier(struct file_builder *builder, uint32_t lane, int64_t start);
 
 /* waits.c */

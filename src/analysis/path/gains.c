@@ -3,7 +3,6 @@
 #include "base/parallel.h"
 
 #include <math.h>
-#include <string.h>
 
 /** Visits every step's own time within the window. Leaving the threads out is much faster. */
 static void visit_steps(const struct path *path, struct labeller *labeller, bool with_threads,
@@ -35,10 +34,12 @@ static void save_part(void *context, const struct piece *piece)
     for (size_t i = 0; i < search->count; i++) {
         const struct path_item *item = &search->items[i];
         GArray *savings = search->savings[i];
-        if (item->activity.name != piece->activity.name || item->activity.cause != piece->activity.cause ||
+        if (item->activity.name != piece->activity.name ||
+            item->activity.cause != piece->activity.cause ||
             item->phase != path_phase(search->path, piece->time.start))
             continue;
-        struct saving *last = savings->len ? &g_array_index(savings, struct saving, savings->len - 1) : NULL;
+        struct saving *last =
+            savings->len ? &g_array_index(savings, struct saving, savings->len - 1) : NULL;
         if (last && last->step == saving.step)
             last->time += saving.time;
         else
@@ -54,14 +55,42 @@ static void save_piece(void *context, const struct piece *piece)
             return path_split(search->path, piece, save_part, context);
 }
 
+static void find_savings(struct item_search *search)
+{
+    bool with_threads = false;
+    search->savings = g_new(GArray *, search->count + 1);
+    for (size_t i = 0; i < search->count; i++) {
+        struct activity activity = search->items[i].activity;
+        search->savings[i] = g_array_new(FALSE, FALSE, sizeof(struct saving));
+        with_threads |= activity.source != FROM_WORK &&
+                        (activity.source != FROM_NOTHING || activity.cause == CAUSE_HOST);
+    }
+    owned(labeller) labeller = labeller_create(search->path->graph, search->path->names,
+                                               with_threads ? NULL : &(struct intervals){0});
+    if (search->count)
+        visit_steps(search->path, labeller, with_threads, save_piece, search);
+}
+
+static void item_search_deinit(struct item_search *search)
+{
+    for (size_t i = 0; i < search->count; i++)
+        g_array_unref(search->savings[i]);
+    g_free(search->savings);
+}
+
+static void apply_savings(const GArray *savings, int64_t *changes)
+{
+    for (size_t i = 0; i < savings->len; i++)
+        changes[g_array_index(savings, struct saving, i).step] -=
+            g_array_index(savings, struct saving, i).time;
+}
+
 static bool replay_item(void *context, unsigned worker G_GNUC_UNUSED, size_t index,
                         GError **error G_GNUC_UNUSED)
 {
     const struct item_search *search = context;
-    g_autoptr(GArray) savings = search->savings[index];
     g_autofree int64_t *changes = graph_changes(search->path->graph);
-    for (size_t i = 0; i < savings->len; i++)
-        changes[g_array_index(savings, struct saving, i).step] -= g_array_index(savings, struct saving, i).time;
+    apply_savings(search->savings[index], changes);
     search->gains[index] = graph_replay(search->path->graph, changes);
     return true;
 }
@@ -69,18 +98,19 @@ static bool replay_item(void *context, unsigned worker G_GNUC_UNUSED, size_t ind
 void item_gains(const struct path *path, const struct path_item *items, size_t count,
                 int64_t *gains)
 {
-    g_autofree GArray **savings = g_new(GArray *, count + 1);
-    struct item_search search = {path, items, count, savings, gains};
-    bool with_threads = false;
-    for (size_t i = 0; i < count; i++) {
-        savings[i] = g_array_new(FALSE, FALSE, sizeof(struct saving));
-        with_threads |= items[i].activity.source != FROM_WORK &&
-                        (items[i].activity.source != FROM_NOTHING || items[i].activity.cause != CAUSE_LAUNCHES);
-    }
-    owned(labeller) labeller = labeller_create(path->graph, path->names, with_threads ? NULL : &(struct intervals){0});
-    if (count)
-        visit_steps(path, labeller, with_threads, save_piece, &search);
+    local(item_search) search = {path, items, count};
+    search.gains = gains;
+    find_savings(&search);
     parallel_for(count, replay_item, &search, NULL);
+}
+
+void remove_items(const struct path *path, const struct path_item *items, size_t count,
+                  int64_t *changes)
+{
+    local(item_search) search = {path, items, count};
+    find_savings(&search);
+    for (size_t i = 0; i < count; i++)
+        apply_savings(search.savings[i], changes);
 }
 
 struct experiment {
@@ -107,12 +137,14 @@ static void experiment_deinit(struct experiment *experiment)
 
 static double factor_of_name(struct experiment *experiment, struct activity activity)
 {
-    uint32_t known = experiment->factors.count, number = keys_add(&experiment->factors, KEY(activity.name));
+    uint32_t known = experiment->factors.count,
+             number = keys_add(&experiment->factors, KEY(activity.name));
     double *factor = keys_value(&experiment->factors, number);
     if (number < known)
         return *factor;
     *factor = 1;
-    for (struct what_if *change = experiment->changes; change < experiment->changes + experiment->count; change++) {
+    for (struct what_if *change = experiment->changes;
+         change < experiment->changes + experiment->count; change++) {
         if (g_regex_match(change->pattern, path_name(experiment->path, activity), 0, NULL)) {
             *factor *= change->factor;
             change->has_matched = true;
@@ -125,9 +157,12 @@ static double factor_of_name(struct experiment *experiment, struct activity acti
 static int64_t growth_of(struct experiment *experiment, const struct piece *piece)
 {
     enum name_source source = piece->activity.source;
-    double factor = source == FROM_NOTHING || source == FROM_RANGES ? 1 : factor_of_name(experiment, piece->activity);
+    double factor = source == FROM_NOTHING || source == FROM_RANGES
+                        ? 1
+                        : factor_of_name(experiment, piece->activity);
     for (size_t i = 0; source == FROM_RANGES && i < experiment->count; i++) {
-        if (piece_is_in_range(experiment->labeller, piece, experiment->changes[i].pattern, &experiment->ranges[i])) {
+        if (piece_is_in_range(experiment->labeller, piece, experiment->changes[i].pattern,
+                              &experiment->ranges[i])) {
             factor *= experiment->changes[i].factor;
             experiment->changes[i].has_matched = true;
         }
@@ -149,9 +184,11 @@ static void total_piece(void *context, const struct piece *piece)
 {
     struct experiment *experiment = context;
     struct activity activity = piece->activity;
-    int64_t *total = keys_at(&experiment->totals, KEY(activity.cause, activity.source, activity.name));
-    *total = add_saturating(*total, intervals_covered(&experiment->path->graph->window, piece->time) +
-                                        growth_of(experiment, piece));
+    int64_t *total =
+        keys_at(&experiment->totals, KEY(activity.cause, activity.source, activity.name));
+    *total =
+        add_saturating(*total, intervals_covered(&experiment->path->graph->window, piece->time) +
+                                   growth_of(experiment, piece));
 }
 
 static void total_new_path(struct experiment *experiment, struct prediction *prediction)
@@ -159,11 +196,13 @@ static void total_new_path(struct experiment *experiment, struct prediction *pre
     const struct graph *graph = experiment->path->graph;
     const int64_t *times = experiment->times;
     for (const struct step *step = &graph->steps[graph->end]; step->sort != STEP_ORIGIN;
-         step = &graph->steps[times[step->other] > times[step->before] ? step->other : step->before])
+         step =
+             &graph->steps[times[step->other] > times[step->before] ? step->other : step->before])
         label_step(experiment->labeller, step, step_own_time(graph, step), total_piece, experiment);
     int64_t longest = -1;
     for (uint32_t i = 0; i < experiment->totals.count; i++) {
-        const int64_t *key = keys_key(&experiment->totals, i), time = *(int64_t *)keys_value(&experiment->totals, i);
+        const int64_t *key = keys_key(&experiment->totals, i),
+                      time = *(int64_t *)keys_value(&experiment->totals, i);
         prediction->time[key[0]] = add_saturating(prediction->time[key[0]], time);
         if (time > longest)
             prediction->leader = (struct activity){key[0], key[1], key[2]};
@@ -173,9 +212,14 @@ static void total_new_path(struct experiment *experiment, struct prediction *pre
 
 struct prediction predict(const struct path *path, struct what_if *changes, size_t count)
 {
-    local(experiment) experiment = {path, labeller_create(path->graph, path->names, NULL), changes, count,
-                                    {1, sizeof(double)}, g_new(struct keys, count + 1),
-                                    graph_changes(path->graph), {3, sizeof(int64_t)}};
+    local(experiment) experiment = {path,
+                                    labeller_create(path->graph, path->names, NULL),
+                                    changes,
+                                    count,
+                                    {1, sizeof(double)},
+                                    g_new(struct keys, count + 1),
+                                    graph_changes(path->graph),
+                                    {3, sizeof(int64_t)}};
     for (size_t i = 0; i < count; i++)
         experiment.ranges[i] = (struct keys){2, sizeof(int)};
     visit_steps(path, experiment.labeller, true, change_piece, &experiment);

@@ -7,6 +7,10 @@
 void item_gains(const struct path *path, const struct path_item *items, size_t count,
                 int64_t *gains);
 
+/** Takes the time of those items off `changes`, which is for graph_replay(). */
+void remove_items(const struct path *path, const struct path_item *items, size_t count,
+                  int64_t *changes);
+
 /** One --what-if. */
 struct what_if {
     GRegex *pattern;
@@ -15,8 +19,8 @@ struct what_if {
 };
 
 struct prediction {
-    int64_t gain; /* negative for a loss */
-    int64_t time[CAUSES]; /* of the new critical path, within the window */
+    int64_t gain;           /* negative for a loss */
+    int64_t time[CAUSES];   /* of the new critical path, within the window */
     struct activity leader; /* its longest activity */
 };
 

@@ -25,8 +25,9 @@ struct step {
     uint32_t row;    /* the work, or the CUDA call that ends here; or NO_ROW */
     uint32_t lane : 24;
     uint32_t sort : 3;
-    uint32_t is_inferred : 1; /* `other` was guessed from timing */
-    uint32_t is_doubtful : 1; /* it waited for something that the capture does not show */
+    uint32_t is_inferred : 1;  /* `other` was guessed from timing */
+    uint32_t is_confirmed : 1; /* but the OS saw it wait, so only its own time is in doubt */
+    uint32_t is_doubtful : 1;  /* it waited for something that the capture does not show */
     uint32_t is_launch : 1;
 };
 
@@ -62,7 +63,7 @@ struct graph {
     struct graph_file *files; /* step i is the origin of file i */
     struct intervals window;  /* indexed */
     GArray *lanes;            /* of struct lane */
-    struct step *steps;       /* those of one lane are in time order */
+    struct step *steps;
     size_t count, capacity;
     uint32_t *order; /* every step comes after the two that it waits for */
     uint32_t end;    /* the step that ends the window */

@@ -65,7 +65,8 @@ static struct thread_evidence thread_evidence_init(const struct file_builder *bu
     intervals_finish(&near);
     struct thread_evidence evidence = {nesting_create(trace, KIND_API, ANY_STYLE, &near),
                                        nesting_create(trace, KIND_OSRT, ANY_STYLE, &near),
-                                       nesting_create(trace, KIND_CPU, ANY_STYLE, &near), {3}};
+                                       nesting_create(trace, KIND_CPU, ANY_STYLE, &near),
+                                       {3}};
     for (const size_t *kind = (const size_t[]){KIND_OSRT, KIND_CPU, KIND_NVTX, 0}; *kind; kind++) {
         const GArray *tracks = trace_kind(trace, *kind)->tracks;
         for (size_t i = 0; i < tracks->len; i++) {
@@ -84,33 +85,42 @@ static bool has_spans(const struct thread_evidence *evidence, size_t kind, int64
 
 static bool waits_for_a_thread(const char *call)
 {
-    static const char *const words[] = {"cond", "futex", "sem_", "mutex", "join", "barrier", "lock"};
+    static const char *const words[] = {"cond", "futex",   "sem_", "mutex",
+                                        "join", "barrier", "lock"};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
         if (strstr(call, words[i]) && !strstr(call, "clock"))
             return true;
     return false;
 }
 
+enum evidence { WAS_BUSY, MAY_HAVE_WAITED, WAITED };
+
 /** By what the thread was doing at the other's last step. */
-static bool was_waiting(const struct file_builder *builder, const struct thread_evidence *evidence,
-                        const struct resumption *resumption)
+static enum evidence judge(const struct file_builder *builder,
+                           const struct thread_evidence *evidence,
+                           const struct resumption *resumption)
 {
     const struct graph *graph = builder->graph;
     const struct lane *lane = graph_lane(graph, graph->steps[resumption->step].lane);
     int64_t time = time_of(graph, resumption->source) - lane->shift;
     struct interval moment = {time, time};
     if (nesting_innermost(evidence->calls, lane->pid, lane->tid, moment) != NO_ROW)
-        return false;
+        return WAS_BUSY;
     uint32_t asleep = nesting_innermost(evidence->os_calls, lane->pid, lane->tid, moment);
-    if (asleep != NO_ROW)
-        return waits_for_a_thread(trace_text(
-            builder->trace, evidence->os_calls->spans->name[evidence->os_calls->row[asleep]]));
+    if (asleep != NO_ROW) {
+        uint32_t call = evidence->os_calls->spans->name[evidence->os_calls->row[asleep]];
+        return !waits_for_a_thread(trace_text(builder->trace, call)) ? WAS_BUSY
+               : resumption->took_turn                               ? WAITED
+                                                                     : MAY_HAVE_WAITED;
+    }
     if (nesting_innermost(evidence->on_core, lane->pid, lane->tid, moment) != NO_ROW)
-        return false;
-    if (resumption->is_first && lane->tid != lane->pid)
-        return true;
-    return resumption->took_turn && (has_spans(evidence, KIND_CPU, lane->pid, lane->tid) ||
-                                     !has_spans(evidence, KIND_OSRT, lane->pid, NO_VALUE));
+        return WAS_BUSY;
+    if (resumption->took_turn && has_spans(evidence, KIND_CPU, lane->pid, lane->tid))
+        return WAITED;
+    bool is_new = resumption->is_first && lane->tid != lane->pid;
+    return is_new || (resumption->took_turn && !has_spans(evidence, KIND_OSRT, lane->pid, NO_VALUE))
+               ? MAY_HAVE_WAITED
+               : WAS_BUSY;
 }
 
 static void lend_ranges(const struct graph *graph, const struct thread_evidence *evidence,
@@ -135,10 +145,14 @@ void infer_handovers(struct file_builder *builder)
         const struct resumption *own = &g_array_index(builder->resumptions, struct resumption, i);
         struct step waiter = graph->steps[own->step], source = graph->steps[own->source];
         /* A thread that never launches only looks on, or prepares memory. */
-        bool matters = own->is_first || state_of(builder, source.lane)->thread.last_stream != NO_KEY;
-        if (!matters || source.time > waiter.time || source.time <= time_of(graph, waiter.before) ||
-            !was_waiting(builder, &evidence, own))
+        bool matters =
+            own->is_first || state_of(builder, source.lane)->thread.last_stream != NO_KEY;
+        if (!matters || source.time > waiter.time || source.time <= time_of(graph, waiter.before))
             continue;
+        enum evidence verdict = judge(builder, &evidence, own);
+        if (verdict == WAS_BUSY)
+            continue;
+        graph->steps[own->step].is_confirmed = verdict == WAITED && waiter.other == waiter.before;
         add_wait(graph, own->step, own->source, true);
         lend_ranges(graph, &evidence, source.lane, waiter.lane);
         lend_ranges(graph, &evidence, waiter.lane, source.lane);

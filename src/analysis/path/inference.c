@@ -23,7 +23,8 @@ static uint32_t last_work_of_neighbours(const struct file_builder *builder, uint
     const struct graph *graph = builder->graph;
     uint32_t best = NO_STEP;
     for (uint32_t i = 0; i < MIN(builder->processes.count, MAX_SEARCHED_STREAMS); i++) {
-        uint32_t other = ((struct process_state *)keys_value(&builder->processes, i))->recent_stream;
+        uint32_t other =
+            ((struct process_state *)keys_value(&builder->processes, i))->recent_stream;
         if (other == NO_KEY || i == state_of(builder, lane)->process ||
             graph_lane(graph, other)->gpu != graph_lane(graph, lane)->gpu)
             continue;
@@ -81,15 +82,19 @@ static bool drains_stream(const struct file_builder *builder, uint32_t work, uin
     return work == last_work_by(builder, builder->graph->steps[work].lane, INT64_MAX, limit);
 }
 
-/** A call that is not known to wait did so if it returns just after a stream has run dry. */
+/** A call that is not known to wait did so if it returns just after a stream has run dry. A
+ * launch waits only for room in the queue. */
 static void explain_long_call(struct file_builder *builder, struct open_wait wait)
 {
     struct graph *graph = builder->graph;
     struct interval own = step_own_time(graph, &graph->steps[wait.step]);
-    uint32_t awaited = last_work_of_process(builder, graph->steps[wait.step].lane, own.end, wait.limit);
+    uint32_t awaited =
+        last_work_of_process(builder, graph->steps[wait.step].lane, own.end, wait.limit);
+    bool launches =
+        builder->natures[builder->calls->name[graph->steps[wait.step].row]].category == CALL_LAUNCH;
     if (awaited != NO_STEP &&
-        (wait.is_certain ||
-         (ends_just_before(graph, awaited, own) && drains_stream(builder, awaited, wait.limit))))
+        (wait.is_certain || (ends_just_before(graph, awaited, own) &&
+                             (launches || drains_stream(builder, awaited, wait.limit)))))
         add_wait(graph, wait.step, awaited, true);
 
     /* The first calls of a program also set CUDA up. */

@@ -47,10 +47,28 @@ struct labeller {
     struct activity latency, outside, late_work, unlaunched, unseen_work, no_work;
 };
 
-bool is_profiler_work(const char *name)
+/** False for the program's own costs that the profiler reports along with its own. */
+static bool is_profiler_work(const char *name)
 {
     return !g_regex_match_simple("Command Buffer Full|Module Loading|Function Loading|Compil", name,
                                  G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+struct intervals profiler_time(struct trace *trace)
+{
+    const struct spans *overhead = trace_spans(trace, KIND_OVERHEAD);
+    struct intervals time = {0};
+    local(keys) names = {1, sizeof(bool)};
+    for (size_t row = 0; row < overhead->count; row++) {
+        uint32_t known = names.count;
+        bool *is_profiler = keys_at(&names, KEY(overhead->name[row]));
+        if (names.count > known)
+            *is_profiler = is_profiler_work(trace_text(trace, overhead->name[row]));
+        if (*is_profiler)
+            intervals_add(&time, span_interval(overhead, row));
+    }
+    intervals_finish(&time);
+    return time;
 }
 
 void need_labels(struct needs *needs)
@@ -175,7 +193,7 @@ static void name_path(struct labeller *labeller, struct file_labels *file, uint3
                                   ? (struct range_path){0}
                                   : file->paths[ranges->outer[position]];
     if (!file->folded[name]) {
-        g_autofree char *folded = fold_name(trace_text(file->trace, name));
+        g_autofree char *folded = fold_every_number(trace_text(file->trace, name));
         file->folded[name] = strings_add(labeller->names, folded);
     }
     const char *prefix = domain ? trace_text(file->trace, domain) : "";

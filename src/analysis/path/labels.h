@@ -64,5 +64,5 @@ static inline bool is_long_launch(int64_t time)
 /** Stands between the ranges of a name from FROM_RANGES. */
 #define BETWEEN_RANGES "/"
 
-/** False for the program's own costs that the profiler reports along with its own. */
-bool is_profiler_work(const char *overhead_name);
+/** When the profiler did its own work, on any thread. */
+struct intervals profiler_time(struct trace *trace);

@@ -18,8 +18,10 @@ static void walk_back(struct path *path)
         bool takes_other = other > before;
         /* A guess matters back to the step that is known to come before, unless it only leads
          * back from an earlier guess. */
-        if (takes_other && step->is_inferred &&
-            !(other <= guessed_until && guessed_until <= step->time)) {
+        if (takes_other && step->is_confirmed) {
+            intervals_add(&path->inferred, (struct interval){other, step->time});
+        } else if (takes_other && step->is_inferred &&
+                   !(other <= guessed_until && guessed_until <= step->time)) {
             intervals_add(&path->inferred, (struct interval){before, other});
             guessed_until = before;
         }

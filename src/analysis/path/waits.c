@@ -11,7 +11,8 @@ void index_synchronisation(struct file_builder *builder)
     for (uint32_t row = 0; row < syncs->count; row++)
         if (syncs->start[row] < hull.end && syncs->end[row] > hull.start)
             *(uint32_t *)keys_at(&builder->syncs, KEY(span_track(builder->trace, syncs, row)->pid,
-                                                      syncs->attribute[ATTR_CORRELATION][row])) = row;
+                                                      syncs->attribute[ATTR_CORRELATION][row])) =
+                row;
     for (uint32_t row = 0; row < events->count; row++)
         *(uint32_t *)keys_at(&builder->records, KEY(events->field[EVENT_PID][row],
                                                     events->field[EVENT_CORRELATION][row])) = row;
@@ -28,7 +29,8 @@ struct current_call {
 static const uint32_t *row_about(const struct file_builder *builder, const struct keys *index,
                                  const struct current_call *call)
 {
-    return keys_lookup(index, KEY(call->pid, builder->calls->attribute[ATTR_CORRELATION][call->row]));
+    return keys_lookup(index,
+                       KEY(call->pid, builder->calls->attribute[ATTR_CORRELATION][call->row]));
 }
 
 static void find_sync(const struct file_builder *builder, struct current_call *call)
@@ -64,11 +66,13 @@ static void make_stream_wait(struct file_builder *builder, const struct current_
     struct lane_state *state = state_of(builder, lane);
     if (call->event == NO_STEP)
         state->stream.wait_limit = builder->graph->count;
-    state->tail = join_steps(builder->graph, stream_frontier(builder, lane, INT64_MAX), call->event, false);
+    state->tail =
+        join_steps(builder->graph, stream_frontier(builder, lane, INT64_MAX), call->event, false);
     use_stream(builder, lane);
 }
 
-/** Makes a call's last step wait for `awaited`. False if that was not over when the call returned. */
+/** Makes a call's last step wait for `awaited`. False if that was not over when the call returned.
+ */
 static bool await(struct file_builder *builder, uint32_t step, uint32_t awaited, bool is_inferred)
 {
     struct graph *graph = builder->graph;
@@ -81,7 +85,8 @@ static bool await(struct file_builder *builder, uint32_t step, uint32_t awaited,
 
 static bool await_stream(struct file_builder *builder, uint32_t step, uint32_t lane)
 {
-    return await(builder, step, stream_frontier(builder, lane, time_of(builder->graph, step)), false) &&
+    return await(builder, step, stream_frontier(builder, lane, time_of(builder->graph, step)),
+                 false) &&
            !state_of(builder, lane)->stream.wait_limit;
 }
 
@@ -92,7 +97,8 @@ static bool await_device(struct file_builder *builder, const struct current_call
     struct graph *graph = builder->graph;
     struct thread_state *thread = &state_of(builder, call->lane)->thread;
     int64_t context = call->sync ? call->sync->context : NO_VALUE,
-            gpu = thread->last_stream == NO_KEY ? NO_VALUE : graph_lane(graph, thread->last_stream)->gpu;
+            gpu = thread->last_stream == NO_KEY ? NO_VALUE
+                                                : graph_lane(graph, thread->last_stream)->gpu;
     bool is_whole = call->sync || gpu != NO_VALUE;
     uint32_t lane = process_of(builder, call->lane)->recent_stream;
     for (int i = 0; i < MAX_SEARCHED_STREAMS && lane != NO_KEY;
@@ -120,7 +126,8 @@ static bool await_known(struct file_builder *builder, const struct current_call 
         return await_device(builder, call, step);
     if (effect == WAITS_FOR_EVENT)
         return await(builder, step, call->event, false);
-    return call->sync && await_stream(builder, step, lane_of_stream(builder, call->pid, call->sync->context,
+    return call->sync && await_stream(builder, step,
+                                      lane_of_stream(builder, call->pid, call->sync->context,
                                                      call->sync->stream));
 }
 
@@ -152,6 +159,8 @@ static void add_waiting_call(struct file_builder *builder, const struct current_
     struct interval time = span_interval(builder->calls, call->row);
     const struct thread_state *thread = &state_of(builder, call->lane)->thread;
     bool has_launched = thread->call == call->row, synchronises = nature.effect >= WAITS_FOR_DEVICE;
+    bool lacks_copy =
+        !has_launched && nature.category == CALL_COPY && !nature.is_async && !nature.is_memset;
     uint32_t copy = has_launched ? thread->copy : NO_STEP;
     if (has_launched ? graph->steps[thread->call_step].row == call->row ||
                            (copy == NO_STEP && interval_length(time) < LONG_CALL_NS)
@@ -164,14 +173,16 @@ static void add_waiting_call(struct file_builder *builder, const struct current_
     add_wait(graph, step, copy, false);
     bool is_open = synchronises && !await_known(builder, call, step, nature.effect);
     if (is_open || interval_length(step_own_time(graph, &graph->steps[step])) > LONG_CALL_NS)
-        g_array_append_vals(builder->open_waits, &(struct open_wait){step, step, synchronises}, 1);
+        g_array_append_vals(builder->open_waits,
+                            &(struct open_wait){step, step, synchronises || lacks_copy}, 1);
 }
 
 void add_call(struct file_builder *builder, uint32_t row)
 {
     struct call_nature nature = builder->natures[builder->calls->name[row]];
     struct current_call call = {row, lane_of_span(builder, builder->calls, row),
-                                span_track(builder->trace, builder->calls, row)->pid, NULL, NO_STEP};
+                                span_track(builder->trace, builder->calls, row)->pid, NULL,
+                                NO_STEP};
     if (nature.effect >= MAKES_STREAM_WAIT)
         find_sync(builder, &call);
     if (nature.effect == RECORDS_EVENT)

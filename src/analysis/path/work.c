@@ -154,6 +154,27 @@ uint32_t stream_frontier(struct file_builder *builder, uint32_t lane, int64_t st
     return before;
 }
 
+/**
+ * A launch takes a few microseconds to reach the GPU, so earlier work may end after it and still
+ * not be what the work waits for. That is so when work keeps starting soon after its launch: no
+ * queue builds up.
+ */
+static uint32_t add_travel(struct file_builder *builder, uint32_t lane, uint32_t launch,
+                           uint32_t before, int64_t start)
+{
+    enum { STEADY_RUN = 8, BACK_TO_BACK_NS = 1000 };
+    struct graph *graph = builder->graph;
+    int *run = &state_of(builder, lane)->stream.just_launched;
+    bool is_fresh = launch != NO_STEP && launch != builder->origin &&
+                    start > time_of(graph, before) &&
+                    start - time_of(graph, launch) <= USUAL_LATENCY_NS;
+    *run = is_fresh ? MIN(*run + 1, STEADY_RUN) : 0;
+    if (*run < STEADY_RUN || time_of(graph, launch) > time_of(graph, before))
+        return launch;
+    int64_t arrival = MAX(start - BACK_TO_BACK_NS, time_of(graph, before) + 1);
+    return add_step(graph, (struct step){arrival, launch, launch, NO_ROW, lane, STEP_WORK});
+}
+
 /** A copy from pageable memory lets its call return once it is staged, which may be early. */
 static void hold_call(struct file_builder *builder, uint32_t call, uint32_t step, int64_t start)
 {
@@ -188,6 +209,7 @@ void add_work(struct file_builder *builder, struct work work, bool is_collective
         stream->wait_limit = graph->count;
     }
     uint32_t before = stream_frontier(builder, lane, start);
+    launch = blocks ? launch : add_travel(builder, lane, launch, before, start);
     int64_t end = MAX(lane_time(builder, lane, spans->end[work.row]), time_of(graph, before));
     struct step step = {is_collective ? MAX(start, time_of(graph, before)) : end,
                         before,

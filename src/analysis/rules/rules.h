@@ -12,6 +12,8 @@ struct rule {
     void (*search)(struct search *search);
     char *(*evidence)(const struct finding *finding, const char *name);
     const char *advice;
+    bool adds_names;      /* to the pool, so it cannot run beside other rules */
+    bool is_not_replayed; /* the path does not follow its API, so its whole duration is at stake */
 };
 
 /** Ends with a rule whose name is NULL. */

@@ -1,16 +1,17 @@
 /* The searches behind the rules. */
 #pragma once
 
+#include "analysis/path/fix.h"
 #include "select/selected.h"
 
-/** One occurrence, or the sum of all those about one subject. */
+/** One occurrence, or the sum of all those of one name. */
 struct finding {
-    int64_t gpu, pid;     /* with the name, the subject; either may be NO_VALUE */
+    int64_t gpu, pid;     /* either may be NO_VALUE, as in a sum over several */
     uint32_t name;        /* a string, or 0 */
     struct interval time; /* in a sum, of the worst occurrence */
-    int64_t at_stake;
+    int64_t duration;     /* as measured */
     int64_t count;
-    int64_t detail; /* a further duration, which the rule's evidence explains */
+    int64_t detail; /* a further number, which the rule's evidence explains */
 };
 
 struct rule_limits {
@@ -20,19 +21,55 @@ struct rule_limits {
     int64_t tiny;      /* tiny_kernels: kernels shorter than this */
 };
 
+/** A search runs once to list its findings, and again for each that is worth a replay. */
 struct search {
     struct selection *selection;
+    const struct path *path;
     struct rule_limits limits;
-    void (*found)(struct search *search, const struct finding *finding);
+
+    bool sums;         /* findings of one name are one */
+    struct keys names; /* if so, their numbers */
+    uint32_t count;    /* if not, the next number */
+    GArray *findings;  /* by number, of struct weighed_finding */
+
+    struct fix *fix; /* NULL in the first run */
+    uint32_t wanted; /* the number that it is for */
 };
 
+struct weighed_finding {
+    struct finding finding;
+    int64_t worst;     /* the longest duration in a sum */
+    int64_t most_gain; /* what its fix removes from the path */
+};
+
+/** Returns a number for the functions below, which say what fixing it would remove. */
+uint32_t search_found(struct search *search, const struct finding *finding);
+
+void remove_thread_time(struct search *search, uint32_t finding, int64_t pid, int64_t tid,
+                        struct interval time);
+void remove_call(struct search *search, uint32_t finding, uint32_t row);
+void remove_idle_time(struct search *search, uint32_t finding, int64_t gpu, struct interval time);
+void remove_work(struct search *search, uint32_t finding, struct work work, int64_t time);
+void remove_item(struct search *search, uint32_t finding, const struct path_item *item);
+
+/* host.c */
 void search_pageable_async_copies(struct search *search);
 void search_synchronous_copies(struct search *search);
 void search_synchronous_memsets(struct search *search);
 void search_synchronisations(struct search *search);
 void search_dx12_memory(struct search *search);
+void search_host_ranges(struct search *search);
+void search_start_up(struct search *search);
+void search_repeated_allocation(struct search *search);
+
+/* idle.c */
 void search_gaps(struct search *search);
 void search_low_utilisation(struct search *search);
 void search_launch_bound(struct search *search);
+void search_idle_during_mpi(struct search *search);
+
+/* work.c */
 void search_tiny_kernels(struct search *search);
+void search_small_grids(struct search *search);
+void search_exposed_copies(struct search *search);
 void search_exposed_communication(struct search *search);

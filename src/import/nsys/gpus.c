@@ -44,7 +44,10 @@ bool import_gpus(struct importer *importer, GError **error)
         int64_t *const *field = rows.field;
         struct gpu gpu = {field[ID][row] == NO_VALUE ? (int64_t)row : field[ID][row],
                           has_ids && owns_ordinal(&rows, row) ? field[ORDINAL][row] : NO_VALUE,
-                          field[NAME][row], field[BUS][row], field[UUID][row]};
+                          field[NAME][row],
+                          field[BUS][row],
+                          field[UUID][row],
+                          field[MULTIPROCESSORS][row]};
         build_gpu(importer->trace, gpu);
     }
 

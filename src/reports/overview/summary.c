@@ -6,6 +6,7 @@
 #include "reports/gpu/gaps.h"
 #include "reports/overview/analyze.h"
 #include "reports/pm/launches.h"
+#include "reports/why/verdict.h"
 
 static void add_overview(struct run *run)
 {
@@ -36,6 +37,27 @@ static void add_overview(struct run *run)
                           selector_limits_spans(run->selection->selector)
                               ? " Spans that the flags leave out count as idle or outside."
                               : "");
+}
+
+static void summarise_path(struct run *run)
+{
+    enum { SHOWN_RANKS = 2 };
+    const struct selector *selector = run->selection->selector;
+    struct table *table = summary_add_table(run, SUMMARY_VERDICT, 0);
+    if (!trace_count(run->trace, LAUNCH_KIND_BITS) || !selection_window(run->selection)->count)
+        return;
+    add_verdict(run, table, path_of(run->selection));
+    table->columns[table_column(table, "next")].flags |= MACHINES_ONLY;
+    if (table->has_rank) {
+        table->spec.title = "Verdicts";
+        table->spec.caption =
+            "Each is of one file alone. `nspan why` follows the path across all ranks.";
+        summary_show(run, table, SHOWN_RANKS, SHOWN_RANKS);
+    }
+    if (selector->name || selector->kinds->len || selector_launchers(selector)->len)
+        result_note(
+            run->result,
+            "the verdict is about all work in the window, whatever its name, kind or launch");
 }
 
 static void add_longest_gaps(struct run *run)
@@ -77,6 +99,8 @@ static void add_next(struct run *run, bool should_fold)
     struct table *table = summary_add_table(run, SUMMARY_NEXT, 0);
     run->result->per_rank = per_rank;
     bool has_gpu = trace_count(run->trace, GPU_KIND_BITS);
+    if (has_gpu)
+        suggest(run, table, "gains", "why", "");
     suggest(run, table, "the timeline", "view", "");
     if (has_gpu)
         suggest(run, table, "advice", "analyze", "");
@@ -118,6 +142,7 @@ static bool run_summary(struct run *run, GError **error)
     if (run->trace->profile)
         return summarise_profile(run, error);
     add_overview(run);
+    summarise_path(run);
     summarise_gpus(run);
     int64_t unexplained = summarise_threads(run);
     summarise_blocking(run);

@@ -10,6 +10,7 @@ enum { TOP_ROWS = 3 };
 
 enum summary_table {
     SUMMARY_OVERVIEW,
+    SUMMARY_VERDICT,
     SUMMARY_GPUS,
     SUMMARY_UNUSED_GPUS,
     SUMMARY_METRICS,

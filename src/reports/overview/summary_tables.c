@@ -3,6 +3,7 @@
 
 #include "reports/gpu/gaps.h"
 #include "reports/overview/analyze.h"
+#include "reports/why/verdict.h"
 
 #define PART(name)                                                             \
     {name "_ns", COLUMN_DURATION, NULL, FOLD_SUM, .flags = MACHINES_ONLY},     \
@@ -44,6 +45,7 @@ const struct table_spec summary_tables[] = {
                                                   {"file", COLUMN_TEXT},
                                                   {0}},
                           TABLE_WHOLE},
+    [SUMMARY_VERDICT] = VERDICT_TABLE,
     [SUMMARY_GPUS] = {"gpus", "GPUs",
                       "Each row adds up to 100% of the window. Memsets count as copies.",
                       (const struct column[]){

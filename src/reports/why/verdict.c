@@ -68,7 +68,7 @@ const char *cause_phrase(enum cause cause)
 char *spoken_name(const char *name, enum name_source source)
 {
     enum { MOST_COLUMNS = 48 };
-    if (source == FROM_RANGES && display_width(name) > MOST_COLUMNS / 2 &&
+    if (source == FROM_RANGES && display_width(name) > MOST_COLUMNS / 3 &&
         strstr(name, BETWEEN_RANGES))
         name = g_strrstr(name, BETWEEN_RANGES) + 1;
     g_autofree char *brief = source == FROM_WORK ? short_kernel_name(name) : g_strdup(name);
@@ -149,6 +149,16 @@ static struct leader leader_init(const struct part *part, enum cause cause)
             best = (struct leader){name, own->source, own->time};
     }
     best.name = g_strdup(best.name);
+    /* A framework's range that fills the user's says no more than that. */
+    for (char *cut; best.source == FROM_RANGES && (cut = g_strrstr(best.name, BETWEEN_RANGES)) &&
+                    strpbrk(cut, ":#(<");) {
+        g_autofree char *name = g_strndup(best.name, cut - best.name);
+        const struct leader *outer = g_hash_table_lookup(totals, name);
+        if (outer->time - best.time > best.time / 10)
+            break;
+        *cut = '\0';
+        best.time = outer->time;
+    }
     return best;
 }
 
@@ -189,7 +199,7 @@ static void append_causes(GString *text, const struct part *part)
         enum cause cause = leading_cause(left);
         if (place && percent_of(left[cause], part->length) < SECOND_CAUSE_PCT)
             break;
-        g_string_append(text, place ? ", then " : "");
+        g_string_append(text, place ? ", then for " : "");
         append_cause(text, part, cause);
         left[cause] = 0;
     }
@@ -290,13 +300,14 @@ void add_verdict(struct run *run, struct table *table, const struct path *path)
     bool has_phases =
         steady.length && percent_of(whole.length - steady.length, whole.length) >= PHASE_PCT;
     g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "The %s go to ", readable_duration((double)whole.length).text);
+    g_string_printf(text, "In these %s the program waited most for ",
+                    readable_duration((double)whole.length).text);
     append_causes(text, &whole);
     g_string_append_c(text, '.');
     if (has_phases) {
         append_phase(text, path, START_UP, whole.length);
         append_phase(text, path, SHUT_DOWN, whole.length);
-        g_string_append_printf(text, " The steady part's %s go to ",
+        g_string_append_printf(text, " In the steady %s it waited most for ",
                                readable_duration((double)steady.length).text);
         append_causes(text, &steady);
         g_string_append_c(text, '.');

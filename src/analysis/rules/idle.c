@@ -1,21 +1,24 @@
-/* The searches for GPUs that are underused. */
+/* The searches for GPUs that are idle. */
 #include "analysis/rules/searches.h"
 
 #include "analysis/gpu/busy.h"
-#include "model/launches.h"
+#include "analysis/gpu/collectives.h"
 #include "model/order.h"
 
 /** A longer wait is a stall of the program, not the cost of launching. */
 enum { MAX_LAUNCH_GAP_NS = 200000, MIN_STRETCH = 10 };
 
-enum { MIN_TINY_KERNELS = 20 };
+/** Work that starts this soon after its launch did not stand in a queue. */
+enum { JUST_LAUNCHED_NS = 20000 };
 
-/** A launch call that takes longer is waiting for a full queue or loading a module. */
-enum { MAX_LAUNCH_COST_NS = 50000 };
+static void found_idle(struct search *search, const struct finding *finding)
+{
+    remove_idle_time(search, search_found(search, finding), finding->gpu, finding->time);
+}
 
 static struct intervals overhead_in_window(struct selection *selection)
 {
-    local(intervals) all = overhead_time(selection->trace);
+    local(intervals) all = profiler_time(selection->trace);
     struct intervals inside = intervals_intersection(&all, selection_window(selection));
     intervals_index(&inside);
     return inside;
@@ -35,8 +38,8 @@ void search_gaps(struct search *search)
             int64_t profiling = intervals_covered(&overhead, gap),
                     idle = intervals_covered(window, gap) - profiling;
             if (idle >= MAX(search->limits.gap, 1))
-                search->found(search,
-                              &(struct finding){use->gpu, NO_VALUE, 0, gap, idle, 1, profiling});
+                found_idle(search,
+                           &(struct finding){use->gpu, NO_VALUE, 0, gap, idle, 1, profiling});
         }
     }
 }
@@ -53,16 +56,15 @@ static void search_gpu_utilisation(struct search *search, const struct gpu_use *
     for (size_t i = 0; i <= chunks; i++) {
         struct interval chunk =
             i < chunks ? interval_part(working, i, chunks) : (struct interval){0};
-        int64_t length = intervals_covered(window, chunk);
-        int64_t used = intervals_covered_by_both(window, &use->any, chunk) +
-                       intervals_covered(&excused, chunk);
+        int64_t length = intervals_covered(window, chunk) - intervals_covered(&excused, chunk),
+                used = intervals_covered_by_both(window, &use->any, chunk);
         if ((double)used * 100 < (double)length * (double)search->limits.threshold) {
             low.time = (struct interval){low.count ? low.time.start : chunk.start, chunk.end};
-            low.at_stake += length - used;
+            low.duration += length - used;
             low.detail += used;
             low.count = 1;
         } else if (low.count) {
-            search->found(search, &low);
+            found_idle(search, &low);
             low = (struct finding){use->gpu, NO_VALUE};
         }
     }
@@ -86,10 +88,10 @@ struct stretch {
 static void end_stretch(struct search *search, struct stretch *stretch)
 {
     struct finding *finding = &stretch->finding;
-    finding->detail = interval_length(finding->time) - finding->at_stake;
-    if (finding->count >= MIN_STRETCH && finding->at_stake > finding->detail / 4)
-        search->found(search, finding);
-    finding->count = finding->at_stake = 0;
+    finding->detail = interval_length(finding->time) - finding->duration;
+    if (finding->count >= MIN_STRETCH && finding->duration > finding->detail / 4)
+        found_idle(search, finding);
+    finding->count = finding->duration = 0;
 }
 
 void search_launch_bound(struct search *search)
@@ -117,12 +119,12 @@ void search_launch_bound(struct search *search)
         struct finding *finding = &stretch->finding;
         int64_t idle = spans->start[row] - stretch->busy_until;
         if (stretch->has_worked && idle > 0 && idle <= MAX_LAUNCH_GAP_NS && call != NO_ROW &&
-            calls->end[call] > stretch->busy_until) {
+            calls->end[call] > MIN(stretch->busy_until, spans->start[row] - JUST_LAUNCHED_NS)) {
             if (!finding->count)
                 *finding = (struct finding){keys_key(&gpus, gpu)[0], NO_VALUE,
                                             .time.start = stretch->busy_until};
             finding->time.end = spans->end[row];
-            finding->at_stake += idle;
+            finding->duration += idle;
             finding->count++;
         } else if (finding->count) {
             end_stretch(search, stretch);
@@ -135,56 +137,25 @@ void search_launch_bound(struct search *search)
         end_stretch(search, keys_value(&gpus, gpu));
 }
 
-void search_tiny_kernels(struct search *search)
+void search_idle_during_mpi(struct search *search)
 {
-    struct trace *trace = search->selection->trace;
-    const uint32_t *launches = launches_of(trace, KIND_KERNEL);
-    const struct selected *selected = select_spans(search->selection, KIND_KERNEL, SELECT_LENIENT);
-    const struct spans *kernels = selected->spans, *calls = trace_kind(trace, KIND_API);
-    g_autofree bool *is_charged = g_new0(bool, calls->count + 1);
-    local(keys) sums = {2, sizeof(struct finding)};
-    for (size_t row = 0; row < selected->count; row++) {
-        struct interval time = span_interval(kernels, row);
-        int64_t duration;
-        if (interval_length(time) >= search->limits.tiny ||
-            !selected_take(selected, row, &duration))
-            continue;
-        int64_t gpu = span_track(trace, kernels, row)->gpu;
-        struct finding *sum = keys_at(&sums, KEY(gpu, kernels->name[row]));
-        if (!sum->count++)
-            *sum = (struct finding){gpu, NO_VALUE, kernels->name[row], time, .count = 1};
-        sum->time =
-            (struct interval){MIN(sum->time.start, time.start), MAX(sum->time.end, time.end)};
-        /* One graph launch starts many kernels, but costs its time once. */
-        uint32_t call = launches[row];
-        int64_t launching =
-            call == NO_ROW || is_charged[call]
-                ? 0
-                : MIN(interval_length(span_interval(calls, call)), MAX_LAUNCH_COST_NS);
-        is_charged[MIN(call, calls->count)] = true;
-        sum->detail = add_saturating(sum->detail, launching);
-        sum->at_stake = add_saturating(sum->at_stake, add_saturating(duration, launching));
-    }
-    for (uint32_t i = 0; i < sums.count; i++)
-        if (((struct finding *)keys_value(&sums, i))->count >= MIN_TINY_KERNELS)
-            search->found(search, keys_value(&sums, i));
-}
-
-void search_exposed_communication(struct search *search)
-{
-    const GArray *uses = gpu_uses(search->selection, SELECT_LENIENT, false);
+    const GArray *uses = gpu_uses(search->selection, SELECT_LENIENT, true);
+    const struct intervals *window = selection_window(search->selection);
     for (size_t u = 0; u < uses->len; u++) {
         const struct gpu_use *use = &g_array_index(uses, struct gpu_use, u);
-        local(intervals) communication =
-            intervals_intersection(&use->communication, selection_window(search->selection));
-        local(intervals) exposed = intervals_difference(&communication, &use->compute);
-        intervals_index(&exposed);
-        for (size_t i = 0; i < communication.count; i++) {
-            struct interval time = communication.items[i];
-            int64_t alone = intervals_covered(&exposed, time);
-            if (alone)
-                search->found(search, &(struct finding){use->gpu, NO_VALUE, 0, time, alone, 1,
-                                                        interval_length(time) - alone});
+        local(intervals) calls = {0};
+        if (!find_mpi_time(search->selection->trace, use->pid, &calls))
+            return;
+        local(intervals) inside = intervals_intersection(&calls, window);
+        local(intervals) idle = intervals_difference(&inside, &use->any);
+        for (size_t i = 0; i < idle.count; i++) {
+            struct interval time = interval_clip(idle.items[i], search->path->steady);
+            if (interval_length(time))
+                remove_thread_time(
+                    search,
+                    search_found(search, &(struct finding){use->gpu, use->pid, 0, time,
+                                                           interval_length(time), 1}),
+                    use->pid, NO_VALUE, time);
         }
     }
 }
