@@ -18,8 +18,9 @@ static bool load(struct loader *loader, const struct load *asked, GError **error
 /** `tables` is "A|B", or NULL. */
 static bool leaves_undecoded(struct source *source, const char *tables)
 {
-    g_auto(GStrv) names =
-        g_strsplit(tables && source->methods->leaves_undecoded ? tables : "", "|", -1);
+    if (!tables || !source->methods->leaves_undecoded)
+        return false;
+    g_auto(GStrv) names = g_strsplit(tables, "|", -1);
     for (char **name = names; *name; name++)
         if (source->methods->leaves_undecoded(source, *name))
             return true;
