@@ -21,10 +21,13 @@ void need_graph(struct needs *needs)
         ASPECT_WINDOW | ASPECT_TRACK | ASPECT_GPU | ASPECT_STREAM | ASPECT_PID | ASPECT_TID;
 }
 
-/** A CUDA call, or one end of an MPI collective. */
+/** A thread this long without a call may be waiting for the GPU in a way that is not traced. */
+enum { SILENCE_NS = 2000000 };
+
+/** A CUDA call, or one end of an MPI call or of a silence. */
 struct host_event {
     uint32_t row;
-    enum { CUDA_CALL, MPI_ARRIVAL, MPI_DEPARTURE } what;
+    enum { CUDA_CALL, MPI_ARRIVAL, MPI_DEPARTURE, FALLS_SILENT, RESUMES } what;
 };
 
 struct host_events {
@@ -57,6 +60,12 @@ static void find_calls(struct file_builder *builder, struct interval hull,
         if (time.start >= hull.end || time.end <= hull.start)
             continue;
         struct thread_state *thread = &state_of(builder, lane_of_span(builder, calls, row))->thread;
+        if (thread->last_call_end < time.start - SILENCE_NS) {
+            add_event(events, (struct host_event){row, FALLS_SILENT}, thread->last_call_end + 1);
+            add_event(events, (struct host_event){row, RESUMES}, time.start - 1);
+        }
+        thread->last_call_end =
+            thread->last_call_end == INT64_MAX ? time.end : MAX(thread->last_call_end, time.end);
         if (nature.effect != POLLS)
             thread->last_activity = MAX(thread->last_activity, MIN(time.end, hull.end));
         if (nature.category == CALL_LAUNCH)
@@ -67,15 +76,14 @@ static void find_calls(struct file_builder *builder, struct interval hull,
     }
 }
 
-static void find_mpi_collectives(struct file_builder *builder, struct interval hull,
-                                 struct host_events *events)
+static void find_mpi_calls(struct file_builder *builder, struct interval hull,
+                           struct host_events *events)
 {
     const struct spans *calls = trace_spans(builder->trace, mpi_kind(builder->trace));
     uint32_t domain = mpi_domain(builder->trace);
     for (uint32_t row = 0; (domain || calls->kind == KIND_MPI) && row < calls->count; row++) {
         if (calls->start[row] >= hull.end || calls->end[row] <= hull.start ||
-            !is_mpi_call(builder->trace, calls, row, domain) ||
-            !mpi_holds_everyone(trace_text(builder->trace, calls->name[row])))
+            !is_mpi_call(builder->trace, calls, row, domain))
             continue;
         add_event(events, (struct host_event){row, MPI_ARRIVAL}, calls->start[row]);
         add_event(events, (struct host_event){row, MPI_DEPARTURE}, calls->end[row]);
@@ -87,7 +95,7 @@ static struct host_events host_events_init(struct file_builder *builder)
     struct interval hull = shifted(builder->file->hull, -builder->file->offset);
     struct host_events events = {g_array_new(FALSE, FALSE, sizeof(struct host_event)),
                                  g_array_new(FALSE, FALSE, sizeof(int64_t))};
-    find_mpi_collectives(builder, hull, &events);
+    find_mpi_calls(builder, hull, &events);
     find_calls(builder, hull, &events);
     events.order = sorted_rows(events.times->len, (const int64_t *)events.times->data, NULL);
     return events;
@@ -110,7 +118,28 @@ static void add_mpi_step(struct file_builder *builder, struct host_event event, 
                                     NO_VALUE,
                                     thread->arrival,
                                     step};
+    attendance.is_pairwise = !mpi_holds_everyone(attendance.name);
     g_array_append_val(builder->attendances, attendance);
+}
+
+static void add_silence(struct file_builder *builder, struct host_event event, int64_t time)
+{
+    uint32_t lane = lane_of_span(builder, builder->calls, event.row);
+    struct lane_state *state = state_of(builder, lane);
+    if (event.what == FALLS_SILENT) {
+        /* Only work that is still running can be waited for. */
+        bool is_ahead =
+            state->thread.last_stream != NO_KEY &&
+            time_of(builder->graph, state_of(builder, state->thread.last_stream)->tail) >
+                lane_time(builder, lane, time) + MAX_LATENCY_NS;
+        end_polling(builder, lane);
+        state->thread.fell_silent =
+            is_ahead ? add_thread_step(builder, lane, time, NO_ROW) : NO_STEP;
+    } else if (state->thread.fell_silent == state->tail) {
+        struct open_wait wait = {add_thread_step(builder, lane, time, NO_ROW),
+                                 state->thread.fell_silent};
+        g_array_append_val(builder->open_waits, wait);
+    }
 }
 
 static void add_steps(struct file_builder *builder)
@@ -140,6 +169,8 @@ static void add_steps(struct file_builder *builder)
             break;
         if (event.what == CUDA_CALL)
             add_call(builder, event.row);
+        else if (event.what >= FALLS_SILENT)
+            add_silence(builder, event, time);
         else
             add_mpi_step(builder, event, time);
     }

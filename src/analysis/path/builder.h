@@ -39,22 +39,23 @@ struct attendance {
     uint32_t file;
     int64_t pid, gpu; /* gpu is NO_VALUE for MPI */
     uint32_t arrival, departure;
+    bool is_pairwise; /* an MPI call that need not wait for all ranks */
 };
 
 /** Sets the files' offsets, so that the ends of their collectives coincide. */
 void align_by_collectives(struct graph *graph);
 
-/** Makes each departure wait for all arrivals at the same collective. */
+/** Makes each departure wait for all arrivals at the same collective, or for its peer. */
 void join_collectives(struct graph *graph, GArray *attendances);
 
 /* One file. */
 
 struct stream_state {
-    GArray *work;                 /* its uint32_t steps that end work */
-    uint32_t last_work;           /* the last of those, or the origin */
+    uint32_t last_work;           /* a step, or the origin */
+    int64_t busy;                 /* the sum of its work */
     int64_t queued_at;            /* of the latest work, while all work is being ordered */
     uint32_t awaited, awaited_by; /* its tail when a thread last waited for it, and that thread */
-    size_t finished;              /* how many of those had ended at the last long launch */
+    size_t finished;              /* how much of its work had ended at the last long launch */
     uint32_t wait_limit; /* unless 0, its next work waits for an unknown event before this step */
     uint32_t null_lane;  /* the default stream that it takes turns with; or NO_KEY */
     uint32_t less_recent, more_recent; /* in its process's list of streams; or NO_KEY */
@@ -65,8 +66,10 @@ struct stream_state {
 /** A thread that resumes after other threads of its process have been at work. */
 struct resumption {
     uint32_t step, source;
-    bool is_first;  /* the thread has no earlier step */
-    bool took_turn; /* the source's thread then kept still */
+    size_t position;   /* of the step among its thread's */
+    size_t missed;     /* steps of the process during the silence */
+    bool took_turn;    /* the source's thread was at work, and then kept still */
+    bool follows_lead; /* it is a helper, and the source is the main thread */
 };
 
 struct thread_state {
@@ -80,13 +83,15 @@ struct thread_state {
         uint32_t count, last;
     } polls;
     size_t process_steps; /* its process's count at its last step */
-    struct resumption resumption;
-    int steps_to_confirm; /* until that counts as its turn */
+    int64_t last_call_end;
+    uint32_t fell_silent; /* the step at which its present silence began, or NO_STEP */
 };
 
 struct lane_state {
     uint32_t tail;    /* what its next step waits for */
     uint32_t process; /* see `processes` */
+    GArray
+        *steps; /* uint32_t, in time order: a thread's steps, or those that end a stream's work */
     struct stream_state stream;
     struct thread_state thread;
 };
@@ -140,6 +145,10 @@ uint32_t lane_of_stream(struct file_builder *builder, int64_t pid, int64_t conte
 
 /** Moves it to the head of its process's list. */
 void use_stream(struct file_builder *builder, uint32_t lane);
+
+/** How many of the lane's `steps` are over by `time` and older than step `limit`. */
+size_t count_steps_by(const struct file_builder *builder, uint32_t lane, int64_t time,
+                      uint32_t limit);
 
 /** The last work of the stream that ends by `time` and is older than step `limit`; or NO_STEP. */
 uint32_t last_work_by(const struct file_builder *builder, uint32_t lane, int64_t time,

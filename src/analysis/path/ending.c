@@ -1,6 +1,8 @@
 /* What ends the window: the last GPU work, or else the thread that was active last. */
 #include "analysis/path/builder.h"
 
+#include <stdlib.h>
+
 static bool is_selected(const struct file_builder *builder, uint32_t number)
 {
     const struct lane *lane = graph_lane(builder->graph, number);
@@ -57,7 +59,13 @@ static int compare_threads(const struct file_builder *builder, uint32_t a, uint3
     const struct lane_state *first = state_of(builder, a), *second = state_of(builder, b);
     const struct lane *one = graph_lane(builder->graph, a), *other = graph_lane(builder->graph, b);
     bool launches[] = {first->thread.last_stream != NO_KEY, second->thread.last_stream != NO_KEY};
+    /* A helper that is still at work just after the main thread is not what the program waits for.
+     */
+    bool is_close = llabs(MAX(first->thread.last_activity, INT64_MIN / 4) -
+                          MAX(second->thread.last_activity, INT64_MIN / 4)) <
+                    interval_length(builder->file->hull) / 50;
     return (is_cut ? launches[0] - launches[1] : 0)
+               ?: (one->pid == other->pid && is_close ? (one->tid == one->pid) - (other->tid == other->pid) : 0)
                ?: compare_integers(first->thread.last_activity, second->thread.last_activity)
                ?: compare_integers(time_of(builder->graph, first->tail),
                                    time_of(builder->graph, second->tail))
@@ -66,12 +74,17 @@ static int compare_threads(const struct file_builder *builder, uint32_t a, uint3
                ?: compare_integers(other->tid, one->tid);
 }
 
-/** Of work that is still running, what started last: a kernel that runs all along holds up nothing. */
-static bool is_later_work(const struct graph *graph, uint32_t a, uint32_t b)
+/** Of work that ends together, that of the busier stream, unless it runs all along and so holds up
+ * nothing. */
+static bool is_later_work(const struct file_builder *builder, uint32_t a, uint32_t b)
 {
-    return b == NO_STEP || (compare_integers(time_of(graph, a), time_of(graph, b))
-                                ?: compare_integers(step_work_start(graph, &graph->steps[a]),
-                                                    step_work_start(graph, &graph->steps[b]))) > 0;
+    const struct graph *graph = builder->graph;
+    if (b == NO_STEP || time_of(graph, a) != time_of(graph, b))
+        return b == NO_STEP || time_of(graph, a) > time_of(graph, b);
+    const struct lane_state *first = state_of(builder, graph->steps[a].lane),
+                            *second = state_of(builder, graph->steps[b].lane);
+    return ((first->steps->len > 1) - (second->steps->len > 1)
+                ?: compare_integers(first->stream.busy, second->stream.busy)) > 0;
 }
 
 struct ending {
@@ -87,12 +100,13 @@ static struct ending survey_lanes(struct file_builder *builder, bool is_cut)
         const struct lane_state *state = state_of(builder, lane);
         if (!is_selected(builder, lane))
             continue;
-        if (state->stream.work->len) {
+        if (graph_lane(graph, lane)->is_stream && state->steps->len) {
             uint32_t work = state->stream.last_work;
             ending.rest = join_steps(graph, ending.rest, work, false);
-            ending.work = is_later_work(graph, work, ending.work) ? work : ending.work;
+            ending.work = is_later_work(builder, work, ending.work) ? work : ending.work;
         } else if (!graph_lane(graph, lane)->is_stream &&
-                   (ending.thread == NO_KEY || compare_threads(builder, lane, ending.thread, is_cut) > 0)) {
+                   (ending.thread == NO_KEY ||
+                    compare_threads(builder, lane, ending.thread, is_cut) > 0)) {
             ending.thread = lane;
         }
     }
@@ -108,8 +122,10 @@ static void add_other_threads(struct file_builder *builder, struct ending *endin
             lane == ending->thread || !is_selected(builder, lane))
             continue;
         uint32_t before = state_of(builder, lane)->tail;
-        int64_t time = MAX(lane_time(builder, lane, thread->last_activity), time_of(builder->graph, before));
-        uint32_t step = add_step(builder->graph, (struct step){time, before, before, NO_ROW, lane, STEP_THREAD});
+        int64_t time =
+            MAX(lane_time(builder, lane, thread->last_activity), time_of(builder->graph, before));
+        uint32_t step = add_step(builder->graph,
+                                 (struct step){time, before, before, NO_ROW, lane, STEP_THREAD});
         ending->rest = join_steps(builder->graph, ending->rest, step, false);
     }
 }
@@ -126,7 +142,8 @@ uint32_t add_ending(struct file_builder *builder)
 
     /* A cut can fall between two operations of a busy GPU, while the thread runs far ahead. */
     int64_t work_end = ending.work == NO_STEP ? INT64_MIN : time_of(graph, ending.work);
-    uint32_t tail = ending.thread == NO_KEY ? builder->origin : state_of(builder, ending.thread)->tail;
+    uint32_t tail =
+        ending.thread == NO_KEY ? builder->origin : state_of(builder, ending.thread)->tail;
     bool ends_with_work =
         ending.work != NO_STEP &&
         (ending.thread == NO_KEY || work_end == end ||
@@ -136,8 +153,9 @@ uint32_t add_ending(struct file_builder *builder)
         uint32_t before = ends_with_work ? ending.work : builder->origin,
                  lane = ends_with_work ? graph->steps[before].lane
                                        : lane_of_stream(builder, NO_VALUE, NO_VALUE, NO_VALUE);
-        last = add_step(graph, (struct step){end, before, before, NO_ROW, lane, STEP_WORK,
-                                             .is_doubtful = end - time_of(graph, before) > WAKING_NS});
+        last =
+            add_step(graph, (struct step){end, before, before, NO_ROW, lane, STEP_WORK,
+                                          .is_doubtful = end - time_of(graph, before) > WAKING_NS});
         if (ending.thread != NO_KEY && !is_cut) {
             ending.thread = NO_KEY;
             add_other_threads(builder, &ending);

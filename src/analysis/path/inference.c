@@ -1,6 +1,8 @@
 /* Waits for GPU work that the capture does not state, but that timing shows. */
 #include "analysis/path/builder.h"
 
+enum { BACK_TO_BACK_NS = 5000 };
+
 /** The latest work, on the streams of `lane`'s process but its own, that ends by `time`. */
 static uint32_t last_work_of_process(const struct file_builder *builder, uint32_t lane,
                                      int64_t time, uint32_t limit)
@@ -56,8 +58,10 @@ static void explain_late_work(struct file_builder *builder, struct open_wait wai
     struct graph *graph = builder->graph;
     uint32_t lane = graph->steps[wait.step].lane;
     struct interval lag = latency_of(graph, wait.step);
+    /* Work that follows at once was not held up by whatever else happened to end in between. */
+    int64_t latest = interval_length(lag) > BACK_TO_BACK_NS ? lag.end : lag.start;
     uint32_t awaited =
-        wait.is_certain ? last_work_of_process(builder, lane, lag.end, wait.limit) : NO_STEP;
+        wait.is_certain ? last_work_of_process(builder, lane, latest, wait.limit) : NO_STEP;
     if (awaited != NO_STEP) {
         add_wait(graph, wait.step, awaited, true);
         lag = latency_of(graph, wait.step);
@@ -82,16 +86,17 @@ static bool drains_stream(const struct file_builder *builder, uint32_t work, uin
     return work == last_work_by(builder, builder->graph->steps[work].lane, INT64_MAX, limit);
 }
 
-/** A call that is not known to wait did so if it returns just after a stream has run dry. A
- * launch waits only for room in the queue. */
+/** A call or a silence that is not known to wait did so if it ends just after a stream has run dry.
+ * A launch waits only for room in the queue. */
 static void explain_long_call(struct file_builder *builder, struct open_wait wait)
 {
     struct graph *graph = builder->graph;
     struct interval own = step_own_time(graph, &graph->steps[wait.step]);
     uint32_t awaited =
         last_work_of_process(builder, graph->steps[wait.step].lane, own.end, wait.limit);
+    uint32_t call = graph->steps[wait.step].row;
     bool launches =
-        builder->natures[builder->calls->name[graph->steps[wait.step].row]].category == CALL_LAUNCH;
+        call != NO_ROW && builder->natures[builder->calls->name[call]].category == CALL_LAUNCH;
     if (awaited != NO_STEP &&
         (wait.is_certain || (ends_just_before(graph, awaited, own) &&
                              (launches || drains_stream(builder, awaited, wait.limit)))))

@@ -50,7 +50,7 @@ struct labeller {
 /** False for the program's own costs that the profiler reports along with its own. */
 static bool is_profiler_work(const char *name)
 {
-    return !g_regex_match_simple("Command Buffer Full|Module Loading|Function Loading|Compil", name,
+    return !g_regex_match_simple("Command Buffer Full|Loading|Compil|^Unknown$", name,
                                  G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
@@ -162,7 +162,9 @@ static struct activity work_activity(struct labeller *labeller, struct file_labe
 static enum cause cause_of_call(size_t kind, const char *name)
 {
     if (kind == KIND_OVERHEAD)
-        return is_profiler_work(name) ? CAUSE_PROFILER : CAUSES;
+        return is_profiler_work(name)    ? CAUSE_PROFILER
+               : strstr(name, "Loading") ? CAUSE_CUDA_CALLS
+                                         : CAUSES;
     if (kind != KIND_API)
         return kind == KIND_OSRT ? CAUSE_HOST : CAUSE_COMMUNICATION;
     if (strstr(name, "Profiler"))
@@ -310,6 +312,9 @@ static void name_thread_piece(struct labeller *labeller, struct file_labels *fil
             piece->activity = labeller->outside;
     } else if (piece->step->is_doubtful) {
         piece->activity = labeller->unseen_work;
+    } else if (piece->activity.cause == CAUSE_LAUNCHES &&
+               is_long_launch(interval_length(piece->time))) {
+        piece->activity.cause = CAUSE_CUDA_CALLS;
     }
 }
 

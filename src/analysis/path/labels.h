@@ -54,7 +54,7 @@ void label_step(struct labeller *labeller, const struct step *step, struct inter
 bool piece_is_in_range(struct labeller *labeller, const struct piece *piece, const GRegex *pattern,
                        struct keys *known);
 
-/** A launch call that holds its work back this long is looked into, as the profiler may be at work.
+/** A launch call this long, waiting aside, is loading a module, or the profiler is at work in it.
  */
 static inline bool is_long_launch(int64_t time)
 {

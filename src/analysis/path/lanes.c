@@ -30,7 +30,7 @@ void lanes_init(struct file_builder *builder)
 void lanes_deinit(struct file_builder *builder)
 {
     for (uint32_t lane = builder->first_lane; lane < end_of_lanes(builder); lane++)
-        g_clear_pointer(&state_of(builder, lane)->stream.work, g_array_unref);
+        g_clear_pointer(&state_of(builder, lane)->steps, g_array_unref);
     keys_deinit(&builder->lanes);
     keys_deinit(&builder->processes);
     keys_deinit(&builder->streams);
@@ -69,8 +69,10 @@ static bool find_lane(struct file_builder *builder, struct lane lane, uint32_t *
     *state_of(builder, *number) = (struct lane_state){
         builder->origin,
         process_number(builder, lane.pid),
-        {g_array_new(FALSE, FALSE, sizeof(uint32_t)), builder->origin, INT64_MIN, NO_STEP, .null_lane = NO_KEY, NO_KEY, NO_KEY},
-        {NO_ROW, NO_STEP, NO_KEY, NO_STEP, NO_STEP, INT64_MIN}};
+        g_array_new(FALSE, FALSE, sizeof(uint32_t)),
+        {builder->origin, 0, INT64_MIN, NO_STEP, .null_lane = NO_KEY, NO_KEY, NO_KEY},
+        {NO_ROW, NO_STEP, NO_KEY, NO_STEP, NO_STEP, INT64_MIN, .last_call_end = INT64_MAX,
+         NO_STEP}};
     return true;
 }
 
@@ -111,9 +113,9 @@ uint32_t lane_of_span(struct file_builder *builder, const struct spans *spans, s
     uint32_t *known = &builder->lane_of_track[spans->track[row]];
     if (G_UNLIKELY(!*known)) {
         const struct track *track = span_track(builder->trace, spans, row);
-        *known = 1 + (spans->kind < GPU_KINDS
-                          ? add_stream(builder, track->pid, track->gpu, track->context, track->stream)
-                          : lane_of_thread(builder, track->pid, track->tid));
+        *known = 1 + (spans->kind < GPU_KINDS ? add_stream(builder, track->pid, track->gpu,
+                                                           track->context, track->stream)
+                                              : lane_of_thread(builder, track->pid, track->tid));
     }
     return *known - 1;
 }
@@ -135,20 +137,27 @@ void use_stream(struct file_builder *builder, uint32_t lane)
     process->recent_stream = lane;
 }
 
-uint32_t last_work_by(const struct file_builder *builder, uint32_t lane, int64_t time,
+size_t count_steps_by(const struct file_builder *builder, uint32_t lane, int64_t time,
                       uint32_t limit)
 {
-    const GArray *work = state_of(builder, lane)->stream.work;
-    size_t low = 0, high = work->len;
+    const GArray *steps = state_of(builder, lane)->steps;
+    size_t low = 0, high = steps->len;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        uint32_t step = g_array_index(work, uint32_t, middle);
+        uint32_t step = g_array_index(steps, uint32_t, middle);
         if (step < limit && time_of(builder->graph, step) <= time)
             low = middle + 1;
         else
             high = middle;
     }
-    return low ? g_array_index(work, uint32_t, low - 1) : NO_STEP;
+    return low;
+}
+
+uint32_t last_work_by(const struct file_builder *builder, uint32_t lane, int64_t time,
+                      uint32_t limit)
+{
+    size_t count = count_steps_by(builder, lane, time, limit);
+    return count ? g_array_index(state_of(builder, lane)->steps, uint32_t, count - 1) : NO_STEP;
 }
 
 uint32_t add_thread_step(struct file_builder *builder, uint32_t lane, int64_t time, uint32_t call)
@@ -156,9 +165,9 @@ uint32_t add_thread_step(struct file_builder *builder, uint32_t lane, int64_t ti
     struct graph *graph = builder->graph;
     struct lane_state *state = state_of(builder, lane);
     uint32_t before = state->tail;
-    state->tail = add_step(
-        graph, (struct step){MAX(lane_time(builder, lane, time), time_of(graph, before)), before,
-                             before, call, lane, STEP_THREAD});
+    state->tail =
+        add_step(graph, (struct step){MAX(lane_time(builder, lane, time), time_of(graph, before)),
+                                      before, before, call, lane, STEP_THREAD});
     watch_for_handover(builder, lane, state->tail);
     return state->tail;
 }

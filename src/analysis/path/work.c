@@ -82,13 +82,14 @@ void queued_work_deinit(struct queued_work *work)
 static uint32_t find_room_maker(struct file_builder *builder, uint32_t lane, struct interval call)
 {
     struct stream_state *stream = &state_of(builder, lane)->stream;
-    const uint32_t *work = (const uint32_t *)stream->work->data;
+    const GArray *steps = state_of(builder, lane)->steps;
+    const uint32_t *work = (const uint32_t *)steps->data;
     if (interval_length(call) < USUAL_LATENCY_NS)
         return NO_STEP;
-    while (stream->finished < stream->work->len &&
+    while (stream->finished < steps->len &&
            time_of(builder->graph, work[stream->finished]) <= call.end)
         stream->finished++;
-    if (!stream->finished || stream->work->len - stream->finished < MIN_FULL_QUEUE)
+    if (!stream->finished || steps->len - stream->finished < MIN_FULL_QUEUE)
         return NO_STEP;
     uint32_t last = work[stream->finished - 1];
     int64_t time = time_of(builder->graph, last);
@@ -233,7 +234,8 @@ void add_work(struct file_builder *builder, struct work work, bool is_collective
                                         last};
         g_array_append_val(builder->attendances, attendance);
     }
-    g_array_append_val(stream->work, last);
+    g_array_append_val(state->steps, last);
+    stream->busy = add_saturating(stream->busy, end - start);
     builder->file->step_of_work[work.kind][work.row] = state->tail = stream->last_work = last;
     stream->wait_limit = 0;
     use_stream(builder, lane);

@@ -51,13 +51,10 @@ static void note_missing_ranks(struct run *run, const struct path *path)
                     "start with it and to "
                     "wait for no other; --per-rank gives each its own verdict",
                     gaps->unmatched_files);
-    if (matters(path, path_time(path, CAUSE_COMMUNICATION)))
-        result_note(run->result, "%s",
-                    gaps->lone_collectives > gaps->collectives / 2
-                        ? "communication includes the wait for ranks that are not in this capture"
-                        : "the path follows collectives to the last rank to arrive, but not "
-                          "point-to-point MPI calls, "
-                          "whose time includes waiting for the peer");
+    if (matters(path, path_time(path, CAUSE_COMMUNICATION)) &&
+        gaps->lone_collectives >= gaps->collectives / 2)
+        result_note(run->result,
+                    "communication includes the wait for ranks that are not in these files");
 }
 
 void note_caveats(struct run *run, const struct path *path)

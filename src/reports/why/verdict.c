@@ -250,6 +250,9 @@ static const char *advice_on_calls(const char *name)
     enum call_category category = call_nature_of(name).category;
     if (category == CALL_ALLOCATE)
         return "Allocate once and reuse the memory, or use a pool such as cudaMallocAsync's.";
+    if (category == CALL_LAUNCH || strstr(name, "Load"))
+        return "A kernel's first launch also loads it. Warm up before measuring, or set "
+               "CUDA_MODULE_LOADING=EAGER.";
     if (category == CALL_COPY)
         return "The calls take longer than their transfers, as for small copies or pageable "
                "memory. Batch them, or pin the buffers.";
