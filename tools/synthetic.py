@@ -13,8 +13,11 @@ PID = 100
 MACHINE = 1 << 48
 METRIC_TYPE = 0x1000100000000
 PUSH_POP, START_END, MARK, DOMAIN_CREATED = 59, 60, 34, 75
-HOST_TO_DEVICE, DEVICE_TO_HOST = 1, 2
+HOST_TO_DEVICE, DEVICE_TO_HOST, DEVICE_TO_DEVICE = 1, 2, 8
 PAGEABLE, PINNED, DEVICE = 0, 1, 2
+BLOCKING, NON_BLOCKING, NULL_STREAM = 1, 2, 3
+EVENT_SYNC, STREAM_WAIT, STREAM_SYNC, CONTEXT_SYNC = 1, 2, 3, 4
+NO_ID = 2 ** 32 - 1
 
 _GPU_WORK = "start end deviceId contextId greenContextId streamId correlationId globalPid "
 _FRAMES = "id symbol module kernelMode thumbCode unresolved originalIP stackDepth"
@@ -89,9 +92,9 @@ class Export:
 
     def gpu_work(self, table: str, start: int, end: int, *, device: int = 0, stream: int = 7,
                  correlation: int | None = None, pid: int = PID, **more: Value) -> None:
+        columns: dict[str, Value] = {"contextId": 1, **more}
         self.row("CUPTI_ACTIVITY_KIND_" + table, start=start, end=end, deviceId=device,
-                 contextId=1, streamId=stream, correlationId=correlation,
-                 globalPid=global_id(pid), **more)
+                 streamId=stream, correlationId=correlation, globalPid=global_id(pid), **columns)
 
     def kernel(self, start: int, end: int, name: str | bytes = "kernel", *, device: int = 0,
                stream: int = 7, correlation: int | None = None, pid: int = PID,
@@ -123,6 +126,27 @@ class Export:
                  globalTid=global_id(pid, tid), correlationId=correlation,
                  nameId=self.string(name), **columns)
         return correlation
+
+    def sync(self, start: int, end: int, kind: int, correlation: int, *, stream: int = NO_ID,
+             event: int = NO_ID, device: int = 0, context: int = 1, pid: int = PID) -> None:
+        """What the call with this correlation id waited for, or made a stream wait for."""
+        self.gpu_work("SYNCHRONIZATION", start, end, device=device, stream=stream,
+                      correlation=correlation, pid=pid, contextId=context, syncType=kind,
+                      eventId=event)
+
+    def event_record(self, event: int, correlation: int, *, stream: int = 7, device: int = 0,
+                     context: int = 1, pid: int = PID) -> None:
+        self.row("CUPTI_ACTIVITY_KIND_CUDA_EVENT", deviceId=device, contextId=context,
+                 streamId=stream, correlationId=correlation, globalPid=global_id(pid),
+                 eventId=event)
+
+    def stream(self, number: int, flag: int, *, device: int = 0, context: int = 1,
+               pid: int = PID) -> None:
+        """Describes a stream and, with the null stream, its context."""
+        owner: dict[str, Value] = dict(hwId=0, vmId=1, processId=pid, contextId=context)
+        self.row("TARGET_INFO_CUDA_STREAM", streamId=number, priority=0, flag=flag, **owner)
+        if flag == NULL_STREAM:
+            self.row("TARGET_INFO_CUDA_CONTEXT_INFO", nullStreamId=number, deviceId=device, **owner)
 
     def range(self, start: int, end: int | None, text: str | None, *, style: int = PUSH_POP,
               domain: int = 0, pid: int = PID, tid: int = PID, **more: Value) -> None:
