@@ -265,6 +265,8 @@ class Run:
             if latencies:
                 lag = lag // 8 + (latencies.launch if future is ready else latencies.stream
                                   if future is previous else latencies.other_stream)
+            if blocks(step):  # until its copy starts, the time is the call's
+                lag = round(lag * self.scale("cuda_calls", step.name))
             starts.append(Moment(future.moment.time + lag, future.moment, ("launches", "")))
         start = begun = latest(starts)
         yield start

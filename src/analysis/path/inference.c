@@ -1,6 +1,8 @@
 /* Waits for GPU work that the capture does not state, but that timing shows. */
 #include "analysis/path/builder.h"
 
+#include <string.h>
+
 enum { BACK_TO_BACK_NS = 5000 };
 
 /** The latest work, on the streams of `lane`'s process but its own, that ends by `time`. */
@@ -86,20 +88,40 @@ static bool drains_stream(const struct file_builder *builder, uint32_t work, uin
     return work == last_work_by(builder, builder->graph->steps[work].lane, INT64_MAX, limit);
 }
 
-/** A call or a silence that is not known to wait did so if it ends just after a stream has run dry.
- * A launch waits only for room in the queue. */
+/** Without the documentation's word, it must have ended just after a stream ran dry. A launch waits
+ * only for room. */
+static bool seems_to_wait(const struct file_builder *builder, struct open_wait wait,
+                          uint32_t awaited)
+{
+    const struct graph *graph = builder->graph;
+    const struct step *step = &graph->steps[wait.step];
+    struct interval own = step_own_time(graph, step);
+    if (awaited == NO_STEP || time_of(graph, awaited) <= own.start)
+        return false;
+    uint32_t name = step->row == NO_ROW ? 0 : builder->calls->name[step->row];
+    struct call_nature nature = name ? builder->natures[name] : (struct call_nature){CALL_OTHER};
+    bool drains = drains_stream(builder, awaited, wait.limit),
+         is_close = ends_just_before(graph, awaited, own);
+    if (nature.category == CALL_ALLOCATE && !nature.is_async &&
+        strstr(trace_text(builder->trace, name), "Free"))
+        return drains;
+    if (nature.effect == POLLS)
+        return drains && is_close;
+    return is_close &&
+           (nature.category == CALL_LAUNCH || (drains && interval_length(own) > MAX_LATENCY_NS));
+}
+
+static uint32_t last_awaitable(const struct file_builder *builder, struct open_wait wait)
+{
+    const struct step *step = &builder->graph->steps[wait.step];
+    return last_work_of_process(builder, step->lane, step->time, wait.limit);
+}
+
 static void explain_long_call(struct file_builder *builder, struct open_wait wait)
 {
     struct graph *graph = builder->graph;
-    struct interval own = step_own_time(graph, &graph->steps[wait.step]);
-    uint32_t awaited =
-        last_work_of_process(builder, graph->steps[wait.step].lane, own.end, wait.limit);
-    uint32_t call = graph->steps[wait.step].row;
-    bool launches =
-        call != NO_ROW && builder->natures[builder->calls->name[call]].category == CALL_LAUNCH;
-    if (awaited != NO_STEP &&
-        (wait.is_certain || (ends_just_before(graph, awaited, own) &&
-                             (launches || drains_stream(builder, awaited, wait.limit)))))
+    uint32_t awaited = last_awaitable(builder, wait);
+    if (wait.is_certain || seems_to_wait(builder, wait, awaited))
         add_wait(graph, wait.step, awaited, true);
 
     /* The first calls of a program also set CUDA up. */
@@ -109,13 +131,40 @@ static void explain_long_call(struct file_builder *builder, struct open_wait wai
                         interval_length(step_own_time(graph, step)) > MAX_LATENCY_NS;
 }
 
-void infer_waits(struct file_builder *builder)
+static bool is_silence(const struct graph *graph, uint32_t step)
 {
+    return graph->steps[step].sort == STEP_THREAD && graph->steps[step].row == NO_ROW;
+}
+
+/** One silence can end with the GPU's work by chance, so it must be the thread's habit. */
+static bool *find_silent_waiters(const struct file_builder *builder)
+{
+    enum { MIN_WAITS = 4 };
+    const struct graph *graph = builder->graph;
+    g_autofree size_t *all = g_new0(size_t, graph->lanes->len + 1),
+                      *waits = g_new0(size_t, graph->lanes->len + 1);
+    bool *has_habit = g_new0(bool, graph->lanes->len + 1);
     for (size_t i = 0; i < builder->open_waits->len; i++) {
         struct open_wait wait = g_array_index(builder->open_waits, struct open_wait, i);
-        if (builder->graph->steps[wait.step].sort == STEP_THREAD)
-            explain_long_call(builder, wait);
-        else
+        if (!is_silence(graph, wait.step))
+            continue;
+        uint32_t lane = graph->steps[wait.step].lane;
+        all[lane]++;
+        waits[lane] += seems_to_wait(builder, wait, last_awaitable(builder, wait));
+        has_habit[lane] = waits[lane] >= MAX(MIN_WAITS, all[lane] / 3);
+    }
+    return has_habit;
+}
+
+void infer_waits(struct file_builder *builder)
+{
+    const struct graph *graph = builder->graph;
+    g_autofree bool *waits_silently = find_silent_waiters(builder);
+    for (size_t i = 0; i < builder->open_waits->len; i++) {
+        struct open_wait wait = g_array_index(builder->open_waits, struct open_wait, i);
+        if (graph->steps[wait.step].sort != STEP_THREAD)
             explain_late_work(builder, wait);
+        else if (!is_silence(graph, wait.step) || waits_silently[graph->steps[wait.step].lane])
+            explain_long_call(builder, wait);
     }
 }

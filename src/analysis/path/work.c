@@ -96,14 +96,26 @@ static uint32_t find_room_maker(struct file_builder *builder, uint32_t lane, str
     return time > call.start && time <= call.end ? last : NO_STEP;
 }
 
-/** Work is ready when its call ends, unless it starts sooner or the call waits for it. */
+/** A call that returns before its copy starts has staged it, for which it may first drain the
+ * stream. */
+static uint32_t find_drained(struct file_builder *builder, uint32_t lane, uint32_t call,
+                             struct interval time)
+{
+    uint32_t earlier = stream_frontier(builder, lane, time.end);
+    int64_t end = time_of(builder->graph, earlier);
+    bool may_have_waited = !builder->natures[builder->calls->name[call]].is_async ||
+                           (end > time.start && interval_length(time) > USUAL_LATENCY_NS);
+    return earlier != builder->origin && end <= time.end && may_have_waited ? earlier : NO_STEP;
+}
+
+/** Work is ready when its call ends, unless it starts sooner. */
 static uint32_t add_launch(struct file_builder *builder, uint32_t call, uint32_t stream,
                            int64_t work_start, bool blocks)
 {
     struct graph *graph = builder->graph;
     struct interval time = span_interval(builder->calls, call);
     int64_t offset = builder->file->offset;
-    bool is_at_start = blocks || work_start < time.end + offset;
+    bool is_at_start = work_start < time.end + offset;
     int64_t ready = is_at_start ? time.start : time.end;
     if (time.end + offset <= builder->file->hull.start)
         return builder->origin;
@@ -118,11 +130,13 @@ static uint32_t add_launch(struct file_builder *builder, uint32_t call, uint32_t
     uint32_t step = state->tail;
     if (time_of(graph, step) > lane_time(builder, lane, ready))
         return graph->steps[step].before;
-    uint32_t room = is_at_start ? NO_STEP : find_room_maker(builder, stream, shifted(time, offset));
+    uint32_t room = is_at_start ? NO_STEP
+                    : blocks    ? find_drained(builder, stream, call, shifted(time, offset))
+                                : find_room_maker(builder, stream, shifted(time, offset));
     if (room != NO_STEP)
         add_thread_step(builder, lane, time.start, NO_ROW);
     step = add_thread_step(builder, lane, ready, is_at_start ? NO_ROW : call);
-    add_wait(graph, step, room, true);
+    add_wait(graph, step, room, !blocks);
     graph->steps[step].is_launch = true;
     state->thread.call = call;
     state->thread.copy = NO_STEP;
