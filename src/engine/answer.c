@@ -2,6 +2,7 @@
 
 #include "engine/notes.h"
 #include "engine/plan.h"
+#include "select/launched.h"
 
 /** A run, with all that it has declared so far. */
 struct declared_run {
@@ -90,6 +91,12 @@ static void add_notes(const struct declared_run *declared)
     unsigned excused =
         run->query->is_optional ? ASPECT_FOLDING | ASPECT_OVERHEAD | ASPECT_EDGES : 0;
     note_reading(run->selection, &declared->needs, run->result);
+    if (run->result->is_captured && run->selection->launch_sites &&
+        declared->needs.aspects & ASPECT_LAUNCH && needs_have_origins(&declared->needs)) {
+        g_autoptr(GPtrArray) notes = describe_launched(run->selection);
+        for (size_t i = 0; i < notes->len; i++)
+            result_note(run->result, "%s", (const char *)notes->pdata[i]);
+    }
     if (run->result->is_captured)
         note_idle_flags(run->selection->selector,
                         (declared->needs.aspects & ~run->idle_aspects) | excused,

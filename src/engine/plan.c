@@ -1,7 +1,9 @@
 #include "engine/plan.h"
 
+#include "model/graph_nodes.h"
 #include "model/load.h"
 #include "model/ranges.h"
+#include "select/origins.h"
 
 static bool names_ranges(const struct selector *selector)
 {
@@ -14,7 +16,7 @@ void plan_apply_flags(struct needs *needs, const struct selector *selector,
     uint64_t listed = selector_listed_kinds(selector, trace, needs->selected);
     if (selector_launchers(selector)->len &&
         (listed | (needs->selected & needs->spans)) & GPU_KIND_BITS)
-        need_launches(needs, (listed | (needs->selected & needs->spans)) & GPU_KIND_BITS);
+        need_origins(needs);
     /* Overhead outside the window still decides about a call that reaches into it. */
     if (selector->exclude_overhead && listed & CALL_KIND_BITS)
         need_whole(needs, BIT(KIND_OVERHEAD), 0);
@@ -157,10 +159,13 @@ static bool load_window(const struct selection *selection, const struct needs *n
         return load_part_of(trace, needs, kinds, time, NULL, error);
 
     local(keys) ids = {1, sizeof(struct interval)};
-    return find_ids(trace, (needs->spans | needs->whole) & LAUNCH_KIND_BITS, time, &ids, error) &&
-           load_part_of(trace, needs, kinds & ~BIT(KIND_NVTX), time, &ids, error) &&
-           load_part_of(trace, needs, kinds & BIT(KIND_NVTX), time_with_launches(trace, time, &ids),
-                        NULL, error);
+    if (!find_ids(trace, (needs->spans | needs->whole) & LAUNCH_KIND_BITS, time, &ids, error) ||
+        !load_part_of(trace, needs, kinds & ~BIT(KIND_NVTX), time, &ids, error))
+        return false;
+    time = time_with_launches(trace, time, &ids);
+    if (needs_have_origins(needs))
+        time = time_with_node_creations(trace, time);
+    return load_part_of(trace, needs, kinds & BIT(KIND_NVTX), time, NULL, error);
 }
 
 /** Spares the survey where it would only lead to loading everything. */

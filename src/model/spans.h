@@ -89,6 +89,7 @@ enum attribute {
     ATTR_SOURCE_MEMORY,      /* enum memory_kind */
     ATTR_DESTINATION_MEMORY, /* enum memory_kind */
     ATTR_ADDRESS,
+    ATTR_GRAPH_NODE, /* the node of a CUDA graph that the work replays */
     ATTR_TAG,
     ATTR_PEER,
     ATTR_ROOT,

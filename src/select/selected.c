@@ -1,7 +1,7 @@
 #include "select/selected.h"
 
-#include "model/launches.h"
 #include "model/ranges.h"
+#include "select/launched.h"
 
 struct interval selected_shown(const struct selected *selected, size_t row)
 {
@@ -43,50 +43,6 @@ static uint8_t *choose_names(const struct selection *selection, const struct sel
             passes[name] =
                 selection_has_name(selection, trace_text(selection->trace, selected->name[row]));
         }
-    }
-    return passes;
-}
-
-/** The instances of --launched-in on one thread, without those that lie inside another. */
-struct thread_sites {
-    GArray *start, *end;
-};
-
-static uint8_t *choose_launched(const struct selection *selection, const struct spans *work)
-{
-    struct trace *trace = selection->trace;
-    const uint32_t *launches = launches_of(trace, work->kind);
-    const struct spans *calls = trace_spans(trace, KIND_API);
-    const GArray *instances = selection->launch_sites;
-    local(keys) threads = {selection->selector->any_thread ? 1 : 2, sizeof(struct thread_sites)};
-    g_autoptr(GPtrArray) arrays = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    for (size_t i = 0; i < instances->len; i++) {
-        const struct launch_site *site = &g_array_index(instances, struct launch_site, i);
-        struct thread_sites *sites = keys_at(&threads, KEY(site->pid, site->tid));
-        if (!sites->start) {
-            g_ptr_array_add(arrays, sites->start = g_array_new(FALSE, FALSE, sizeof(int64_t)));
-            g_ptr_array_add(arrays, sites->end = g_array_new(FALSE, FALSE, sizeof(int64_t)));
-        } else if (site->time.end <= g_array_index(sites->end, int64_t, sites->end->len - 1)) {
-            continue;
-        }
-        g_array_append_val(sites->start, site->time.start);
-        g_array_append_val(sites->end, site->time.end);
-    }
-
-    uint8_t *passes = g_new0(uint8_t, work->count);
-    for (size_t row = 0; row < work->count; row++) {
-        uint32_t call = launches[row];
-        const struct track *track = call == NO_ROW ? NULL : span_track(trace, calls, call);
-        const struct thread_sites *sites =
-            track ? keys_lookup(&threads, KEY(track->pid, track->tid)) : NULL;
-        size_t begun = sites ? count_below((int64_t *)sites->start->data, sites->start->len,
-                                           calls->start[call] + 1)
-                             : 0;
-        passes[row] = begun && g_array_index(sites->end, int64_t, begun - 1) >= calls->end[call];
-        int64_t duration;
-        if (call == NO_ROW && selection->selector->projects_nvtx)
-            passes[row] = window_take(&selection->window, selection->selector->edges,
-                                      span_interval(work, row), &duration);
     }
     return passes;
 }
@@ -158,7 +114,7 @@ const struct selected *select_spans(struct selection *selection, size_t kind, en
     if (selector->projects_nvtx && kind < GPU_KINDS)
         selected->window = NULL;
     if (selection->launch_sites && kind < GPU_KINDS)
-        selected->rows = choose_launched(selection, spans);
+        selected->rows = choose_launched(selection, kind);
     else if (selector->exclude_overhead && has_kind(CALL_KIND_BITS, kind))
         selected->rows = choose_undisturbed(trace, spans);
     selected->tracks = choose_tracks(selection, spans, rule);

@@ -104,6 +104,7 @@ const struct attribute_column attribute_columns[ATTRIBUTES] = {
     [ATTR_SOURCE_MEMORY] = {"srcKind|memKind"},
     [ATTR_DESTINATION_MEMORY] = {"dstKind"},
     [ATTR_ADDRESS] = {"virtualAddress"},
+    [ATTR_GRAPH_NODE] = {"graphNodeId"},
     [ATTR_TAG] = {"tag"},
     [ATTR_PEER] = {"remoteRank"},
     [ATTR_ROOT] = {"rootRank"},

@@ -2,9 +2,9 @@
 #include "reports/report.h"
 
 #include "analysis/host/samples.h"
-#include "analysis/ranges/nesting.h"
-#include "model/launches.h"
+#include "analysis/ranges/owners.h"
 #include "model/ranges.h"
+#include "reports/ranges/notes.h"
 
 /** Stands between frames until the stack is complete, as names may hold semicolons. */
 #define BETWEEN_FRAMES "\x1f"
@@ -31,23 +31,52 @@ static void fold_samples(struct run *run, struct table *table)
     }
 }
 
-static void fold_work(struct run *run, struct table *table, size_t kind)
+/**
+ * The ranges around the launch, and then those around the capture of a graph node, but for the
+ * outer ones that the two have in common. Returns the links of the ranges that it took.
+ */
+static uint64_t append_owners(GString *stack, struct run *run, const struct nesting *ranges,
+                              const uint32_t *names, const GArray *owners)
+{
+    const struct owner *items = (const struct owner *)owners->data;
+    size_t launched = 0, common = 0;
+    while (launched < owners->len && items[launched].link != LINK_CAPTURE)
+        launched++;
+    while (common < launched && launched + common < owners->len &&
+           names[ranges->row[items[common].position]] ==
+               names[ranges->row[items[launched + common].position]])
+        common++;
+    uint64_t links = 0;
+    for (size_t i = 0; i < owners->len; i++) {
+        if (i >= launched && i < launched + common)
+            continue;
+        g_string_append(g_string_append(stack, stack->len ? BETWEEN_FRAMES : ""),
+                        trace_text(run->trace, names[ranges->row[items[i].position]]));
+        links |= BIT(items[i].link);
+    }
+    return links;
+}
+
+static void fold_work(struct run *run, struct table *table, size_t kind,
+                      struct indirect_time *indirect)
 {
     struct trace *trace = run->trace;
-    const uint32_t *launches = launches_of(trace, kind),
-                   *names = range_names(trace, run->selection->selector->fold_names);
+    const struct origins *origins = origins_of(run->selection, false);
+    const uint32_t *names = range_names(trace, run->selection->selector->fold_names);
     const struct selected *selected = select_spans(run->selection, kind, SELECT_STRICT);
-    const struct spans *calls = trace_kind(trace, KIND_API);
     struct nesting *ranges = nesting_of(trace, KIND_NVTX, BIT(STYLE_PUSH_POP));
     g_autoptr(GString) stack = g_string_new(NULL);
+    g_autoptr(GArray) owners = g_array_new(FALSE, FALSE, sizeof(struct owner));
     for (size_t row = 0; row < selected->count; row++) {
         int64_t duration;
         if (!selected_take(selected, row, &duration))
             continue;
-        g_string_assign(stack, launches[row] == NO_ROW ? "(unattributed)" : "");
-        if (launches[row] != NO_ROW)
-            append_range_path(stack, trace, ranges, names, span_track(trace, calls, launches[row]),
-                              span_interval(calls, launches[row]), BETWEEN_FRAMES);
+        struct work_origin found[MAX_ORIGINS];
+        find_owners(trace, ranges, found, work_origins(origins, (struct work){kind, row}, found),
+                    owners);
+        bool is_unattributed = origins->launches[kind][row] == NO_ROW && !owners->len;
+        g_string_assign(stack, is_unattributed ? "(unattributed)" : "");
+        indirect_time_add(indirect, append_owners(stack, run, ranges, names, owners), duration);
         g_string_append(g_string_append(stack, stack->len ? BETWEEN_FRAMES : ""),
                         trace_text(trace, selected->name[row]));
         add_stack(table, stack, duration);
@@ -60,8 +89,7 @@ static void declare_folded(struct needs *needs, const struct query *query)
     if (query_argument(query, "cpu"))
         return;
     need_selected(needs, GPU_KIND_BITS, SELECT_STRICT, 0);
-    need_launches(needs, GPU_KIND_BITS);
-    need_spans(needs, BIT(KIND_NVTX), 0);
+    need_origins(needs);
     needs->aspects |= ASPECT_FOLDING;
 }
 
@@ -87,8 +115,10 @@ static bool run_folded(struct run *run, GError **error)
         return false;
     result_note(run->result, "the weights are nanoseconds of GPU time, by NVTX path");
     struct table *table = run_table(run);
+    struct indirect_time indirect = {0};
     for (size_t kind = 0; kind < GPU_KINDS; kind++)
-        fold_work(run, table, kind);
+        fold_work(run, table, kind, &indirect);
+    note_indirect_time(run->result, &indirect);
     return true;
 }
 

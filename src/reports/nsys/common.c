@@ -5,6 +5,8 @@
 #include "base/units.h"
 #include "model/launches.h"
 #include "model/ranges.h"
+#include "reports/nsys/nvtx_holes.h"
+#include "select/origins.h"
 
 #include <inttypes.h>
 
@@ -21,8 +23,7 @@ void need_work_names(struct needs *needs, const struct query *query)
     if (name_attribute(query) != ATTRIBUTES)
         needs->attributes[KIND_KERNEL] |= BIT(name_attribute(query));
     if (query_argument(query, "nvtx-name")) {
-        need_launches(needs, BIT(KIND_KERNEL));
-        need_spans(needs, BIT(KIND_NVTX), 0);
+        need_origins(needs);
         needs->aspects |= ASPECT_FOLDING;
     }
 }
@@ -57,6 +58,7 @@ static void prefix_with_ranges(struct run *run, const struct selected *kernels, 
         }
         names[row] = *name;
     }
+    note_attribution_holes(run, BIT(KIND_KERNEL), SELECT_LENIENT);
     if (unattributed)
         result_note(run->result,
                     "%s kernel(s) are unattributed, as their launch is not in the file; they keep "

@@ -4,6 +4,8 @@
 #include "analysis/ranges/projection.h"
 #include "model/ranges.h"
 #include "reports/nsys/common.h"
+#include "reports/nsys/nvtx_holes.h"
+#include "select/origins.h"
 
 struct kernel_group {
     struct distribution durations;
@@ -51,8 +53,7 @@ static void tally_kernel(void *context, struct work work, uint32_t position)
 static void declare_kernel_sum(struct needs *needs, const struct query *query)
 {
     need_selected(needs, BIT(KIND_KERNEL), SELECT_LENIENT, 0);
-    need_launches(needs, BIT(KIND_KERNEL));
-    need_spans(needs, BIT(KIND_NVTX), 0);
+    need_origins(needs);
     need_work_names(needs, query);
     needs->aspects |= ASPECT_TID | ASPECT_FOLDING;
 }
@@ -76,6 +77,7 @@ static bool run_kernel_sum(struct run *run, GError **error)
         visit_owned_work(run->selection, ranges, BIT(KIND_KERNEL), SELECT_LENIENT, tally_kernel,
                          &tally);
     }
+    note_attribution_holes(run, BIT(KIND_KERNEL), SELECT_LENIENT);
     struct table *table = run_table(run);
     for (uint32_t i = 0; i < tally.groups.count; i++) {
         const int64_t *key = keys_key(&tally.groups, i);

@@ -5,6 +5,8 @@
 #include "base/units.h"
 #include "model/ranges.h"
 #include "reports/nsys/common.h"
+#include "reports/nsys/nvtx_holes.h"
+#include "select/origins.h"
 
 /** The ranges of one style. */
 struct ranges {
@@ -146,6 +148,7 @@ static bool run_pushpop_trace(struct run *run, GError **error)
 static void declare_projection(struct needs *needs, const struct query *query G_GNUC_UNUSED)
 {
     need_projection(needs);
+    need_origins(needs);
     need_selected(needs, BIT(KIND_NVTX), SELECT_LENIENT, 0);
 }
 
@@ -155,14 +158,17 @@ static void declare_projection_trace(struct needs *needs, const struct query *qu
     needs->attributes[KIND_NVTX] |= BIT(ATTR_ROW);
 }
 
-static bool require_projection(struct run *run, GError **error)
+static bool begin_projection(struct run *run, GError **error)
 {
-    return run_require(run, BIT(KIND_NVTX), error) && run_require(run, GPU_KIND_BITS, error);
+    if (!run_require(run, BIT(KIND_NVTX), error) || !run_require(run, GPU_KIND_BITS, error))
+        return false;
+    note_attribution_holes(run, GPU_KIND_BITS, SELECT_TRACKS);
+    return true;
 }
 
 static bool run_projection_trace(struct run *run, GError **error)
 {
-    if (!require_projection(run, error))
+    if (!begin_projection(run, error))
         return false;
     local(ranges) pushed = ranges_init(run, STYLE_PUSH_POP, true);
     local(ranges) started = ranges_init(run, STYLE_START_END, true);
@@ -229,7 +235,7 @@ static void sum_projections(struct run *run, struct table *table, enum range_sty
 
 static bool run_projection_sum(struct run *run, GError **error)
 {
-    if (!require_projection(run, error))
+    if (!begin_projection(run, error))
         return false;
     struct table *table = run_table(run);
     for (size_t i = 0; i < G_N_ELEMENTS(range_styles); i++)

@@ -1,26 +1,47 @@
 /* The tree of NVTX ranges, with their CPU time and the GPU work that they launched. */
 #include "reports/report.h"
 
-#include "analysis/gpu/busy.h"
+#include "analysis/ranges/owners.h"
 #include "analysis/ranges/projection.h"
 #include "base/tree.h"
 #include "model/ranges.h"
+#include "reports/ranges/notes.h"
 
 #include <string.h>
 
-struct node {
-    int64_t count, cpu_ns, operations, projected_ns;
-    struct intervals work;
-    bool is_needed; /* it, or something under it, is selected */
+/** A node's work on one GPU. */
+struct gpu_work {
+    int64_t gpu;
+    struct intervals time;
+    struct gpu_work *next;
 };
+
+struct node {
+    int64_t count, cpu_ns, operations, projected_ns, active_ns, gpu_ns;
+    struct gpu_work *work;
+    struct work last; /* the latest that it was given, which must not count twice */
+    bool is_needed;   /* it, or something under it, is selected */
+};
+
+/** The ranges of one style. */
+struct layer {
+    struct nesting *ranges;
+    uint32_t *node_at;          /* by position */
+    struct interval *projected; /* by position */
+};
+
+enum { STARTED, PUSHED, LAYERS };
 
 struct range_tree {
     struct run *run;
     const struct selected *selected;
+    const struct origins *origins;
+    bool sorts_by_gpu;
     struct keys nodes;
-    const struct nesting *ranges;
-    uint32_t *node_at; /* by position */
+    struct layer layers[LAYERS];
     uint32_t outside, unattributed;
+    GArray *owners; /* of the work at hand */
+    struct indirect_time indirect;
 };
 
 static struct node *node_of(const struct range_tree *tree, uint32_t node)
@@ -28,56 +49,155 @@ static struct node *node_of(const struct range_tree *tree, uint32_t node)
     return keys_value(&tree->nodes, node);
 }
 
-static void add_work(void *context, struct work work, uint32_t position)
+/** A helper's outermost ranges go under the range that waits for them. */
+static void place_ranges(struct range_tree *tree, struct layer *layer, bool of_helpers)
 {
-    const struct range_tree *tree = context;
-    uint32_t number = position == OUTSIDE_RANGES   ? tree->outside
-                      : position == LAUNCH_UNKNOWN ? tree->unattributed
-                      : selected_has(tree->selected, tree->ranges->row[position])
-                          ? tree->node_at[position]
-                          : NO_KEY;
-    if (number == NO_KEY)
-        return;
-    struct node *node = node_of(tree, number);
-    node->operations++;
-    node->is_needed = true;
-    intervals_add(&node->work, span_interval(trace_kind(tree->run->trace, work.kind), work.row));
+    struct trace *trace = tree->run->trace;
+    struct nesting *ranges = layer->ranges;
+    const uint32_t *names = range_names(trace, tree->run->selection->selector->fold_names);
+    for (size_t position = 0; position < ranges->count; position++) {
+        uint32_t row = ranges->row[position], outer = NO_ROW;
+        const struct track *track = span_track(trace, ranges->spans, row);
+        int64_t waiter = waiter_of(tree->origins, track->pid, track->tid);
+        if ((waiter != NO_VALUE) != of_helpers)
+            continue;
+        if (track->style == STYLE_PUSH_POP) {
+            outer = ranges->outer[position];
+            if (outer == NO_ROW && of_helpers)
+                outer = nesting_innermost(ranges, track->pid, waiter,
+                                          span_interval(ranges->spans, row));
+        }
+        layer->node_at[position] =
+            tree_child(&tree->nodes, outer == NO_ROW ? TREE_ROOT : layer->node_at[outer],
+                       range_title(trace, names[row], track->domain));
+    }
 }
 
-static void add_ranges(struct range_tree *tree, enum range_style style)
+static void add_layer(struct range_tree *tree, struct layer *layer, uint64_t styles)
 {
-    struct run *run = tree->run;
-    struct nesting *ranges = nesting_of(run->trace, KIND_NVTX, BIT(style));
-    g_autofree struct projected_range *projected = project_ranges(run->selection, ranges);
-    g_autofree uint32_t *node_at = g_new(uint32_t, ranges->count + 1);
-    const uint32_t *names = range_names(run->trace, run->selection->selector->fold_names);
-    for (size_t position = 0; position < ranges->count; position++) {
-        uint32_t row = ranges->row[position],
-                 outer = style == STYLE_PUSH_POP ? ranges->outer[position] : NO_ROW;
-        uint32_t title =
-            range_title(run->trace, names[row], span_track(run->trace, ranges->spans, row)->domain);
-        node_at[position] =
-            tree_child(&tree->nodes, outer == NO_ROW ? TREE_ROOT : node_at[outer], title);
-        struct node *node = node_of(tree, node_at[position]);
+    struct nesting *ranges = nesting_of(tree->run->trace, KIND_NVTX, styles);
+    *layer = (struct layer){ranges, g_new(uint32_t, ranges->count + 1),
+                            g_new(struct interval, ranges->count + 1)};
+    for (size_t position = 0; position < ranges->count; position++)
+        layer->projected[position] = (struct interval){INT64_MAX, INT64_MIN};
+    place_ranges(tree, layer, false);
+    if (tree->origins->waiters.count)
+        place_ranges(tree, layer, true);
+}
+
+/** False if the node has it already. */
+static bool give_work(const struct range_tree *tree, uint32_t number, struct work work)
+{
+    struct node *node = node_of(tree, number);
+    if (node->operations && node->last.kind == work.kind && node->last.row == work.row)
+        return false;
+    const struct spans *spans = trace_kind(tree->run->trace, work.kind);
+    int64_t gpu = span_track(tree->run->trace, spans, work.row)->gpu;
+    struct gpu_work **own = &node->work;
+    while (*own && (*own)->gpu != gpu)
+        own = &(*own)->next;
+    if (!*own) {
+        *own = g_new0(struct gpu_work, 1);
+        (*own)->gpu = gpu;
+    }
+    intervals_add(&(*own)->time, span_interval(spans, work.row));
+    node->operations++;
+    node->last = work;
+    node->is_needed = true;
+    return true;
+}
+
+/** Gives the work to those of `tree->owners` that are selected. Returns the links that it used. */
+static uint64_t give_to_owners(struct range_tree *tree, struct layer *layer, struct work work)
+{
+    struct interval time = span_interval(trace_kind(tree->run->trace, work.kind), work.row);
+    uint64_t links = 0;
+    for (size_t i = 0; i < tree->owners->len; i++) {
+        struct owner owner = g_array_index(tree->owners, struct owner, i);
+        if (!selected_has(tree->selected, layer->ranges->row[owner.position]))
+            continue;
+        /* From a graph's first replay to its last is no span of the range that built it. */
+        if (owner.link != LINK_CAPTURE)
+            layer->projected[owner.position] =
+                interval_widen(layer->projected[owner.position], time);
+        if (give_work(tree, layer->node_at[owner.position], work))
+            links |= BIT(owner.link);
+    }
+    return links;
+}
+
+static void add_work(struct range_tree *tree, struct work work)
+{
+    const struct selection *selection = tree->run->selection;
+    struct interval time = span_interval(trace_kind(selection->trace, work.kind), work.row);
+    struct work_origin found[MAX_ORIGINS];
+    size_t all = work_origins(tree->origins, work, found), count = 0;
+    bool has_launch = all && found[0].link != LINK_CAPTURE,
+         is_clipped = selection->selector->edges == EDGES_CLIP;
+    bool is_in_window =
+        (has_launch && !is_clipped) ||
+        selection_has_moment(selection, has_launch ? found[0].time.start : time.start);
+    for (size_t i = 0; i < all; i++)
+        if (!is_clipped || selection_has_moment(selection, found[i].time.start))
+            found[count++] = found[i];
+    uint64_t links = 0;
+    for (struct layer *layer = tree->layers; layer < tree->layers + LAYERS; layer++) {
+        find_owners(selection->trace, layer->ranges, found, count, tree->owners);
+        links |= give_to_owners(tree, layer, work);
+    }
+    indirect_time_add(&tree->indirect, links, interval_length(time));
+    uint32_t rest = has_launch ? tree->outside : tree->unattributed;
+    if (!tree->owners->len && is_in_window && rest != NO_KEY)
+        give_work(tree, rest, work);
+}
+
+static void add_all_work(struct range_tree *tree)
+{
+    for (uint32_t kind = 0; kind < GPU_KINDS; kind++) {
+        const struct selected *work = select_spans(tree->run->selection, kind, SELECT_TRACKS);
+        for (uint32_t row = 0; row < work->count; row++)
+            if (selected_has(work, row))
+                add_work(tree, (struct work){kind, row});
+    }
+}
+
+static void count_instances(struct range_tree *tree, const struct layer *layer)
+{
+    for (size_t position = 0; tree->selected->count && position < layer->ranges->count;
+         position++) {
+        struct node *node = node_of(tree, layer->node_at[position]);
         int64_t duration;
-        if (!tree->selected->count || !selected_take(tree->selected, row, &duration))
+        if (!selected_take(tree->selected, layer->ranges->row[position], &duration))
             continue;
         node->count++;
         node->is_needed = true;
         node->cpu_ns = add_saturating(node->cpu_ns, duration);
         node->projected_ns =
-            add_saturating(node->projected_ns, interval_length(projected[position].time));
+            add_saturating(node->projected_ns, interval_length(layer->projected[position]));
     }
-    tree->ranges = ranges;
-    tree->node_at = node_at;
-    visit_owned_work(run->selection, ranges, GPU_KIND_BITS, SELECT_TRACKS, add_work, tree);
-    tree->node_at = NULL;
+}
+
+/** Frees the node's work. */
+static void measure_work(struct node *node)
+{
+    local(intervals) on_any = {0};
+    while (node->work) {
+        g_autofree struct gpu_work *own = node->work;
+        node->work = own->next;
+        intervals_finish(&own->time);
+        node->gpu_ns = add_saturating(node->gpu_ns, intervals_length(&own->time));
+        intervals_include(&on_any, &own->time);
+        intervals_deinit(&own->time);
+    }
+    node->active_ns = intervals_length(&on_any);
 }
 
 static int compare_nodes(const void *first, const void *second, void *context)
 {
     const struct range_tree *tree = context;
     uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
+    if (tree->sorts_by_gpu && node_of(tree, a)->gpu_ns != node_of(tree, b)->gpu_ns)
+        return compare_integers(node_of(tree, b)->gpu_ns, node_of(tree, a)->gpu_ns);
     return compare_integers(node_of(tree, b)->cpu_ns, node_of(tree, a)->cpu_ns)
                ?: strcmp(trace_text(tree->run->trace, tree_label(&tree->nodes, a)),
                          trace_text(tree->run->trace, tree_label(&tree->nodes, b)));
@@ -93,7 +213,7 @@ static void add_rows(struct range_tree *tree)
 
     bool has_gpu = trace_count(run->trace, GPU_KIND_BITS);
     g_autofree struct tree_step *steps = tree_walk(&tree->nodes, compare_nodes, tree);
-    g_autofree size_t *path_length = g_new0(size_t, MAX_NESTING_DEPTH + 2);
+    g_autofree size_t *path_length = g_new0(size_t, 2 * MAX_NESTING_DEPTH + 2);
     g_autoptr(GString) path = g_string_new(NULL);
     struct table *table = run_table(run);
     bool wants_more = true;
@@ -104,49 +224,76 @@ static void add_rows(struct range_tree *tree)
                                         steps[i].depth ? "/" : ""),
                         name);
         path_length[steps[i].depth + 1] = path->len;
-        intervals_finish(&node->work);
         if (node->is_needed && wants_more)
             wants_more =
                 TABLE_ADD(table, integer_cell(steps[i].depth), integer_cell(node->count),
                           integer_cell(node->count ? node->cpu_ns : NO_VALUE),
                           integer_cell(has_gpu ? node->operations : NO_VALUE),
                           integer_cell(has_gpu && node->count ? node->projected_ns : NO_VALUE),
-                          integer_cell(has_gpu ? intervals_length(&node->work) : NO_VALUE),
-                          text_cell(name), text_cell(path->str));
-        intervals_deinit(&node->work);
+                          integer_cell(has_gpu ? node->active_ns : NO_VALUE), text_cell(name),
+                          text_cell(path->str), integer_cell(has_gpu ? node->gpu_ns : NO_VALUE));
     }
 }
 
 static void declare_tree(struct needs *needs, const struct query *query G_GNUC_UNUSED)
 {
     need_projection(needs);
+    need_origins(needs);
     need_selected(needs, BIT(KIND_NVTX), SELECT_LENIENT, 0);
+}
+
+static void range_tree_deinit(struct range_tree *tree)
+{
+    for (size_t i = 0; i < LAYERS; i++) {
+        g_free(tree->layers[i].node_at);
+        g_free(tree->layers[i].projected);
+    }
+    g_array_unref(tree->owners);
+    keys_deinit(&tree->nodes);
 }
 
 static bool run_tree(struct run *run, GError **error)
 {
+    const char *order = query_argument(run->query, "sort") ?: "cpu";
+    if (strcmp(order, "cpu") != 0 && strcmp(order, "gpu") != 0)
+        return fail(error, ERROR_USAGE, "nvtx_tree sorts by cpu or gpu, not by '%s'", order);
     if (!run_require(run, BIT(KIND_NVTX), error))
         return false;
-    struct range_tree tree = {run, select_spans(run->selection, KIND_NVTX, SELECT_LENIENT),
-                              tree_init(sizeof(struct node)), .outside = NO_KEY,
-                              .unattributed = NO_KEY};
-    add_ranges(&tree, STYLE_START_END);
+    local(range_tree) tree = {run,
+                              select_spans(run->selection, KIND_NVTX, SELECT_LENIENT),
+                              origins_of(run->selection, true),
+                              strcmp(order, "gpu") == 0,
+                              tree_init(sizeof(struct node)),
+                              .outside = NO_KEY,
+                              .unattributed = NO_KEY,
+                              .owners = g_array_new(FALSE, FALSE, sizeof(struct owner))};
+    add_layer(&tree, &tree.layers[STARTED], START_END_STYLES);
+    add_layer(&tree, &tree.layers[PUSHED], BIT(STYLE_PUSH_POP));
     if (!run->selection->selector->name) {
         tree.outside = tree_child(&tree.nodes, TREE_ROOT,
                                   strings_add(run->trace->strings, "(outside any push/pop range)"));
         tree.unattributed =
             tree_child(&tree.nodes, TREE_ROOT, strings_add(run->trace->strings, "(unattributed)"));
     }
-    add_ranges(&tree, STYLE_PUSH_POP);
+    add_all_work(&tree);
+    for (size_t i = 0; i < LAYERS; i++)
+        count_instances(&tree, &tree.layers[i]);
+    for (uint32_t node = 0; node < tree.nodes.count; node++)
+        measure_work(node_of(&tree, node));
     add_rows(&tree);
-    keys_deinit(&tree.nodes);
+    note_indirect_time(run->result, &tree.indirect);
+    if (trace_count(run->trace, BIT(KIND_GRAPH)))
+        result_note(run->result,
+                    "graphs were traced whole, so they count only for the ranges around their "
+                    "launch, and not for those in which they were built; %s",
+                    trace_advice(run->trace, TOPIC_WORK_IN_GRAPHS));
     return true;
 }
 
 static const struct table_spec tree_table = {
     NULL, "The tree of NVTX ranges",
     "Each range includes those inside it. The projected span includes idle time between its GPU "
-    "operations; GPU active does not.",
+    "operations; GPU active does not. GPU adds up the active time of each GPU.",
     (const struct column[]){
         {"depth", COLUMN_ID, "From 0", .flags = MACHINES_ONLY},
         {"count", COLUMN_COUNT, "Instances"},
@@ -158,13 +305,15 @@ static const struct table_spec tree_table = {
         {"name", COLUMN_TEXT, "(unattributed) is work whose launch is not in the file",
          .flags = INDENTED},
         {"path", COLUMN_TEXT, "The names from the root, between slashes", .flags = MACHINES_ONLY},
+        {"gpu_ns", COLUMN_DURATION, "Union of that work on each GPU, summed over the GPUs",
+         .flags = OPTIONAL},
         {0}},
     TABLE_STREAMED};
 
 const struct report nvtx_tree_reports[] = {
     {"nvtx_tree", "The range tree with CPU time, projected GPU span and GPU active time",
-     declare_tree, run_tree, &tree_table,
+     declare_tree, run_tree, &tree_table, .arguments = "sort=cpu|gpu",
      .help = "The window chooses ranges, and their work counts wherever it ran. Add --fold-names "
-             "if names carry running numbers."},
+             "if names carry running numbers. sort=gpu orders siblings by GPU time."},
     {0},
 };
