@@ -38,6 +38,11 @@ def write_spans(spans, path, shift, dropped):
     with synthetic.Export(path) as export:
         for pid, stream in sorted(streams):
             export.stream(stream.id, stream.flag, **place(pid, stream.gpu))
+        if "os" not in dropped:
+            # A call of no length shows that OS calls were traced, and so that none is missing.
+            first = min(spans, key=lambda span: span.start)
+            export.event("OSRT_API", first.start + shift, first.start + shift, "open",
+                         pid=first.thread.pid, tid=first.thread.tid)
         for span in sorted(spans, key=lambda span: (span.start, -span.end)):
             if not is_dropped(span, dropped):
                 write_span(export, span._replace(start=span.start + shift, end=span.end + shift),

@@ -108,7 +108,8 @@ static void add_mpi_step(struct file_builder *builder, struct host_event event, 
     end_polling(builder, lane);
     uint32_t step = add_thread_step(builder, lane, time, NO_ROW);
     struct thread_state *thread = &state_of(builder, lane)->thread;
-    if (event.what == MPI_ARRIVAL) {
+    thread->is_in_mpi = event.what == MPI_ARRIVAL;
+    if (thread->is_in_mpi) {
         thread->arrival = step;
         return;
     }
@@ -129,7 +130,7 @@ static void add_silence(struct file_builder *builder, struct host_event event, i
     if (event.what == FALLS_SILENT) {
         /* Only work that is still running can be waited for. */
         bool is_ahead =
-            state->thread.last_stream != NO_KEY &&
+            state->thread.last_stream != NO_KEY && !state->thread.is_in_mpi &&
             time_of(builder->graph, state_of(builder, state->thread.last_stream)->tail) >
                 lane_time(builder, lane, time) + MAX_LATENCY_NS;
         end_polling(builder, lane);

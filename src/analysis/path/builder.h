@@ -85,6 +85,7 @@ struct thread_state {
     size_t process_steps; /* its process's count at its last step */
     int64_t last_call_end;
     uint32_t fell_silent; /* the step at which its present silence began, or NO_STEP */
+    bool is_in_mpi;
 };
 
 struct lane_state {

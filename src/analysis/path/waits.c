@@ -53,7 +53,9 @@ static void record_event(struct file_builder *builder, const struct current_call
     int64_t *const *field = trace_records(builder->trace, RECORDS_EVENTS)->field;
     uint32_t lane =
         lane_of_stream(builder, call->pid, field[EVENT_CONTEXT][*row], field[EVENT_STREAM][*row]);
-    uint32_t behind = stream_frontier(builder, lane, INT64_MAX);
+    /* The record takes its turn in the default stream's order too. */
+    uint32_t behind = state_of(builder, lane)->tail = stream_frontier(builder, lane, INT64_MAX);
+    use_stream(builder, lane);
     *(uint32_t *)keys_at(&builder->events, KEY(call->pid, field[EVENT_ID][*row])) =
         state_of(builder, lane)->stream.wait_limit ? NO_STEP : behind;
 }

@@ -1,6 +1,7 @@
 /* Where the time went, on one screen. */
 #include "reports/overview/summary.h"
 
+#include "analysis/ranges/owned_time.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "reports/gpu/gaps.h"
@@ -122,6 +123,7 @@ static void declare_summary(struct needs *needs, const struct query *query G_GNU
 {
     need_rules(needs, NULL);
     need_gaps(needs);
+    need_owned_time(needs);
     need_selected(needs, BIT(KIND_NVTX), SELECT_LENIENT, 0);
     need_records(needs, RECORDS_THREADS);
     need_selected(needs, BIT(KIND_MEMCPY), SELECT_LENIENT,
@@ -151,6 +153,7 @@ static bool run_summary(struct run *run, GError **error)
     bool should_fold = summarise_ranges(run);
     if (should_fold)
         result_note(run->result, "NVTX names end in running numbers; --fold-names groups them");
+    summarise_range_work(run);
     add_longest_gaps(run);
     add_top_findings(run);
     if (!trace_count(run->trace, ALL_KIND_BITS)) {

@@ -23,6 +23,7 @@ enum summary_table {
     SUMMARY_CALLS,
     SUMMARY_RANGES,
     SUMMARY_FOLDED_RANGES,
+    SUMMARY_RANGE_WORK,
     SUMMARY_GAPS,
     SUMMARY_FINDINGS,
     SUMMARY_NEXT,
@@ -59,3 +60,4 @@ void summarise_calls(struct run *run, int64_t unexplained);
 
 /** Returns whether --fold-names would shorten most lists of ranges. */
 bool summarise_ranges(struct run *run);
+void summarise_range_work(struct run *run);

@@ -1,7 +1,9 @@
 #include "reports/overview/summary.h"
 
 #include "analysis/name_totals.h"
+#include "analysis/ranges/owned_time.h"
 #include "model/ranges.h"
+#include "reports/ranges/notes.h"
 
 #include <string.h>
 
@@ -54,4 +56,17 @@ bool summarise_ranges(struct run *run)
         add_range(run, folded, &sums[i], folds ? stems[i] : sums[i].name);
     }
     return are_most_numbered;
+}
+
+void summarise_range_work(struct run *run)
+{
+    struct indirect_time indirect = {0};
+    g_autoptr(GArray) owned = owned_time_by_title(run->selection, true, &indirect);
+    struct table *table = summary_add_table(run, SUMMARY_RANGE_WORK, TOP_ROWS);
+    for (size_t i = 0; i < owned->len; i++) {
+        const struct owned_time *own = &g_array_index(owned, struct owned_time, i);
+        TABLE_ADD(table, integer_cell(own->ns), string_cell(run, own->title));
+    }
+    summary_show(run, table, summary_rows_from(table, "gpu_ns", summary_share(run, 5)), TOP_ROWS);
+    note_indirect_time(run->result, &indirect);
 }

@@ -150,6 +150,11 @@ const struct table_spec summary_tables[] = {
          "CPU time, including the ranges inside each. Running numbers are folded.",
          (const struct column[]){COUNT_AND_TOTAL, MEAN, NAME, {0}}, TABLE_GROUPED | TABLE_QUIET,
          "-total_ns"},
+    [SUMMARY_RANGE_WORK] = {"range_work", "NVTX ranges by GPU time",
+                            "The work that each launched, including the ranges inside it.",
+                            (const struct column[]){
+                                {"gpu_ns", COLUMN_DURATION, NULL, FOLD_SUM}, NAME, {0}},
+                            TABLE_GROUPED | TABLE_QUIET, "-gpu_ns"},
     [SUMMARY_GAPS] = {"gaps", "Longest idle gaps",
                       "\"Meanwhile\" is about the thread that launched the next work.", gap_columns,
                       TABLE_QUIET, "-duration_ns"},
