@@ -18,15 +18,6 @@ struct export
     struct destination *destination;
 };
 
-static bool visit_files(const struct export *export, struct visit *visit, GError **error)
-{
-    owned(result) notes = result_create();
-    if (!engine_visit(export->job, visit, notes, error))
-        return false;
-    tell_notes(export->invocation, notes->notes);
-    return true;
-}
-
 /** The document starts with the first file that can be read, so a refusal writes nothing. */
 struct perfetto_export {
     FILE *file;
@@ -42,16 +33,63 @@ static bool add_to_perfetto(void *context, struct job_file *file, struct selecti
     return true;
 }
 
+static bool wants_path(const struct export *export)
+{
+    return !flag_value(export->invocation, "no-path");
+}
+
+/** The path can have millions of pieces, so they go to the document as they come. */
+struct path_audience {
+    struct audience audience;
+    struct sink *track;
+    struct result *notes;
+};
+
+static struct sink *path_stream(struct audience *audience, size_t query G_GNUC_UNUSED)
+{
+    return ((struct path_audience *)audience)->track;
+}
+
+static void take_path_notes(struct result *notes, const struct result *path)
+{
+    for (size_t i = 0; path->is_captured && i < path->notes->len; i++)
+        result_note(notes, "%s", (const char *)path->notes->pdata[i]);
+}
+
+static bool deliver_path(struct audience *audience, size_t query G_GNUC_UNUSED,
+                         struct result **result, GError **error G_GNUC_UNUSED)
+{
+    const struct path_audience *own = (struct path_audience *)audience;
+    result_send(*result, own->track);
+    take_path_notes(own->notes, *result);
+    return true;
+}
+
+/** The spans are worth having even if the path fails. */
+static void add_path(const struct export *export, struct perfetto *perfetto, struct result *notes)
+{
+    owned(query) query = query_parse("path_trace", NULL, NULL);
+    local(request) request = {export->invocation->selector, &query, 1};
+    struct path_audience audience = {{path_stream, deliver_path}, perfetto_path(perfetto), notes};
+    g_autoptr(GError) cause = NULL;
+    if (!engine_run(export->job, &request, &audience.audience, &cause))
+        result_note(notes, "the critical path is missing or incomplete: %s", cause->message);
+}
+
 static bool write_perfetto(const struct export *export, GError **error)
 {
     struct perfetto_export out = {export->destination->file};
     struct visit visit = {"export", {export->invocation->selector}, add_to_perfetto, &out};
     need_perfetto(&visit.needs);
-    bool ok = visit_files(export, &visit, error);
+    owned(result) notes = result_create();
+    bool ok = engine_visit(export->job, &visit, notes, error);
     owned(perfetto) perfetto = out.document;
     if (!ok)
         return false;
+    if (wants_path(export))
+        add_path(export, perfetto, notes);
     perfetto_finish(perfetto);
+    tell_notes(export->invocation, notes->notes);
     return true;
 }
 
@@ -84,16 +122,21 @@ static bool write_page(const struct export *export, GError **error)
     owned(query) summary = query_parse("summary", NULL, NULL);
     owned(query) series = query_parse("busy_series", NULL, NULL);
     owned(query) findings = query_parse("analyze", NULL, NULL);
+    owned(query) why = query_parse("why", NULL, NULL);
     summary->limit = findings->limit = 10;
     local(request)
-        request = {export->invocation->selector, (struct query *[]){summary, series, findings}, 3};
+        request = {export->invocation->selector, (struct query *[]){summary, series, findings, why},
+                   wants_path(export) ? 4 : 3};
     g_autoptr(GPtrArray) results = engine_answers(export->job, &request, error);
     if (!results)
         return false;
+    const struct result *path = wants_path(export) ? results->pdata[3] : NULL;
+    if (path)
+        take_path_notes(results->pdata[0], path);
     tell_notes(export->invocation, ((struct result *)results->pdata[0])->notes);
     g_autofree char *title = g_path_get_basename(export->invocation->operands->pdata[0]);
     g_autoptr(GString) page =
-        render_page(title, results->pdata[0], results->pdata[1], results->pdata[2]);
+        render_page(title, results->pdata[0], results->pdata[1], results->pdata[2], path);
     fwrite(page->str, 1, page->len, export->destination->file);
     return true;
 }
@@ -115,7 +158,11 @@ static bool write_database(const struct export *export, GError **error)
     struct visit visit = {
         "export", {export->invocation->selector}, copy_tables, export->destination};
     need_database(&visit.needs);
-    return visit_files(export, &visit, error);
+    owned(result) notes = result_create();
+    if (!engine_visit(export->job, &visit, notes, error))
+        return false;
+    tell_notes(export->invocation, notes->notes);
+    return true;
 }
 
 static const struct exporter {
@@ -167,18 +214,22 @@ const struct command export_command = {
     "export",
     "FILE...",
     "Write the selection for Perfetto, as folded stacks, as SQLite or as a page",
-    "perfetto is JSON with tracks, nested ranges, counters and launch arrows. folded is for "
+    "perfetto is JSON with tracks, nested ranges, counters, launch arrows and the critical path. "
+    "folded is for "
     "flamegraph.pl and speedscope: folded:cpu gives CPU samples, "
     "folded:gpu GPU time by NVTX path. sqlite has the schema of `nsys export`. html is one page "
-    "with the summary, charts and findings. The captured "
+    "with the verdict of `why`, the summary, charts and findings. The captured "
     "environment is never written.",
     "nspan export run.nsys-rep --to perfetto -o run.json --time 100ms/150ms\nnspan export "
     "run.sqlite "
     "--to folded:gpu -o gpu.folded\n"
     "nspan export run.nsys-rep --to sqlite -o copy.sqlite\nnspan export run.sqlite --to html -o "
     "run.html",
-    (const struct flag[]){{"to", "TARGET", "perfetto, folded[:cpu|:gpu], sqlite or html"},
-                          {"output", "FILE", "Where to write; - is stdout", 'o'},
-                          {0}},
+    (const struct flag[]){
+        {"to", "TARGET", "perfetto, folded[:cpu|:gpu], sqlite or html"},
+        {"output", "FILE", "Where to write; - is stdout", 'o'},
+        {"no-path", NULL,
+         "Leave out the critical path, for which all files are held in memory at once"},
+        {0}},
     TAKES_SELECTION | TAKES_MANY_FILES,
     run_export};

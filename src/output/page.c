@@ -24,6 +24,9 @@ static const char page_style[] =
     ".axis { display: flex; justify-content: space-between; opacity: 0.75; }\n"
     ".finding { border-left: 3px solid #c9701c; padding: 0.1em 0.8em; margin: 0.8em 0; "
     "overflow-wrap: anywhere; }\n"
+    ".verdict { border-left: 3px solid #2a7ab0; padding: 0 0.8em; margin: 1em 0; "
+    "overflow-wrap: anywhere; }\n"
+    ".verdict p { margin: 0.4em 0; } .verdict p:first-child { font-size: 1.15em; }\n"
     ".finding p { margin: 0; } .charted { margin-top: 0.8em; overflow-x: auto; }\n";
 
 static void append_tag(GString *out, const char *open, const char *text, const char *close)
@@ -143,8 +146,36 @@ static void append_findings(GString *out, const struct table *findings)
     }
 }
 
+/** `verdict` may be NULL. */
+static void append_verdict(GString *out, const struct table *verdict)
+{
+    for (size_t row = 0; verdict && row < verdict->row_count; row++) {
+        g_string_append(out, "<div class=\"verdict\"><p>");
+        if (verdict->has_rank)
+            g_string_append_printf(out, "Rank %" PRId64 ": ", table_cell(verdict, row, 0).integer);
+        append_tag(out, "", table_get(verdict, row, "text").text, "</p>");
+        struct cell next = table_get(verdict, row, "next");
+        if (next.type == CELL_TEXT)
+            append_tag(out, "<p>", next.text, "</p>");
+        g_string_append(out, "</div>\n");
+    }
+}
+
+static void append_path(GString *out, const struct result *why)
+{
+    for (const char *const *name = (const char *[]){"causes", "path", "processes", NULL}; *name;
+         name++) {
+        const struct table *table = result_table(why, *name);
+        if (!table || !table->row_count || table->spec.flags & TABLE_REPLACED)
+            continue;
+        append_heading(out, &table->spec);
+        append_table(g_string_append(out, "<div>"), table);
+        g_string_append(out, "</div>\n");
+    }
+}
+
 GString *render_page(const char *title, const struct result *summary, const struct result *series,
-                     const struct result *findings)
+                     const struct result *findings, const struct result *why)
 {
     GString *out =
         g_string_new("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -155,12 +186,17 @@ GString *render_page(const char *title, const struct result *summary, const stru
     g_string_append_printf(out,
                            "<style>\n%s%s</style>\n</head>\n<body>\n<h1>Where the time went</h1>\n",
                            html_style, page_style);
+    /* The summary judges each file alone, while `why` follows the path across ranks. */
+    bool has_path = why && why->is_captured;
+    append_verdict(out, result_table(has_path ? why : summary, "verdict"));
     for (size_t i = 0; i < summary->notes->len; i++)
         append_tag(out, "<p>Note: ", summary->notes->pdata[i], "</p>\n");
+    if (has_path)
+        append_path(out, why);
     for (size_t i = 0; i < summary->tables->len; i++) {
         const struct table *table = summary->tables->pdata[i];
         const char *name = table->spec.name;
-        if (!table->row_count || table->spec.flags & TABLE_REPLACED)
+        if (!table->row_count || table->spec.flags & TABLE_REPLACED || strcmp(name, "verdict") == 0)
             continue;
         if (strcmp(name, "findings") == 0) {
             append_findings(out, findings->tables->pdata[0]);

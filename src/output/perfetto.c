@@ -14,16 +14,20 @@
 enum { MAX_LANES = 256 };
 
 struct perfetto {
+    struct sink path_sink;
     FILE *file;
     GString *line;
     size_t events;
     int64_t origin; /* subtracted from every time; NO_VALUE until the first file */
     uint32_t last_id;
+    const struct table *path;
+    uint32_t path_process;
+    struct keys path_threads; /* a rank to its uint32_t id */
 };
 
 /** Slices on one of Perfetto's threads must nest, so a track whose spans do not gets several lanes.
  */
-struct lane {
+struct slice_lane {
     uint32_t process, thread;
     GArray *open_ends;
 };
@@ -35,21 +39,24 @@ struct file {
     char prefix[32];
     struct keys processes; /* (gpu, pid) to a uint32_t id */
     struct keys tracks; /* (family, pid, tid, gpu, context, stream, domain) to a GArray of lanes */
-    struct lane *call_lanes; /* by API row; `open_ends` is not used */
+    struct slice_lane *call_lanes; /* by API row; `open_ends` is not used */
 };
 
 struct perfetto *perfetto_create(FILE *file)
 {
     struct perfetto *perfetto = g_new(struct perfetto, 1);
-    *perfetto = (struct perfetto){file, g_string_new(NULL), 0, NO_VALUE};
+    *perfetto = (struct perfetto){
+        .file = file, g_string_new(NULL), 0, NO_VALUE, .path_threads = {1, sizeof(uint32_t)}};
     fputs("{\"displayTimeUnit\": \"ns\", \"traceEvents\": [", file);
     return perfetto;
 }
 
 void perfetto_destroy(struct perfetto *perfetto)
 {
-    if (perfetto)
-        g_string_free(perfetto->line, TRUE);
+    if (!perfetto)
+        return;
+    g_string_free(perfetto->line, TRUE);
+    keys_deinit(&perfetto->path_threads);
     g_free(perfetto);
 }
 
@@ -60,7 +67,7 @@ void perfetto_finish(struct perfetto *perfetto)
 }
 
 static GString *begin_event(struct perfetto *out, const char *phase, const char *name,
-                            struct lane lane)
+                            struct slice_lane lane)
 {
     GString *line = g_string_assign(out->line, out->events++ ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
     g_string_append(g_string_append(g_string_append(line, phase), "\",\"pid\":"),
@@ -82,7 +89,8 @@ static void end_event(struct perfetto *out)
     fwrite(out->line->str, 1, out->line->len, out->file);
 }
 
-static void name_lane(struct perfetto *out, const char *what, struct lane lane, const char *name)
+static void name_lane(struct perfetto *out, const char *what, struct slice_lane lane,
+                      const char *name)
 {
     append_json_string(g_string_append(begin_event(out, "M", what, lane), ",\"args\":{\"name\":"),
                        name);
@@ -103,15 +111,15 @@ static uint32_t process_id(struct file *file, int64_t gpu, int64_t pid)
                                 ? g_strdup_printf("%spid %" PRId64 " %s", file->prefix, pid,
                                                   trace_process_name(file->trace, pid))
                                 : g_strdup_printf("%ssystem", file->prefix);
-    name_lane(file->out, "process_name", (struct lane){*id}, g_strchomp(name));
+    name_lane(file->out, "process_name", (struct slice_lane){*id}, g_strchomp(name));
     return *id;
 }
 
-static struct lane create_lane(struct file *file, const struct spans *spans,
-                               const struct track *track)
+static struct slice_lane create_lane(struct file *file, const struct spans *spans,
+                                     const struct track *track)
 {
-    struct lane lane = {process_id(file, track->gpu, track->pid), ++file->out->last_id,
-                        g_array_new(FALSE, FALSE, sizeof(int64_t))};
+    struct slice_lane lane = {process_id(file, track->gpu, track->pid), ++file->out->last_id,
+                              g_array_new(FALSE, FALSE, sizeof(int64_t))};
     g_autoptr(GString) name = g_string_new(NULL);
     if (track->tid != NO_VALUE)
         g_string_append_printf(name, "tid %" PRId64 " %s: ", track->tid,
@@ -126,7 +134,7 @@ static struct lane create_lane(struct file *file, const struct spans *spans,
 }
 
 /** Spans must come by start. */
-static struct lane place(struct file *file, const struct spans *spans, size_t row)
+static struct slice_lane place(struct file *file, const struct spans *spans, size_t row)
 {
     const struct track *track = span_track(file->trace, spans, row);
     bool nests = spans->kind >= GPU_KINDS;
@@ -134,11 +142,11 @@ static struct lane place(struct file *file, const struct spans *spans, size_t ro
         keys_at(&file->tracks, KEY(nests ? (int64_t)spans->kind : 0, track->pid, track->tid,
                                    track->gpu, track->context, track->stream, track->domain));
     if (!*lanes)
-        *lanes = g_array_new(FALSE, FALSE, sizeof(struct lane));
+        *lanes = g_array_new(FALSE, FALSE, sizeof(struct slice_lane));
     for (size_t i = 0;; i++) {
         if (i == (*lanes)->len)
-            g_array_append_vals(*lanes, (struct lane[]){create_lane(file, spans, track)}, 1);
-        struct lane lane = g_array_index(*lanes, struct lane, i);
+            g_array_append_vals(*lanes, (struct slice_lane[]){create_lane(file, spans, track)}, 1);
+        struct slice_lane lane = g_array_index(*lanes, struct slice_lane, i);
         GArray *ends = lane.open_ends;
         while (ends->len && g_array_index(ends, int64_t, ends->len - 1) <= spans->start[row])
             g_array_set_size(ends, ends->len - 1);
@@ -151,7 +159,7 @@ static struct lane place(struct file *file, const struct spans *spans, size_t ro
     }
 }
 
-static void add_arrow(struct file *file, uint32_t call, struct lane to, int64_t arrival)
+static void add_arrow(struct file *file, uint32_t call, struct slice_lane to, int64_t arrival)
 {
     struct perfetto *out = file->out;
     size_t id = out->events;
@@ -170,7 +178,7 @@ static void add_span(struct file *file, const struct selected *selected, uint32_
                      const uint32_t *launches)
 {
     const struct spans *spans = selected->spans;
-    struct lane lane = place(file, spans, row);
+    struct slice_lane lane = place(file, spans, row);
     struct interval time = selected_shown(selected, row);
     bool is_mark = span_track(file->trace, spans, row)->style == STYLE_MARK;
     GString *line = begin_event(file->out, is_mark ? "i" : "X",
@@ -213,7 +221,7 @@ static void add_spans(struct file *file)
 static void add_counter(struct file *file, const struct counter *counter)
 {
     const struct selection *selection = file->selection;
-    struct lane lane = {process_id(file, counter->gpu, NO_VALUE)};
+    struct slice_lane lane = {process_id(file, counter->gpu, NO_VALUE)};
     int64_t end = counter_end(file->trace, counter), duration;
     for (size_t i = 0; i < counter->count; i++) {
         struct interval time = sample_interval(counter, i, end);
@@ -228,6 +236,61 @@ static void add_counter(struct file *file, const struct counter *counter)
                                 : time.start);
         end_event(file->out);
     }
+}
+
+/** Each rank has its own, because pieces on different clocks may overlap. */
+static struct slice_lane path_lane(struct perfetto *out, int64_t rank)
+{
+    if (!out->path_process) {
+        out->path_process = ++out->last_id;
+        name_lane(out, "process_name", (struct slice_lane){out->path_process}, "Critical path");
+    }
+    uint32_t *thread = keys_at(&out->path_threads, KEY(rank));
+    if (!*thread) {
+        *thread = ++out->last_id;
+        g_autofree char *name = rank == NO_VALUE
+                                    ? g_strdup("critical path")
+                                    : g_strdup_printf("rank %" PRId64 ": critical path", rank);
+        name_lane(out, "thread_name", (struct slice_lane){out->path_process, *thread}, name);
+    }
+    return (struct slice_lane){out->path_process, *thread};
+}
+
+static void begin_path(struct sink *sink, const struct table *table)
+{
+    ((struct perfetto *)sink)->path = table;
+}
+
+static bool add_piece(struct sink *sink, const struct cell *cells)
+{
+    static const char *const places[] = {"pid", "tid", "gpu", "stream"};
+    struct perfetto *out = (struct perfetto *)sink;
+    const struct table *table = out->path;
+    struct cell name = cells[table_column(table, "name")];
+    const char *cause = cells[table_column(table, "cause")].text;
+    struct slice_lane lane = path_lane(out, table->has_rank ? cells[0].integer : NO_VALUE);
+    GString *line =
+        begin_event(out, "X", name.type == CELL_TEXT && *name.text ? name.text : cause, lane);
+    append_json_string(g_string_append(line, ",\"cat\":"), cause);
+    add_time(out, cells[table_column(table, "start_ns")].integer);
+    g_string_append(g_string_append(line, ",\"dur\":"),
+                    decimal_shifted(cells[table_column(table, "duration_ns")].integer, 3).text);
+    g_string_append(g_string_append(line, ",\"args\":{\"is_inferred\":"),
+                    cells[table_column(table, "is_inferred")].integer ? "true" : "false");
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
+        struct cell id = cells[table_column(table, places[i])];
+        if (id.type == CELL_INTEGER)
+            g_string_append_printf(line, ",\"%s\":%" PRId64, places[i], id.integer);
+    }
+    g_string_append_c(line, '}');
+    end_event(out);
+    return !ferror(out->file);
+}
+
+struct sink *perfetto_path(struct perfetto *perfetto)
+{
+    perfetto->path_sink = (struct sink){begin_path, add_piece};
+    return &perfetto->path_sink;
 }
 
 void need_perfetto(struct needs *needs)
@@ -258,7 +321,7 @@ void perfetto_add(struct perfetto *perfetto, struct selection *selection, int64_
                         "",
                         {2, sizeof(uint32_t)},
                         {7, sizeof(GArray *)},
-                        g_new0(struct lane, trace_kind(trace, KIND_API)->count + 1)};
+                        g_new0(struct slice_lane, trace_kind(trace, KIND_API)->count + 1)};
     if (rank != NO_VALUE)
         g_snprintf(file.prefix, sizeof file.prefix, "rank %" PRId64 ": ", rank);
     add_spans(&file);
@@ -269,7 +332,7 @@ void perfetto_add(struct perfetto *perfetto, struct selection *selection, int64_
     for (uint32_t i = 0; i < file.tracks.count; i++) {
         g_autoptr(GArray) lanes = *(GArray **)keys_value(&file.tracks, i);
         for (size_t lane = 0; lane < lanes->len; lane++)
-            g_array_unref(g_array_index(lanes, struct lane, lane).open_ends);
+            g_array_unref(g_array_index(lanes, struct slice_lane, lane).open_ends);
     }
     keys_deinit(&file.tracks);
     keys_deinit(&file.processes);

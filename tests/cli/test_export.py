@@ -1,8 +1,10 @@
 """`nspan export`."""
+import html
 import json
 from collections import defaultdict
 
-from support import TRACES, Case, needs_traces, query, rows, run
+from chain import SCALE, write_chain
+from support import TRACES, Case, needs_traces, pick, query, rows, run
 from synthetic import DOMAIN_CREATED, START_END
 
 
@@ -27,9 +29,20 @@ class Export(Case):
 
     def events(self, *flags, path=None):
         by_phase = defaultdict(list)
-        for event in json.loads(self.text("perfetto", *flags, path=path))["traceEvents"]:
+        for event in json.loads(self.text("perfetto", "--no-path", *flags,
+                                          path=path))["traceEvents"]:
             by_phase[event["ph"]].append(event)
         return by_phase
+
+    def path_tracks(self, *flags, path=None):
+        events = json.loads(self.text("perfetto", *flags, path=path))["traceEvents"]
+        names = {(event["pid"], event["tid"]): event["args"]["name"]
+                 for event in events if event["ph"] == "M"}
+        tracks = defaultdict(list)
+        for event in events:
+            if event["ph"] == "X" and names[event["pid"], 0] == "Critical path":
+                tracks[names[event["pid"], event["tid"]]].append(event)
+        return tracks
 
     def assert_slices_nest(self, slices):
         open_ends = defaultdict(list)
@@ -54,13 +67,65 @@ class Export(Case):
                           self.events("--time", "5500/", "--kind", "gpu")["X"]},
                          {("lost", 5.5, 0.5)})
 
+    def test_perfetto_has_the_critical_path(self):
+        with self.export() as export:
+            write_chain(export)
+        slices = self.path_tracks()["critical path"]
+        self.assertEqual(pick(slices, "ts", "dur", "cat"),
+                         [(0, 400, "host"), (400, 10, "launches"), (410, 10, "launches"),
+                          (420, 480, "kernels"), (900, 100, "host")])
+        self.assertEqual(pick([slices[0], slices[3]], "name", "args"),
+                         [("load data", {"is_inferred": False, "pid": 100, "tid": 100}),
+                          (SCALE, {"is_inferred": False, "pid": 100, "gpu": 0, "stream": 7})])
+        self.assertEqual(pick(self.path_tracks("--nvtx", "save")["critical path"], "ts", "name"),
+                         [(900, "save")])
+        self.assertEqual(self.path_tracks("--no-path"), {})
+
+    def write_late_rank(self):
+        """Rank 0 waits in a collective for rank 1, and then ends the job."""
+        (folder := self.folder / "job").mkdir()
+        for rank, (arrival, end) in enumerate(((100_000, 1_000_000), (600_000, 710_000))):
+            with self.export(f"job/rank{rank}.sqlite") as export:
+                thread = {"pid": 10 + rank, "tid": 10 + rank}
+                export.range(0, arrival, f"<load {rank}>", **thread)
+                export.kernel(arrival + 2000, 700_000, "ncclDevKernel_AllReduce", pid=10 + rank,
+                              correlation=export.call(arrival, arrival + 1000, **thread))
+                export.call(arrival + 1000, 700_000, "cudaDeviceSynchronize", **thread)
+                export.range(700_000, end, "save", **thread)
+        return folder
+
+    def test_the_path_goes_from_rank_to_rank(self):
+        tracks = self.path_tracks(path=self.write_late_rank())
+        self.assertEqual(pick(tracks["rank 1: critical path"][:1], "name", "ts", "dur"),
+                         [("<load 1>", 0, 600)])
+        self.assertEqual(pick(tracks["rank 0: critical path"][-1:], "name", "ts", "dur"),
+                         [("save", 700, 300)])
+        self.assertEqual(sum(own["dur"] for track in tracks.values() for own in track), 1000)
+
+    def test_the_page_starts_with_the_verdict(self):
+        folder = self.write_late_rank()
+        page = self.text("html", path=folder)
+        (verdict,) = rows("why", folder)["verdict"]
+        top = page[:page.index("<h2>")]
+        self.assertIn("&lt;load 1&gt;", top)
+        self.assertIn(verdict["text"], html.unescape(top))
+        self.assertIn(verdict["next"], html.unescape(top))
+        self.assertEqual(page.count('class="verdict"'), 1)
+
+    def test_exports_of_a_capture_without_cuda_have_no_path(self):
+        with self.export() as export:
+            export.range(0, 10, "alone")
+        self.assertEqual(self.path_tracks(), {})
+        self.assertNotIn('class="verdict"', self.text("html"))
+
     def test_perfetto_stays_exact_on_a_wall_clock(self):
         with self.export() as export:
             export.kernel(1_700_000_000_000_000_001, 1_700_000_000_000_000_002)
         trace = json.loads(self.text("perfetto"))
         self.assertEqual(trace["otherData"]["origin_ns"], "1700000000000000001")
-        self.assertEqual((trace["traceEvents"][-1]["ts"], trace["traceEvents"][-1]["dur"]),
-                         (0, 0.001))
+        self.assertEqual([(event["cat"], event["ts"], event["dur"])
+                          for event in trace["traceEvents"] if event["ph"] == "X"],
+                         [("kernel", 0, 0.001), ("kernels", 0, 0.001)])
 
     @needs_traces
     def test_perfetto_has_every_span_of_a_real_capture(self):

@@ -142,6 +142,9 @@ def perfetto_events(text):
     events = trace["traceEvents"]
     names = {(event["name"], event["pid"], event.get("tid", 0)): event["args"]["name"]
              for event in events if event["ph"] == "M" and "name" in event["args"]}
+    # The release has no such process, and a new one is no difference.
+    events[:] = [event for event in events
+                 if names.get(("process_name", event["pid"], 0)) != "Critical path"]
     arrows = {}
     for event in events:
         pid, tid = event["pid"], event.get("tid", 0)
