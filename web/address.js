@@ -9,6 +9,7 @@ import {makeView, rangeBetween} from './view.js';
 const WRITE_INTERVAL_MS = 350;
 
 let timer = 0;
+let firstTab = '';
 let lastWriteMs = -Infinity;
 
 function encode() {
@@ -24,6 +25,7 @@ function encode() {
   add('search', state.search);
   add('tab', state.tab);
   add('by', state.by);
+  add('what-if', state.whatIf);
   add('fold', ...state.toggled);
   add('pin', ...state.pinned);
   add('add', ...state.added);
@@ -80,8 +82,10 @@ async function read() {
     windows: [],
     span: span ?? null,
     search: fields.get('search') ?? '',
-    tab: fields.get('tab') ?? 'statistics',
+    tab: ['statistics', ...state.tabs.map(({id}) => id)].find(id => id === fields.get('tab')) ??
+      firstTab,
     by: fields.get('by') === 'kind' ? 'kind' : 'name',
+    whatIf: fields.get('what-if') ?? '',
     toggled: fields.getAll('fold'),
     pinned: fields.getAll('pin'),
     added: fields.getAll('add'),
@@ -89,8 +93,9 @@ async function read() {
 }
 
 export async function startAddress() {
+  firstTab = state.tab;
   if (location.hash) await read();
   addEventListener('popstate', read);
-  watch(['view', 'selection', 'span', 'search', 'tab', 'by', 'toggled', 'pinned', 'added'],
-    writeSoon);
+  watch(['view', 'selection', 'span', 'search', 'tab', 'by', 'whatIf', 'toggled', 'pinned',
+    'added'], writeSoon);
 }

@@ -1,10 +1,12 @@
 // What is under the pointer, and its tooltip.
-/** @import {Placed, Range, Row, SpanId} from './types.js' */
+/** @import {Piece, Placed, Range, Row, SpanId} from './types.js' */
 import {ask, oneAtATime} from './api.js';
 import {byId, make, showError} from './dom.js';
 import {count, cut, duration, exactTime, percent, real} from './format.js';
+import {fullLabel} from './labels.js';
+import {currentPath, pieceIn} from './path.js';
 import {lanesOf, levelsOf, pictureTransform} from './picture.js';
-import {LANE_PX, ROW_PADDING_PX, rowAt, topOf} from './placement.js';
+import {LANE_PX, ROW_PADDING_PX, RULER_PX, rowAt, rowsTop, topOf} from './placement.js';
 import {canvas} from './timeline.js';
 import {clamp, pxToTime} from './view.js';
 
@@ -44,6 +46,12 @@ export function spanAt(x, y) {
     }
   }
   return hit;
+}
+
+/** The piece at a point of the critical path's row. @param {number} x @param {number} y */
+export function pieceAt(x, y) {
+  const [start, end] = [x, x + 1].map(px => pxToTime(px, canvas.clientWidth));
+  return y >= RULER_PX && y < rowsTop() ? pieceIn({start, end}) : null;
 }
 
 /** @param {MouseEvent} event @param {string} title @param {string[]} lines */
@@ -87,18 +95,35 @@ function describeLevel(event, row) {
   return true;
 }
 
+/** @param {MouseEvent} event @param {Piece} piece */
+function describePiece(event, {name, cause, start, times, row, isInferred, count: joined}) {
+  const total = times.reduce((sum, time) => sum + time);
+  const shares = (currentPath()?.causes ?? []).map((own, i) => ({own, time: times[i]}))
+    .filter(({time}) => time).sort((a, b) => b.time - a.time)
+    .map(({own, time}) => `${own} ${percent(100 * time / total)}`);
+  const title = cut(name || cause, MOST_NAME_LETTERS);
+  show(event, joined > 1 ? `${count(joined)} pieces of the path; zoom in for each` : title, [
+    `${duration(total)} · ${joined > 1 ? shares.join(', ') : cause} · from ${exactTime(start)}`,
+    joined > 1 && name ? `The longest is ${title}` : '',
+    row ? `${fullLabel(row)}${row.children.length ? ` ${row.hint}` : ''}` : '',
+    isInferred ? 'Rests on a wait that was inferred from timing' : '',
+  ]);
+}
+
 export function hideTooltip() {
   hovered = null;
   tooltip.hidden = true;
 }
 
-/** Returns whether a span is under the pointer. */
+/** Returns whether a span or a piece of the path is under the pointer. */
 export function hover(/** @type {MouseEvent} */ event) {
   const hit = spanAt(event.offsetX, event.offsetY);
   /** @type {Placed | undefined} */
   const placed = rowAt(event.offsetY);
   hovered = hit && {event, hit};
+  const piece = pieceAt(event.offsetX, event.offsetY);
   if (hit) describeHovered();
+  else if (piece) describePiece(event, piece);
   else if (!placed?.shown?.series || !describeLevel(event, placed.shown)) hideTooltip();
-  return hit !== null;
+  return hit !== null || piece !== null;
 }

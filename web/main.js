@@ -9,10 +9,11 @@ import {counted} from './format.js';
 import {showHelp, startKeys} from './keys.js';
 import {startOverview} from './overview.js';
 import {startPanel} from './panel.js';
+import {startPath} from './path.js';
 import {startPointer} from './pointer.js';
 import {allRows, buildRows} from './rows.js';
 import {startSearch} from './search.js';
-import {firstSelection} from './selection.js';
+import {GPU_KINDS, firstSelection} from './selection.js';
 import {state, update, watch} from './state.js';
 import {startTheme, toggleTheme} from './theme.js';
 import {revealLane, startTimeline} from './timeline.js';
@@ -61,18 +62,25 @@ function offerNotes(/** @type {string[]} */ notes) {
   });
 }
 
+/** The tab that has most to say about this capture. @param {Layout} layout */
+function firstTab({files, tabs}) {
+  if (files.some(file => file.isProfile && file.series.length > 1)) return 'metrics';
+  const hasCuda = files.some(({tracks}) =>
+    tracks.some(({kind}) => kind === 'api' || GPU_KINDS.includes(kind)));
+  return hasCuda && tabs.some(({id}) => id === 'why') ? 'why' : 'statistics';
+}
+
 async function start() {
   startTheme();
   const layout = await waitForLayout();
   const window = layout.window && rangeOf({start: layout.window[0], end: layout.window[1]});
   update({files: layout.files, capture: rangeOf(layout), roots: buildRows(layout.files)});
   update({view: makeView(state.capture.start), selection: firstSelection(layout)});
-  update({tabs: layout.tabs});
+  update({tabs: layout.tabs, tab: firstTab(layout)});
   if (window) update({view: viewAround(window, 0.7)});
-  if (layout.files.some(file => file.isProfile && file.series.length > 1)) update({tab: 'metrics'});
   await startAddress();
   for (const startPart of [startTimeline, startOverview, startPointer, startKeys, startSearch,
-    startDetails, startPanel, drawTitle, drawMetricPicker]) startPart();
+    startDetails, startPanel, startPath, drawTitle, drawMetricPicker]) startPart();
   if (state.span) revealLane(state.span);
   watch(['added'], drawMetricPicker);
   byId('fit').onclick = fit;

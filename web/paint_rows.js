@@ -17,7 +17,7 @@ const RUN_STATE_INSET_PX = 4;
 const lines = document.createElement('canvas');
 
 /** @param {CanvasRenderingContext2D} context @param {string} name @param {number} roomPx */
-function fitted(context, name, roomPx) {
+export function fitted(context, name, roomPx) {
   const whole = name.replace(/^void /, '');
   let text = whole.slice(0, roomPx / NARROWEST_LETTER_PX);
   for (let width; text && (width = context.measureText(text).width) > roomPx;) {

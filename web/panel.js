@@ -8,6 +8,7 @@ import {select, selectionWords, setFlag} from './selection.js';
 import {state, update, watch} from './state.js';
 import {loadStatistics} from './statistics.js';
 import {rangeOf} from './view.js';
+import {loadWhy} from './why.js';
 
 /** @typedef {{nodes: Node[], command: string, windows: [string, string][]}} Page */
 
@@ -23,7 +24,9 @@ const lastCostMs = new Map();
 let shown = {question: '', command: ''};
 
 function tabs() {
-  return [{id: 'statistics', title: 'Statistics', query: ''}, ...state.tabs];
+  return [...state.tabs.filter(({id}) => id === 'why'),
+    {id: 'statistics', title: 'Statistics', query: ''},
+    ...state.tabs.filter(({id}) => id !== 'why')];
 }
 
 function currentTab() {
@@ -31,14 +34,23 @@ function currentTab() {
 }
 
 function currentQuestion() {
-  return JSON.stringify([currentTab().id, state.by, selectionWords()]);
+  return JSON.stringify([currentTab().id, state.by, state.whatIf, selectionWords()]);
 }
 
-/** Metrics are what a drag over graphs is for, so they follow it however long they take. */
+/**
+ * Metrics are what a drag over graphs is for, so they follow it however long they take. The cost
+ * of a critical path grows with the window, so the last one says little about the next.
+ */
 function waitsForDrag() {
   const {id, query} = currentTab();
   return state.isDragging && query !== '' && id !== 'metrics' &&
-    (lastCostMs.get(id) ?? 0) > FOLLOWS_DRAG_MS;
+    (id === 'why' || (lastCostMs.get(id) ?? 0) > FOLLOWS_DRAG_MS);
+}
+
+/** @param {string} query @returns {Promise<Page>} */
+function loadPage(query) {
+  if (query === 'why') return loadWhy(selectionWords());
+  return query ? loadReport(query, selectionWords()) : loadStatistics(selectionWords(), reload);
 }
 
 /** @param {boolean} isReport */
@@ -46,16 +58,19 @@ async function load(isReport) {
   const {id, query} = currentTab();
   const question = currentQuestion();
   const {selection} = state;
+  const focused = document.activeElement;
   if (isReport !== Boolean(query) || question === shown.question || waitsForDrag()) return;
   const startMs = performance.now();
   /** @type {Page} */
-  const page = await (isReport ? loadReport(query, selectionWords()) :
-    loadStatistics(selectionWords(), reload)).catch(error =>
+  const page = await loadPage(query).catch(error =>
     ({nodes: [make('p', {className: 'error'}, error.message)], command: '', windows: []}));
   lastCostMs.set(id, performance.now() - startMs);
   if (id !== currentTab().id) return;
   shown = {question, command: page.command};
   content.replaceChildren(...page.nodes);
+  // The what-if field moves from one page to the next, which takes the focus from it.
+  if (focused instanceof HTMLElement && content.contains(focused) &&
+      document.activeElement === document.body) focused.focus();
   showProgress();
   if (!selection.range && selection === state.selection) {
     update({windows: page.windows.map(([start, end]) => rangeOf({start, end}))});
@@ -136,7 +151,7 @@ export function startPanel() {
   };
   watch(['selection'], drawToolbar);
   watch(['tab'], drawTabs);
-  watch(['selection', 'tab', 'by', 'isDragging'], refresh);
+  watch(['selection', 'tab', 'by', 'whatIf', 'isDragging'], refresh);
   drawToolbar();
   drawTabs();
   refresh();

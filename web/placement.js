@@ -1,9 +1,10 @@
-// Where each row is on the canvas: the ruler, then the pinned rows, then the ones that scroll.
+// Where each row is on the canvas: the ruler, the critical path, the pinned rows, then the rest.
 /** @import {Placed, Row, SpanId} from './types.js' */
 import {allRows} from './rows.js';
 import {state} from './state.js';
 
 export const RULER_PX = 26;
+export const PATH_PX = 24;
 export const LANE_PX = 17;
 export const ROW_PADDING_PX = 2;
 
@@ -23,6 +24,15 @@ export const placement = {
 
 /** @type {Map<string, Row>?} */
 let rowsByTrack = null;
+
+export function showsPath() {
+  return state.tab === 'why' && state.tabs.some(({id}) => id === 'why');
+}
+
+/** Where the ruler and the critical path end. */
+export function rowsTop() {
+  return RULER_PX + (showsPath() ? PATH_PX : 0);
+}
 
 export function isFolded(/** @type {Row} */ row) {
   return row.startsFolded !== state.toggled.includes(row.id);
@@ -62,9 +72,9 @@ function place(row, depth, y, isPinned) {
   return {row, shown: row, lanes, depth, y, height, isPinned};
 }
 
-/** Call it when rows are folded, pinned or added. */
+/** Call it when rows are folded, pinned or added, and when the tab changes. */
 export function placeRows() {
-  let y = RULER_PX;
+  let y = rowsTop();
   /** @param {Placed[]} list @param {Row} row @param {number} depth */
   const add = (list, row, depth) => {
     list.push(place(row, depth, y, list === placement.pinned));

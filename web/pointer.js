@@ -1,13 +1,13 @@
 // Dragging, clicking and the wheel on the timeline.
-import {pick, takeAsRange} from './actions.js';
+import {pick, takeAsRange, zoomTo} from './actions.js';
 import {checkpoint} from './address.js';
 import {ask} from './api.js';
 import {byId, followDrag, showError} from './dom.js';
-import {hideTooltip, hover, spanAt} from './hover.js';
-import {RULER_PX, isFolded, placement, rowsBetween} from './placement.js';
+import {hideTooltip, hover, pieceAt, spanAt} from './hover.js';
+import {RULER_PX, isFolded, placement, rowsBetween, rowsTop} from './placement.js';
 import {patternsWithin, selectRange, simplified} from './selection.js';
 import {state, update, watch} from './state.js';
-import {canvas} from './timeline.js';
+import {canvas, revealRow} from './timeline.js';
 import {pan, pxToTime, rangeBetween, timeToPx, zoom} from './view.js';
 
 const DRAG_THRESHOLD_PX = 4;
@@ -29,10 +29,10 @@ function edgeOpposite(/** @type {number} */ x) {
   return toStart < toEnd ? range.end : range.start;
 }
 
-/** The patterns of the rows from `fromY` to `toY`; none, which means all, from the ruler. */
+/** The patterns of the rows from `fromY` to `toY`; none, which means all, from above them. */
 function tracksBetween(/** @type {number} */ fromY, /** @type {number} */ toY) {
   const [top, bottom] = [Math.min(fromY, toY), Math.max(fromY, toY)];
-  if (top < RULER_PX) return [];
+  if (top < rowsTop()) return [];
   const rows = [
     ...placement.pinned.filter(({y, height}) => y + height > top && y <= bottom),
     ...bottom < placement.pinnedBottom ? [] :
@@ -44,7 +44,9 @@ function tracksBetween(/** @type {number} */ fromY, /** @type {number} */ toY) {
 
 function click(/** @type {MouseEvent} */ event) {
   const hit = spanAt(event.offsetX, event.offsetY);
+  const piece = pieceAt(event.offsetX, event.offsetY);
   if (hit) ask('span', hit.id).then(pick, showError);
+  else if (piece) revealRow(piece.row);
   else if (state.span) pick(null);
 }
 
@@ -113,6 +115,8 @@ export function startPointer() {
   canvas.addEventListener('dblclick', event => {
     const hit = spanAt(event.offsetX, event.offsetY);
     if (hit) ask('span', hit.id).then(takeAsRange, showError);
+    const piece = pieceAt(event.offsetX, event.offsetY);
+    if (piece) zoomTo(piece);
   });
   canvas.addEventListener('wheel', event => {
     hideTooltip();

@@ -7,7 +7,9 @@ import {make, showError} from './dom.js';
 import {makeFlameGraph} from './flame.js';
 import {count} from './format.js';
 import {state} from './state.js';
-import {ALL_ROWS, copyButton, makeNotes, makeTable, moreRows, sortedRows} from './table.js';
+import {
+  ALL_ROWS, copyButton, makeNotes, makeTable, moreRows, record, sortedRows,
+} from './table.js';
 
 const PAGE_ROWS = 100;
 const FETCHED_ROWS = 50000;
@@ -42,11 +44,12 @@ function goToTime(/** @type {Record<string, Cell>} */ row) {
   zoomTo({start, end: BigInt(row.end_ns ?? start + BigInt(row.duration_ns ?? 0))});
 }
 
-/** @param {Table} table @param {number} index @param {string} query @param {string[]} selection */
-function makeHeading(table, index, query, selection) {
+/** @param {Table} table @param {string} query @param {string[]} selection */
+function makeHeading(table, query, selection) {
   const wholeTable = async () => {
     const whole = table.rows.length === table.rowCount ? table :
-      (await request(query, selection, ALL_ROWS)).tables[index];
+      (await request(query, selection, ALL_ROWS)).tables.find(({name}) => name === table.name) ??
+      table;
     return {...whole, rows: sortedRows(whole, orders.get(`${query} ${table.name}`) ?? '')};
   };
   const cutShort = table.rows.length < table.rowCount ?
@@ -76,15 +79,29 @@ function makeSortable(table, query) {
   return holder;
 }
 
+/** A table of sentences, such as the verdict, as paragraphs. @param {Table} table */
+export function makeProse(table) {
+  return table.rows.flatMap(row => {
+    const {rank, text, next} = record(table, row);
+    return [make('p', {}, rank === undefined ? String(text) : `Rank ${rank}: ${text}`),
+      ...next ? [make('p', {}, String(next))] : []];
+  });
+}
+
+/** @param {Table} table @param {string} query @param {string[]} selection */
+export function makeSection(table, query, selection) {
+  if (table.name === 'verdict') return [make('div', {className: 'verdict'}, ...makeProse(table))];
+  return [makeHeading(table, query, selection),
+    query === 'functions:top-down' ? makeFlameGraph(table) : makeSortable(table, query)];
+}
+
 /** @param {string} query @param {string[]} selection @returns {Promise<Page>} */
 export async function loadReport(query, selection) {
   const {tables, notes, command, windows} = await request(query, selection, FETCHED_ROWS);
   // The summary ends with commands to try next, which the tabs stand in for.
-  const isShown = (/** @type {Table} */ table) => table.rows.length && table.name !== 'next';
-  const nodes = tables.flatMap((table, index) => !isShown(table) ? [] : [
-    makeHeading(table, index, query, selection),
-    query === 'functions:top-down' ? makeFlameGraph(table) : makeSortable(table, query),
-  ]);
+  const nodes = tables
+    .filter(({rows, isHidden, name}) => rows.length && !isHidden && name !== 'next')
+    .flatMap(table => makeSection(table, query, selection));
   if (!nodes.length) nodes.push(make('p', {className: 'muted'}, 'Nothing to show.'));
   return {nodes: [...nodes, ...makeNotes(notes)], command, windows};
 }

@@ -1,5 +1,7 @@
 // All that the page shows follows from this state. Values are replaced, never changed in place.
-/** @import {CaptureFile, Details, Range, Row, Selection, Span, Tab, View} from './types.js' */
+/**
+ * @import {CaptureFile, Details, Path, Range, Row, Selection, Span, Tab, View} from './types.js'
+ */
 
 export const state = {
   /** @type {CaptureFile[]} */
@@ -24,6 +26,9 @@ export const state = {
   tabs: [],
   tab: 'statistics',
   by: 'name',
+  whatIf: '',
+  /** @type {Path?} */
+  path: null,
   /** Rows that are not folded the way they start. @type {string[]} */
   toggled: [],
   /** @type {string[]} */

@@ -5,6 +5,11 @@ import * as format from './format.js';
 
 const STRIP_BLOCKS = ' ▁▂▃▄▅▆▇█';
 
+/** @param {string} text @param {Column} column */
+function shortName(text, {shortNames = {}}) {
+  return Object.hasOwn(shortNames, text) ? shortNames[text] : text;
+}
+
 /** @param {Cell} cell @param {Column} column */
 function cellText(cell, column) {
   if (cell === null) return '';
@@ -16,7 +21,7 @@ function cellText(cell, column) {
     case 'percent': return format.percent(Number(cell));
     case 'real': return format.real(Number(cell));
     case 'strip': return [...String(cell)].map(digit => STRIP_BLOCKS[Number(digit)]).join('');
-    default: return String(cell);
+    default: return shortName(String(cell), column);
   }
 }
 
@@ -26,6 +31,11 @@ function makeCell(cell, column) {
   element.classList.toggle('prose', column.isProse);
   if (cell !== null && column.type !== 'strip') {
     element.title = column.type === 'duration' ? `${cell} ns` : String(cell);
+  }
+  if (column.colourOf && cell !== null) {
+    const swatch = make('span', {className: 'swatch'});
+    swatch.style.background = column.colourOf(String(cell));
+    element.prepend(swatch);
   }
   if (column.hasBar && cell !== null) {
     element.classList.add('bar');
@@ -40,7 +50,8 @@ export function sortedRows(table, order) {
   if (index < 0) return table.rows;
   const isText = ['text', 'strip'].includes(table.columns[index].type);
   const value = (/** @type {Cell[]} */ row) =>
-    isText || typeof row[index] !== 'string' ? row[index] : BigInt(row[index]);
+    typeof row[index] !== 'string' ? row[index] :
+      isText ? shortName(row[index], table.columns[index]) : BigInt(row[index]);
   const direction = order.startsWith('-') ? -1 : 1;
   return [...table.rows].sort((first, second) => {
     const [a, b] = [value(first), value(second)];

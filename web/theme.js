@@ -8,6 +8,16 @@ const SPAN_COLOURS = {
     '#92ba55', '#8192e3', '#c29675', '#48ae9e', '#e1886a', '#bd86d3', '#79accb', '#acae63'],
 };
 
+/** For both themes, and dark enough for white text. @type {Record<string, string>} */
+const CAUSE_COLOURS = {
+  kernels: '#23855b', copies: '#2a72c9', communication: '#8456c8', launches: '#a67c00',
+  cuda_calls: '#12879a', host: '#d2492a', profiler: '#b8508f', unknown: '#737b88',
+};
+
+export function causeColour(/** @type {string} */ cause) {
+  return CAUSE_COLOURS[cause] ?? CAUSE_COLOURS.unknown;
+}
+
 /** The style sheet's colours of the current theme. */
 export const colours = {
   ground: '', raised: '', line: '', grid: '', text: '', muted: '', accent: '', tint: '', veil: '',

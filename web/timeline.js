@@ -1,5 +1,5 @@
 // Keeps the canvas, the labels and the picture in step with the state.
-/** @import {Span} from './types.js' */
+/** @import {Row, Span} from './types.js' */
 import {oneAtATime} from './api.js';
 import {byId, oncePerFrame, sharpContext, showError} from './dom.js';
 import {exactTime} from './format.js';
@@ -7,10 +7,12 @@ import {makeLabel} from './labels.js';
 import {
   paintGround, paintHandles, paintPickedSpan, paintRuler, paintShading, rulerTicks,
 } from './paint_marks.js';
+import {paintPathMarks, paintPathRow} from './paint_path.js';
 import {paintRow} from './paint_rows.js';
+import {isPathStale} from './path.js';
 import {fetchPicture, isCurrent} from './picture.js';
 import {
-  LANE_PX, isFolded, placeOf, placeRows, placement, rowOfSpan, rowsBetween, topOf,
+  LANE_PX, isFolded, placeOf, placeRows, placement, rowOfSpan, rowsBetween, showsPath, topOf,
 } from './placement.js';
 import {flipped, state, update, watch} from './state.js';
 
@@ -39,6 +41,7 @@ function drawLabels() {
   byId('labels').replaceChildren(...rowsInView().map(makeLabel));
   byId('pinned-labels').replaceChildren(...placement.pinned.map(makeLabel));
   byId('pinned-labels').style.height = `${placement.pinnedBottom}px`;
+  byId('path-label').hidden = !showsPath();
   areLabelsStale = false;
 }
 
@@ -52,7 +55,9 @@ function draw() {
     paintGround(context, widthPx, bottom);
     rows.forEach(row => paintRow(context, row, widthPx));
     paintShading(context, rows, widthPx);
+    paintPathMarks(context, rows, widthPx);
   }
+  if (showsPath()) paintPathRow(context, widthPx);
   paintPickedSpan(context, widthPx);
   paintRuler(context, widthPx);
   paintHandles(context, widthPx, heightPx);
@@ -60,6 +65,7 @@ function draw() {
   byId('origin').textContent = origin ? exactTime(origin) : '';
   if (areLabelsStale) drawLabels();
   scroller.ariaBusy = String(!hasPicture());
+  byId('path-label').ariaBusy = String(isPathStale());
 }
 
 const drawNextFrame = oncePerFrame(draw);
@@ -81,21 +87,24 @@ function layOut() {
   drawAllSoon();
 }
 
-/** Unfolds and scrolls until the span's lane is in view. */
-export function revealLane(/** @type {Span} */ span) {
-  const row = rowOfSpan(span) ?? null;
+/** Unfolds and scrolls until that lane is in view. @param {Row?} row */
+export function revealRow(row, lane = 0) {
   let {toggled} = state;
-  for (let outer = span.lane ? row : row?.parent; outer; outer = outer.parent) {
+  for (let outer = lane ? row : row?.parent; outer; outer = outer.parent) {
     if (isFolded(outer)) toggled = flipped(toggled, outer.id);
   }
   if (toggled !== state.toggled) update({toggled});
   const placed = placeOf(row);
   if (!placed || placed.isPinned) return;
-  const top = topOf(placed) + Math.min(span.lane, placed.lanes) * LANE_PX;
+  const top = topOf(placed) + Math.min(lane, placed.lanes) * LANE_PX;
   if (top < placement.pinnedBottom || top + 2 * LANE_PX > canvas.clientHeight) {
     scroller.scrollTop += top - (placement.pinnedBottom + canvas.clientHeight) / 2;
     drawAllSoon();
   }
+}
+
+export function revealLane(/** @type {Span} */ span) {
+  revealRow(rowOfSpan(span) ?? null, span.lane);
 }
 
 /** Moving the window to another screen changes the pixel ratio, but not the size. */
@@ -107,9 +116,9 @@ function followPixelRatio() {
 }
 
 export function startTimeline() {
-  watch(['toggled', 'pinned', 'added'], layOut);
+  watch(['toggled', 'pinned', 'added', 'tab'], layOut);
   watch(['selection'], drawAllSoon);
-  watch(['view', 'windows', 'span', 'details', 'search', 'theme'], drawSoon);
+  watch(['view', 'windows', 'span', 'details', 'search', 'theme', 'path', 'isDragging'], drawSoon);
   scroller.addEventListener('scroll', drawAllSoon);
   new ResizeObserver(layOut).observe(scroller);
   followPixelRatio();

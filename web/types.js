@@ -47,9 +47,10 @@
  *   stack: [string, string][]}} Details
  * @typedef {string | number | null} Cell
  * @typedef {{name: string, type: string, help: string?, isHidden: boolean, isOptional: boolean,
- *   hasBar: boolean, isProse: boolean}} Column
+ *   hasBar: boolean, isProse: boolean, shortNames?: Record<string, string>,
+ *   colourOf?: (text: string) => string}} Column
  * @typedef {{name: string, title: string, caption: string, columns: Column[], rows: Cell[][],
- *   rowCount: number}} Table
+ *   rowCount: number, isHidden: boolean}} Table
  * @typedef {{tables: Table[], notes: string[], command: string,
  *   windows: [string, string][]}} Report
  * @typedef {Report & {whole: Report, leftOut: number}} Statistics
@@ -58,6 +59,27 @@
 /**
  * @typedef {{start: bigint, end: bigint}} Range Half-open, in nanoseconds.
  * @typedef {{start: bigint, fraction: number, length: number}} View Begins at start + fraction.
+ */
+
+/**
+ * A piece of the critical path, or `count` short ones that are joined.
+ * @typedef {object} PieceFacts
+ * @property {string} cause
+ * @property {string} name
+ * @property {string?} rank
+ * @property {string?} pid
+ * @property {string?} tid
+ * @property {string?} gpu
+ * @property {string?} stream
+ * @property {boolean} isInferred
+ * @property {number} count
+ * @property {number[]} times in each of the path's `causes`
+ */
+
+/**
+ * @typedef {PieceFacts & {start: string, end: string}} SentPiece
+ * @typedef {PieceFacts & Range & {row: Row?}} Piece
+ * @typedef {{question: string, range: Range, causes: string[], pieces: Piece[]}} Path
  */
 
 /**

@@ -1,6 +1,7 @@
 /* The panel's tabs: the command line's reports, run on the traces that are already in memory. */
 #include "server/requests.h"
 
+#include "base/kernel_names.h"
 #include "base/text.h"
 #include "reports/parse.h"
 
@@ -47,11 +48,30 @@ static json_t *column_json(const struct column *column)
                      !!(column->flags & PARAGRAPH));
 }
 
+/** By full name, for those that have a shorter one. */
+static json_t *short_names_json(const struct table *table, size_t column, size_t limit)
+{
+    json_t *names = json_object();
+    for (size_t row = 0; row < MIN(table->row_count, limit); row++) {
+        struct cell cell = table_cell(table, row, column);
+        if (cell.type != CELL_TEXT || json_object_get(names, cell.text))
+            continue;
+        g_autofree char *brief = short_kernel_name(cell.text);
+        if (strcmp(brief, cell.text) != 0)
+            json_object_set_new(names, cell.text, text_json(brief));
+    }
+    return names;
+}
+
 static json_t *table_json(const struct table *table, size_t limit)
 {
     json_t *columns = json_array(), *rows = json_array();
-    for (size_t i = 0; i < table->column_count; i++)
-        json_array_append_new(columns, column_json(&table->columns[i]));
+    for (size_t i = 0; i < table->column_count; i++) {
+        json_t *column = column_json(&table->columns[i]);
+        if (table->columns[i].flags & KERNEL_NAME)
+            json_object_set_new(column, "shortNames", short_names_json(table, i, limit));
+        json_array_append_new(columns, column);
+    }
     for (size_t row = 0; row < MIN(table->row_count, limit); row++) {
         json_t *cells = json_array();
         for (size_t i = 0; i < table->column_count; i++)
@@ -105,6 +125,22 @@ json_t *command_json(const struct viewer *viewer, const char *command, const cha
     return text_json(line->str);
 }
 
+/** Gives the query each of "whatIf", and appends the flags that do the same. */
+static bool read_what_if(const json_t *request, struct query *query, GString *flags, GError **error)
+{
+    const json_t *list = json_object_get(request, "whatIf");
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const char *change = json_string_value(json_array_get(list, i));
+        if (!change)
+            return fail(error, ERROR_USAGE, "'whatIf' must be a list of texts");
+        if (!query_set(query, "what-if", change, error))
+            return false;
+        g_autofree char *word = shell_word(change);
+        g_string_append_printf(flags, " --what-if %s", word);
+    }
+    return true;
+}
+
 bool answer_report(struct viewer *viewer, json_t *request, struct reply *reply, GError **error)
 {
     const char *text = field_text(request, "query");
@@ -115,15 +151,19 @@ bool answer_report(struct viewer *viewer, json_t *request, struct reply *reply, 
         return false;
     owned(selector) selector = field_selector(request, error);
     owned(query) query = selector ? query_parse(text, NULL, error) : NULL;
+    bool is_command = g_strv_contains((const char *[]){"summary", "analyze", "why", NULL}, text);
+    g_autoptr(GString) arguments = g_string_new(NULL);
+    if (!is_command)
+        g_string_printf(arguments, " -r %s", text);
+    if (!query || !read_what_if(request, query, arguments, error))
+        return false;
     local(request) asked = {selector, &query, 1};
-    g_autoptr(GPtrArray) results = query ? engine_answers(viewer->job, &asked, error) : NULL;
+    g_autoptr(GPtrArray) results = engine_answers(viewer->job, &asked, error);
     if (!results)
         return false;
-    bool is_command = strcmp(text, "summary") == 0 || strcmp(text, "analyze") == 0;
-    g_autofree char *arguments = is_command ? g_strdup("") : g_strconcat(" -r ", text, NULL);
     reply->json = result_json(results->pdata[0], limit);
     json_object_set_new(reply->json, "windows", windows_json(&asked.windows));
     json_object_set_new(reply->json, "command",
-                        command_json(viewer, is_command ? text : "stats", arguments, &asked));
+                        command_json(viewer, is_command ? text : "stats", arguments->str, &asked));
     return true;
 }

@@ -9,6 +9,7 @@ typedef bool request_handler(struct viewer *viewer, json_t *request, struct repl
 request_handler answer_viewport, answer_overview;           /* viewport.c */
 request_handler answer_span, answer_details, answer_search; /* spans.c */
 request_handler answer_report;                              /* reports.c */
+request_handler answer_path;                                /* path.c */
 request_handler answer_statistics;                          /* statistics.c */
 
 /** Files, tracks, graphs, tabs, the first selection and `notes`, which it adds to; or NULL. */

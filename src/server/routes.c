@@ -33,7 +33,7 @@ bool viewer_answer(void *context, const char *name, json_t *request, struct repl
         {"viewport", answer_viewport}, {"overview", answer_overview},
         {"span", answer_span},         {"details", answer_details},
         {"search", answer_search},     {"statistics", answer_statistics},
-        {"report", answer_report},
+        {"report", answer_report},     {"path", answer_path},
     };
     struct viewer *viewer = context;
     if (strcmp(name, "status") == 0) {

@@ -12,6 +12,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from chain import SCALE, write_chain
 from support import NSPAN, TRACES, Case, needs_traces, pick, rows
 from synthetic_ncu import sample_report
 
@@ -257,7 +258,7 @@ class Numbers(Case):
             self.assertIn("mine", [row["class"] for row in records(answer["tables"][0])])
             self.assert_command_agrees(answer)
             self.assertIn("--by class --class mine=gemm --exclusive", answer["command"])
-            for query in ("summary", "gpu_metrics", "functions", "functions:top-down"):
+            for query in ("why", "summary", "gpu_metrics", "functions", "functions:top-down"):
                 answer = server.ask("report", query=query, selection=window, limit=100000)
                 self.assertTrue(answer["tables"][0]["rows"])
                 self.assert_command_agrees(answer)
@@ -266,12 +267,58 @@ class Numbers(Case):
         sample_report().write(profile := self.folder / "kernels.ncu-rep")
         for path, expected in (
                 (profile, ["Metrics"]),
-                (self.sample(), ["Where the time went", "GPU metrics", "Flame graph", "Functions",
-                                 "Longest calls", "Idle gaps", "Frames", "Findings"])):
+                (self.sample(), ["Why", "Where the time went", "GPU metrics", "Flame graph",
+                                 "Functions", "Longest calls", "Idle gaps", "Frames", "Findings"])):
             with serve(path) as server:
                 self.assertEqual([tab["title"] for tab in server.layout["tabs"]], expected)
                 for tab in server.layout["tabs"]:
                     self.assertIn("tables", server.ask("report", query=tab["query"], limit=9))
+
+    def test_what_if_and_short_names(self):
+        with self.export() as export:
+            write_chain(export)
+        with serve(self.path) as server:
+            answer = server.ask("report", query="why", limit=99, whatIf=["scale=0.5", "d d=0"])
+            self.assert_command_agrees(answer)
+            tables = {table["name"]: table for table in answer["tables"]}
+            self.assertEqual(pick(records(tables["what_if"]), "predicted_ns"), [(360_000,)])
+            self.assertEqual(tables["path"]["columns"][-1]["shortNames"], {SCALE: "scale<float>"})
+            for query, changes in (("why", [7]), ("why", ["scale"]), ("summary", ["scale=1"])):
+                self.assertEqual(server.post("report", query=query, limit=9, whatIf=changes).status,
+                                 400)
+
+    def test_the_path_is_that_of_the_selection_and_is_listed_for_the_view(self):
+        with self.export() as export:
+            write_chain(export, -1_000_000)
+        with serve(self.path) as server:
+            def pieces(start, end, *selection):
+                return pick(server.ask("path", start=start, end=end, slices=1000,
+                                       selection=selection)["pieces"],
+                            "start", "end", "name", "tid", "stream")
+
+            self.assertEqual(pieces(-500_000, -50_000),
+                             [("-580000", "-100000", "scale<float>", None, "7"),
+                              ("-100000", "0", "save", "100", None)])
+            self.assertEqual(pieces(-2_000_000, 0, "--time", "-900us/-700us"),
+                             [("-900000", "-700000", "load data", "100", None)])
+            self.assertEqual(pieces(5, 9), [])
+            for start, end, slices in ((5, 5, 1), (0, 9, 0), (0, 9, 10 ** 6), ("0:to=1", 9, 1)):
+                self.assertEqual(server.post("path", start=start, end=end, slices=slices).status,
+                                 400)
+
+    def test_joined_pieces_keep_the_time_of_each_cause(self):
+        with self.export() as export:
+            for step in range(200):
+                write_chain(export, 1_000_000 * step)
+        with serve(self.path) as server:
+            for selection, expected in (([], {"host": 500, "launches": 20, "kernels": 480}),
+                                        (["--nvtx", "save"], {"host": 100})):
+                answer = server.ask("path", start=0, end=200_000_000, slices=10,
+                                    selection=selection)
+                sums = map(sum, zip(*(piece["times"] for piece in answer["pieces"])))
+                self.assertEqual({cause: ns for cause, ns in zip(answer["causes"], sums) if ns},
+                                 {cause: 200_000 * us for cause, us in expected.items()})
+                self.assertEqual(len(answer["pieces"]), 10)
 
     def test_details_show_any_argument_of_a_span(self):
         with self.export() as export:

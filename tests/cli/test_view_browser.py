@@ -2,6 +2,7 @@
 import os
 import subprocess
 
+from chain import write_chain
 from support import BUILD, ROOT, TRACES, Case, sample
 from synthetic_ncu import sample_report
 
@@ -31,6 +32,11 @@ class Browser(Case):
         (self.folder / "ranks").mkdir()
         for rank in range(2):
             self.write_known(f"ranks/rank{rank}.sqlite", 7000 * rank, 100 + rank)
+        with self.export("chain.sqlite") as export:
+            write_chain(export)
+        with self.export("dense.sqlite") as export:
+            for step in range(10_000):
+                write_chain(export, 100_000 * step, unit=100)
         with self.export("odd.sqlite") as export:
             export.thread(ODD_NAMES[0])
             for number, name in enumerate(ODD_NAMES):

@@ -15,7 +15,7 @@ const browser = await launchBrowser();
 const viewers = new Map();
 
 /** Runs `steps` on a new server and its page, neither of which may report an error. */
-async function scenario(title, words, steps, {skip, ...options} = {}) {
+async function scenario(title, words, steps, {skip, tab = 'Statistics', ...options} = {}) {
   await test(title, {skip}, async () => {
     const key = JSON.stringify(options);
     if (!viewers.has(key)) viewers.set(key, await Viewer.create(browser, options));
@@ -24,6 +24,7 @@ async function scenario(title, words, steps, {skip, ...options} = {}) {
     viewer.errors.length = 0;
     try {
       await viewer.open(server.address);
+      if (tab) await viewer.tab(tab);
       await steps(viewer, viewer.page);
       assert.deepEqual(viewer.errors, []);
     } finally {
@@ -199,6 +200,13 @@ await scenario('the tabs run reports', ['sample.sqlite', '--nvtx', 'step/2'], as
   assert.equal(await page.locator('.flame div', {hasText: 'worker_loop'}).count(), 0);
   await ui.tab('Where the time went');
   assert.match(await text(page, '#content'), /gemm_f16/);
+  const {tables} = await page.evaluate(async () => (await import('./api.js'))
+    .ask('report', {query: 'summary', selection: ['--nvtx', 'step/2'], limit: 9}));
+  const hidden = tables.filter(({isHidden, rows}) => isHidden && rows.length);
+  const listed = tables
+    .filter(({name, rows}) => rows.length && !['next', 'verdict'].includes(name));
+  assert.ok(hidden.length);
+  assert.equal(await page.locator('#content h3').count(), listed.length - hidden.length);
   await ui.tab('Frames');
   assert.match(await text(page, '#content'), /not captured/);
 });
@@ -301,7 +309,122 @@ await scenario('sampled metrics follow a drag', ['profile.ncu-rep', '-q'], async
     () => page.locator('#content tbody:not(:has(tr:nth-child(3)))').waitFor());
   assert.deepEqual((await shownRows(page, 'label', 'mean'))[1], ['DRAM Throughput', '50']);
   await assertCommandAgrees(ui, 'metric', 'samples', 'max');
-});
+}, {tab: null});
+
+const [HOST, KERNELS, GROUND] = ['210,73,42,255', '35,133,91,255', '255,255,255,255'];
+const SCALE = 'void lib::scale<float>(float *, int)';
+
+/** A point of the critical path's row; `depth` runs from 0 at its top to 1. */
+async function onPath(ui, share, depth = 0.1) {
+  const [x] = await ui.point(share);
+  return [x, Math.round((await ui.page.locator('#path-label').boundingBox()).y + 2 + 18 * depth)];
+}
+
+async function markAt(ui, share, label, index = 0) {
+  const [x, y] = await ui.point(share, label, index);
+  return colourAt(ui.page, [x, y + 10]);
+}
+
+await scenario('why opens first and draws the path', ['chain.sqlite'], async (ui, page) => {
+  assert.equal(await page.getByRole('tab').first().innerText(), 'Why');
+  assert.match(await text(page, '.verdict'), /code on the CPU/);
+  assert.deepEqual(await shownRows(page, 'cause', 'path_ns'),
+    [['host', '500000'], ['kernels', '480000'], ['launches', '20000']]);
+  assert.equal(await page.locator(`#why-path td[title="${SCALE}"]`).innerText(), 'scale<float>');
+  await page.locator('#why-path').getByRole('button', {name: 'Copy as CSV'}).click();
+  await page.locator('#toast', {hasText: 'Copied'}).waitFor();
+  assert.ok((await page.evaluate(() => navigator.clipboard.readText()))
+    .includes(`kernels,480000,48,400000,,"${SCALE}"`));
+
+  for (const [share, colour, on, off] of [[0.2, HOST, 'tid 100', 'Stream 7'],
+    [0.7, KERNELS, 'Stream 7', 'tid 100']]) {
+    assert.equal(await colourAt(page, await onPath(ui, share)), colour);
+    assert.equal(await markAt(ui, share, on), colour);
+    assert.notEqual(await markAt(ui, share, off), colour);
+  }
+  assert.notEqual(await markAt(ui, 0.45, 'Stream 8'), KERNELS);
+  await ui.label('GPU 0').click();
+  await ui.settle();
+  assert.equal(await markAt(ui, 0.7, 'GPU 0'), KERNELS);
+  await page.mouse.move(...await onPath(ui, 0.7));
+  assert.match(await text(page, '#tooltip'), /scale<float>\n480 µs · kernels[^]*Stream 7/);
+  await page.mouse.click(...await onPath(ui, 0.7));
+  await ui.label('Stream 7').waitFor();
+
+  await ui.tab('Statistics');
+  assert.ok(await page.locator('#path-label').isHidden());
+  await page.waitForURL(/tab=statistics/);
+  await page.reload();
+  await ui.settle();
+  assert.equal((await figures(page))[3], 1000000);
+}, {tab: null});
+
+await scenario('why waits for the end of a drag', ['chain.sqlite'], async (ui, page) => {
+  const asked = [];
+  const listen = request => asked.push(...request.url().match(/(?<=api\/)(report|path)$/g) ?? []);
+  page.on('request', listen);
+  await ui.drag(await ui.point(0.3), await ui.point(0.6), async () => {
+    await page.waitForTimeout(400);
+    assert.deepEqual(asked, []);
+  });
+  page.off('request', listen);
+  assert.deepEqual(asked.sort(), ['path', 'report']);
+  const shown = await shownRows(page, 'cause', 'path_ns');
+  assert.deepEqual(shown.map(([cause, ns]) => [cause, Math.round(ns / 10000)]),
+    [['kernels', 18], ['host', 10], ['launches', 2]]);
+  const {causes} = printedBy(await ui.copied('Copy as command'));
+  assert.deepEqual(shown, causes.map(row => [row.cause, String(row.path_ns)]));
+  assert.equal(await colourAt(page, await onPath(ui, 0.2)), GROUND);
+  assert.equal(await colourAt(page, await onPath(ui, 0.35)), HOST);
+}, {tab: null});
+
+await scenario('what if', ['chain.sqlite'], async (ui, page) => {
+  const enter = async changes => {
+    await page.getByLabel('What if').fill(changes);
+    await page.keyboard.press('Enter');
+    await ui.settle();
+  };
+  await enter('scale=0.5');
+  assert.match(await text(page, '.what-if'), /would take 760/);
+  assert.equal(await page.evaluate(() => document.activeElement.id), 'what-if');
+  await enter('scale=0.5 load data=0.25');
+  assert.equal(printedBy(await ui.copied('Copy as command')).what_if[0].predicted_ns, 460000);
+  await page.waitForURL(/load/);
+  await page.reload();
+  await ui.settle();
+  assert.match(await text(page, '.what-if'), /would take 460/);
+  await enter('nothing=2');
+  assert.match(await text(page, '.what-if .error'), /matches no/);
+  assert.match(await text(page, '.verdict'), /code on the CPU/);
+}, {tab: null});
+
+await scenario('the path at any zoom', ['dense.sqlite'], async (ui, page) => {
+  assert.equal(await colourAt(page, await onPath(ui, 0.5, 0.1)), HOST);
+  assert.equal(await colourAt(page, await onPath(ui, 0.5, 0.9)), KERNELS);
+  await page.mouse.move(...await onPath(ui, 0.5));
+  assert.match(await text(page, '#tooltip'), /pieces of the path/);
+  await page.evaluate(() => location.hash = 'view=500000000_100000');
+  await page.locator('#origin', {hasText: '500 ms'}).waitFor();
+  await ui.settle();
+  assert.equal(await colourAt(page, await onPath(ui, 0.2, 0.9)), HOST);
+  assert.equal(await colourAt(page, await onPath(ui, 0.7, 0.1)), KERNELS);
+}, {tab: null});
+
+await scenario('the picture does not wait for why', ['chain.sqlite'], async (ui, page) => {
+  await page.route(/api\/(report|path)$/, () => {});
+  await page.reload();
+  await page.locator('#timeline[aria-busy=false]').waitFor();
+  assert.notEqual(await colourAt(page, await ui.point(0.85, 'Stream 7')), GROUND);
+  await ui.tab('Statistics');
+  assert.equal((await figures(page))[3], 1000000);
+  await page.unrouteAll({behavior: 'ignoreErrors'});
+}, {tab: null});
+
+await scenario('a capture without CUDA has no path', ['frames.sqlite'], async (ui, page) => {
+  assert.equal(await page.getByRole('tab', {selected: true}).innerText(), 'Statistics');
+  await ui.tab('Why');
+  assert.match(await text(page, '#content'), /no critical path[^]*not captured/);
+}, {tab: null});
 
 await scenario('a real capture', [path.join(TRACES, 'training-2gpu', 'h100_2gpu_1s.sqlite'), '-q',
   '--kind', 'kernel', '--gpu', '0', '--time', '155.7s/155.8s'], async (ui, page) => {

@@ -220,6 +220,7 @@ const struct report why_reports[] = {
      declare_why, run_why, tables, NULL, "what-if=REGEX=FACTOR",
      .help = "--pid, --gpu, --stream, --tid and --track choose whose work ends the path; it then "
              "leads wherever it must.",
-     .has_several_tables = true, .sees_all_files = true},
+     .tabs = (const struct tab[]){{0, "why", "Why", "why"}, {0}}, .has_several_tables = true,
+     .sees_all_files = true},
     {0},
 };
