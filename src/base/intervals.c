@@ -54,11 +54,10 @@ struct interval intervals_hull(const struct intervals *set)
     return (struct interval){set->items[0].start, set->items[set->count - 1].end};
 }
 
-size_t intervals_after(const struct intervals *set, int64_t time)
+static size_t first_after(const struct intervals *set, int64_t time, size_t low, size_t high)
 {
-    size_t low = 0;
-    for (size_t high = set->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
         if (set->items[middle].end <= time)
             low = middle + 1;
         else
@@ -67,17 +66,35 @@ size_t intervals_after(const struct intervals *set, int64_t time)
     return low;
 }
 
+size_t intervals_after(const struct intervals *set, int64_t time)
+{
+    return first_after(set, time, 0, set->count);
+}
+
+size_t intervals_after_near(const struct intervals *set, int64_t time, size_t near)
+{
+    size_t low = near, high = near;
+    for (size_t step = 1; high < set->count && set->items[high].end <= time; step *= 2) {
+        low = high + 1;
+        high = MIN(high + step, set->count);
+    }
+    for (size_t step = 1; low > 0 && set->items[low - 1].end > time; step *= 2) {
+        high = low - 1;
+        low -= MIN(step, low);
+    }
+    return first_after(set, time, low, high);
+}
+
 bool intervals_contain(const struct intervals *set, int64_t time)
 {
     size_t i = intervals_after(set, time);
     return i < set->count && set->items[i].start <= time;
 }
 
-int64_t intervals_covered(const struct intervals *set, struct interval range)
+static int64_t covered_from(const struct intervals *set, struct interval range, size_t first)
 {
     enum { WALK = 8 };
     int64_t covered = 0;
-    size_t first = intervals_after(set, range.start);
     for (size_t i = first; i < set->count && set->items[i].start < range.end; i++) {
         if (i == first + WALK && set->before) {
             size_t last = intervals_after(set, range.end);
@@ -88,6 +105,16 @@ int64_t intervals_covered(const struct intervals *set, struct interval range)
         covered += interval_length(interval_clip(set->items[i], range));
     }
     return covered;
+}
+
+int64_t intervals_covered(const struct intervals *set, struct interval range)
+{
+    return covered_from(set, range, intervals_after(set, range.start));
+}
+
+int64_t intervals_covered_near(const struct intervals *set, struct interval range, size_t *near)
+{
+    return covered_from(set, range, *near = intervals_after_near(set, range.start, *near));
 }
 
 int64_t intervals_covered_by_both(const struct intervals *few, const struct intervals *many,

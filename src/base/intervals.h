@@ -47,10 +47,16 @@ struct interval intervals_hull(const struct intervals *set);
 /** The position of the first item that ends after `time`, or the count. */
 size_t intervals_after(const struct intervals *set, int64_t time);
 
+/** The same, and faster if it is close to `near`, an earlier answer. */
+size_t intervals_after_near(const struct intervals *set, int64_t time, size_t near);
+
 bool intervals_contain(const struct intervals *set, int64_t time);
 
 /** How much of `range` is in the set. */
 int64_t intervals_covered(const struct intervals *set, struct interval range);
+
+/** The same for ranges that come nearly in order. `*near` starts as 0. */
+int64_t intervals_covered_near(const struct intervals *set, struct interval range, size_t *near);
 
 /** How much of `range` is in both sets. Fastest if `few` has few items within the range. */
 int64_t intervals_covered_by_both(const struct intervals *few, const struct intervals *many,

@@ -144,7 +144,7 @@ void lod_tally_destroy(struct lod_tally *tally)
 }
 
 /** A part of the window that lies in one slice. A span counts in the piece where it starts. */
-struct piece {
+struct tally_piece {
     struct interval time;
     bool is_first; /* so it also counts the spans that reach into it */
     GArray **sums;
@@ -195,7 +195,7 @@ static void sweep_kind(const struct sweep sweep, bool is_first)
 
 struct measuring {
     struct lod_tally *tally;
-    struct piece *pieces;
+    struct tally_piece *pieces;
     struct ledger ledgers[MAX_WORKERS];
 };
 
@@ -204,7 +204,7 @@ static bool measure_piece(void *context, unsigned worker, size_t index,
 {
     struct measuring *measuring = context;
     struct lod_tally *tally = measuring->tally;
-    const struct piece *piece = &measuring->pieces[index];
+    const struct tally_piece *piece = &measuring->pieces[index];
     struct ledger *ledger = &measuring->ledgers[worker];
     if (!ledger->cells)
         *ledger = ledger_init(tally->names);
@@ -262,7 +262,7 @@ static GArray *add_up(const struct lod_tally *tally, const struct lod_sum **next
 static GArray *measure_window(struct lod_tally *tally, struct interval window)
 {
     GArray *own[SLICES] = {0}, **sources[SLICES];
-    struct piece missing[SLICES];
+    struct tally_piece missing[SLICES];
     size_t count = 0, missing_count = 0;
     for (size_t slice = 0; slice < tally->slice_count; slice++) {
         struct interval whole = {tally->edges[slice], tally->edges[slice + 1]},
@@ -272,7 +272,7 @@ static GArray *measure_window(struct lod_tally *tally, struct interval window)
         bool is_kept = count > 0 && time.end == whole.end;
         sources[count] = is_kept ? &tally->slices[slice] : &own[slice];
         if (!*sources[count])
-            missing[missing_count++] = (struct piece){time, count == 0, sources[count]};
+            missing[missing_count++] = (struct tally_piece){time, count == 0, sources[count]};
         count++;
     }
     struct measuring measuring = {tally, missing};

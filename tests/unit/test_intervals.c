@@ -72,6 +72,11 @@ static void set_operations_agree(void **state G_GNUC_UNUSED)
         assert_int_equal(intervals_shared(&a.set, &b.set), intervals_length(&common));
         struct interval range = random_interval(random);
         assert_int_equal(intervals_covered(&a.set, range), count_flags(a.has, range));
+        for (size_t start = 0; start <= a.set.count; start++) {
+            size_t near = start;
+            assert_int_equal(intervals_covered_near(&a.set, range, &near),
+                             count_flags(a.has, range));
+        }
         assert_int_equal(intervals_covered_by_both(&a.set, &b.set, range),
                          count_flags(both, range));
         intervals_deinit(&a.set);

@@ -86,19 +86,6 @@ struct set_cursor {
     size_t position;
 };
 
-static int64_t covered_from(struct set_cursor *cursor, struct interval time)
-{
-    const struct intervals *set = cursor->set;
-    while (cursor->position && set->items[cursor->position - 1].end > time.start)
-        cursor->position--;
-    while (cursor->position < set->count && set->items[cursor->position].end <= time.start)
-        cursor->position++;
-    int64_t covered = 0;
-    for (size_t i = cursor->position; i < set->count && set->items[i].start < time.end; i++)
-        covered += interval_length(interval_clip(set->items[i], time));
-    return covered;
-}
-
 static void remove_sets(struct fix *fix)
 {
     const struct graph *graph = fix->path->graph;
@@ -116,7 +103,8 @@ static void remove_sets(struct fix *fix)
             continue;
         struct interval own = step_own_time(graph, step);
         own.end = step->sort == STEP_THREAD ? own.end : step_work_start(graph, step);
-        fix->changes[i] -= covered_from(&cursors[step->lane], own);
+        fix->changes[i] -=
+            intervals_covered_near(cursors[step->lane].set, own, &cursors[step->lane].position);
     }
 }
 

@@ -189,8 +189,9 @@ static void tally_piece(void *context, const struct piece *piece)
     tally->path->time[phase][activity.cause] += length;
     if (piece->step->sort != STEP_ORIGIN)
         tally->by_lane[piece->step->lane] += length;
-    if (activity.source != FROM_WORK)
-        intervals_add(&tally->path->off_gpu, piece->time);
+    if (piece->step->sort == STEP_THREAD)
+        intervals_add(&tally->path->on_threads, piece->time);
+    tally->path->in_work += activity.source == FROM_WORK ? length : 0;
 }
 
 static int compare_items(const void *first, const void *second, void *path)
@@ -230,7 +231,7 @@ struct path *path_create(struct graph *graph)
     g_array_append_vals(path->items, tally.items.values, tally.items.count);
     keys_deinit(&tally.items);
     g_array_sort_with_data(path->items, compare_items, path);
-    intervals_index(&path->off_gpu);
+    intervals_index(&path->on_threads);
     return path;
 }
 
@@ -243,7 +244,7 @@ void path_destroy(struct path *path)
     g_array_unref(path->steps);
     g_array_unref(path->items);
     intervals_deinit(&path->inferred);
-    intervals_deinit(&path->off_gpu);
+    intervals_deinit(&path->on_threads);
     keys_deinit(&path->processes);
     g_free(path->has_step);
     g_free(path);

@@ -22,7 +22,8 @@ struct path {
     GArray *items;                /* of struct path_item, the longest first */
     int64_t time[PHASES][CAUSES]; /* they add up to the window */
     struct keys processes;        /* (file, pid) to their int64_t time */
-    struct intervals off_gpu;     /* when the path was not in GPU work; indexed */
+    struct intervals on_threads;  /* when the path was on a thread; indexed */
+    int64_t in_work;              /* how long it was in GPU work */
     uint8_t *has_step;            /* by step */
 };
 

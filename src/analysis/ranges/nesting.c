@@ -9,9 +9,9 @@ static inline struct interval span_at(const struct nesting *nesting, uint32_t po
     return span_interval(nesting->spans, nesting->row[position]);
 }
 
-static bool touches(const struct intervals *set, struct interval span)
+static bool touches(const struct intervals *set, struct interval span, size_t *near)
 {
-    size_t i = intervals_after(set, span.start - 1);
+    size_t i = *near = intervals_after_near(set, span.start - 1, *near);
     return i < set->count && set->items[i].start <= span.end;
 }
 
@@ -31,10 +31,10 @@ static void place_rows(struct nesting *nesting, struct trace *trace, uint64_t st
     struct thread_positions *threads = (struct thread_positions *)nesting->threads.values;
     struct interval hull = near ? intervals_hull(near) : (struct interval){INT64_MIN, INT64_MAX};
     g_autofree uint32_t *chosen = array_new(uint32_t, spans->count);
-    for (size_t row = 0; row < spans->count; row++) {
+    for (size_t row = 0, position = 0; row < spans->count; row++) {
         if (spans->start[row] > hull.end || spans->end[row] < hull.start ||
             thread_of[spans->track[row]] == NO_KEY ||
-            (near && !touches(near, span_interval(spans, row))))
+            (near && !touches(near, span_interval(spans, row), &position)))
             continue;
         chosen[nesting->count++] = row;
         threads[thread_of[spans->track[row]]].end++;

@@ -177,7 +177,8 @@ const struct rule rules[] = {
      "cudaMallocAsync's."},
     {"small_grid", "Kernels with fewer blocks than the GPU has multiprocessors", BIT(KIND_KERNEL),
      search_small_grids, grid_evidence,
-     "Split the work into more blocks, or run such kernels side by side on several streams."},
+     "Split the work into more blocks, or run such kernels side by side on several streams.",
+     .is_costly = true},
     {"idle_during_mpi", "A GPU that is idle while its process is in MPI calls",
      BIT(KIND_MPI) | BIT(KIND_NVTX), search_idle_during_mpi, mpi_evidence,
      "Launch the work that needs no remote data before the exchange. `nspan why` on the files of "
@@ -185,7 +186,7 @@ const struct rule rules[] = {
     {0},
 };
 
-void need_rules(struct needs *needs, const struct rule *rule)
+void need_rules(struct needs *needs, const struct rule *rule, const struct rule_limits *limits)
 {
     uint64_t kinds = rule ? rule->kinds : ALL_KIND_BITS;
     need_extent(needs);
@@ -195,7 +196,7 @@ void need_rules(struct needs *needs, const struct rule *rule)
         need_selected(needs, GPU_KIND_BITS, SELECT_LENIENT, 0);
     if (!rule || !rule->is_not_replayed)
         need_path(needs);
-    if (!rule || rule->search == search_small_grids) {
+    if (rule ? rule->is_costly : !limits->skips_costly) {
         need_spans(needs, BIT(KIND_KERNEL), BIT(ATTR_GRID_X) | BIT(ATTR_GRID_Y) | BIT(ATTR_GRID_Z));
         need_part(needs, PART_GPUS);
     }

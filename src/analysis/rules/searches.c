@@ -36,7 +36,8 @@ void remove_thread_time(struct search *search, uint32_t finding, int64_t pid, in
                         struct interval time)
 {
     if (!search->fix)
-        may_gain(search, finding, intervals_covered(&search->path->off_gpu, time));
+        may_gain(search, finding,
+                 intervals_covered_near(&search->path->on_threads, time, &search->on_path));
     else if (finding == search->wanted)
         fix_thread(search->fix, pid, tid, time);
 }
@@ -50,8 +51,11 @@ void remove_call(struct search *search, uint32_t finding, uint32_t row)
 
 void remove_idle_time(struct search *search, uint32_t finding, int64_t gpu, struct interval time)
 {
+    const struct path *path = search->path;
     if (!search->fix)
-        may_gain(search, finding, intervals_covered(&search->path->off_gpu, time));
+        may_gain(
+            search, finding,
+            MIN(interval_length(time), intervals_length(&path->graph->window) - path->in_work));
     else if (finding == search->wanted)
         fix_idle(search->fix, gpu, time);
 }

@@ -19,6 +19,7 @@ struct rule_limits {
     int64_t threshold; /* gpu_time_util: the percentage below which a chunk is underused */
     int64_t chunks;    /* gpu_time_util: how many pieces the GPU's working time is cut into */
     int64_t tiny;      /* tiny_kernels: kernels shorter than this */
+    bool skips_costly; /* see struct rule */
 };
 
 /** A search runs once to list its findings, and again for each that is worth a replay. */
@@ -31,6 +32,8 @@ struct search {
     struct keys names; /* if so, their numbers */
     uint32_t count;    /* if not, the next number */
     GArray *findings;  /* by number, of struct weighed_finding */
+
+    size_t on_path; /* for intervals_covered_near() */
 
     struct fix *fix; /* NULL in the first run */
     uint32_t wanted; /* the number that it is for */

@@ -33,7 +33,7 @@ static GArray *run_searches(struct selection *selection, const struct rule *only
     g_array_set_clear_func(searches, rule_search_deinit);
     const struct path *path = only && only->is_not_replayed ? NULL : path_of(selection);
     for (const struct rule *rule = rules; rule->name; rule++) {
-        if (only && rule != only)
+        if (only ? rule != only : rule->is_costly && limits->skips_costly)
             continue;
         struct rule_search own = {
             rule,

@@ -153,6 +153,7 @@ void search_exposed_copies(struct search *search)
         int64_t shelter = intervals_shared(&use->compute, window) -
                           intervals_shared(&use->compute, &use->copies),
                 duration;
+        size_t near = 0;
         for (uint32_t row = 0; row < copies->count; row++) {
             struct interval time = span_interval(copies->spans, row);
             int64_t direction = copies->spans->attribute[ATTR_DIRECTION][row];
@@ -160,7 +161,7 @@ void search_exposed_copies(struct search *search)
                  direction != COPY_BETWEEN_DEVICES) ||
                 span_track(trace, copies->spans, row)->gpu != use->gpu ||
                 !selected_take(copies, row, &duration) || !use->compute.count ||
-                intervals_covered(&use->compute, time))
+                intervals_covered_near(&use->compute, time, &near))
                 continue;
             int64_t hidden = CLAMP(shelter, 0, duration);
             shelter -= hidden;

@@ -89,7 +89,7 @@ static void declare_analyze(struct needs *needs, const struct query *query)
 {
     const struct rule *rule;
     find_rule(query_argument(query, "rule") ?: "all", &rule, NULL);
-    need_rules(needs, rule);
+    need_rules(needs, rule, &default_rule_limits);
 }
 
 static bool run_analyze(struct run *run, GError **error)

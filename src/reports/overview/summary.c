@@ -40,11 +40,10 @@ static void add_overview(struct run *run)
                               : "");
 }
 
-static void summarise_path(struct run *run)
+static void summarise_path(struct run *run, struct table *table)
 {
     enum { SHOWN_RANKS = 2 };
     const struct selector *selector = run->selection->selector;
-    struct table *table = summary_add_table(run, SUMMARY_VERDICT, 0);
     if (!trace_count(run->trace, LAUNCH_KIND_BITS) || !selection_window(run->selection)->count)
         return;
     add_verdict(run, table, path_of(run->selection));
@@ -69,10 +68,18 @@ static void add_longest_gaps(struct run *run)
                  TOP_ROWS);
 }
 
+static struct rule_limits summary_rule_limits(void)
+{
+    struct rule_limits limits = default_rule_limits;
+    limits.skips_costly = true;
+    return limits;
+}
+
 static void add_top_findings(struct run *run)
 {
+    struct rule_limits limits = summary_rule_limits();
     struct table *table =
-        add_findings(run, &summary_tables[SUMMARY_FINDINGS], NULL, &default_rule_limits, TOP_ROWS);
+        add_findings(run, &summary_tables[SUMMARY_FINDINGS], NULL, &limits, TOP_ROWS);
     table->columns[table_column(table, "advice")].flags |= MACHINES_ONLY;
     summary_show(run, table, summary_rows_from(table, "at_stake_ns", summary_share(run, 1)),
                  TOP_ROWS);
@@ -121,7 +128,8 @@ static void add_next(struct run *run, bool should_fold)
 
 static void declare_summary(struct needs *needs, const struct query *query G_GNUC_UNUSED)
 {
-    need_rules(needs, NULL);
+    struct rule_limits limits = summary_rule_limits();
+    need_rules(needs, NULL, &limits);
     need_gaps(needs);
     need_owned_time(needs);
     need_selected(needs, BIT(KIND_NVTX), SELECT_LENIENT, 0);
@@ -144,7 +152,7 @@ static bool run_summary(struct run *run, GError **error)
     if (run->trace->profile)
         return summarise_profile(run, error);
     add_overview(run);
-    summarise_path(run);
+    struct table *verdict = summary_add_table(run, SUMMARY_VERDICT, 0);
     summarise_gpus(run);
     int64_t unexplained = summarise_threads(run);
     summarise_blocking(run);
@@ -155,6 +163,8 @@ static bool run_summary(struct run *run, GError **error)
         result_note(run->result, "NVTX names end in running numbers; --fold-names groups them");
     summarise_range_work(run);
     add_longest_gaps(run);
+    /* Last, so that the path is not in memory beside what the other tables need. */
+    summarise_path(run, verdict);
     add_top_findings(run);
     if (!trace_count(run->trace, ALL_KIND_BITS)) {
         summary_add_table(run, SUMMARY_NEXT, 0);
