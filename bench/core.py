@@ -60,6 +60,16 @@ def compare_with_duckdb(bench: Bench, trace: Path, ours: Command) -> None:
                  f"{peer.seconds:.3f} s / {own.seconds:.3f} s")
 
 
+def measure_why(bench: Bench, trace: Path) -> None:
+    summary, why, shorter = side_by_side(
+        [bench.nspan, "summary", trace], [bench.nspan, "why", trace],
+        [bench.nspan, "why", bench.trace(0.1)], rounds=5)
+    bench.report("why / summary", why.seconds / summary.seconds, "x",
+                 f"{why.seconds:.3f} s, {why.peak_bytes / 1e6:.0f} MB", at_most=1.5)
+    bench.report("why: 10 times the trace", why.seconds / shorter.seconds, "x",
+                 f"{why.seconds:.3f} s / {shorter.seconds:.3f} s", at_most=11)
+
+
 def run(bench: Bench) -> None:
     trace = bench.trace()
     kernel_sum: Command = [bench.nspan, "stats", trace, "-r", "cuda_gpu_kern_sum", "-f", "json"]
@@ -93,3 +103,4 @@ def run(bench: Bench) -> None:
                  "B/event", f"{summary.peak_bytes / 1e6:.0f} MB", at_most=48)
     bench.report("kernels by NVTX name / cat", named.seconds / cat.seconds, "x",
                  f"{named.seconds:.3f} s", at_most=15)
+    measure_why(bench, trace)

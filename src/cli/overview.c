@@ -25,7 +25,8 @@ const struct command summary_command = {
     "summary",
     "FILE...",
     "Where the time went, on one screen",
-    "Splits the window, for each GPU, into kernels, copies, both and idle, and for each thread "
+    "Gives the verdict of `why`. Then it splits the window, for each GPU, into kernels, copies, "
+    "both and idle, and for each thread "
     "into its sorts of CUDA calls. Then come the calls that "
     "blocked, the top GPU work, classes, copies, GPU metrics, calls, ranges, gaps and findings. "
     "People see those that matter to this capture; with --limit, all. `nspan FILE` does the same.",
