@@ -131,13 +131,19 @@ void join_collectives(struct graph *graph, GArray *attendances)
     }
     for (size_t first = 0, end; first < count; first = end) {
         uint32_t everyone = NO_STEP;
+        int64_t earliest = INT64_MAX;
         for (end = first; end < count; end++) {
             size_t *latest = keys_at(&participants, KEY(all[end].file, all[end].pid, all[end].gpu));
             if (end > first && (*latest == first + 1 || !attends(graph, &all[first], &all[end])))
                 break;
             *latest = first + 1;
             everyone = join_steps(graph, everyone, all[end].arrival, false);
+            earliest = MIN(earliest, time_of(graph, all[end].arrival));
         }
+        if (!g_str_has_prefix(all[first].name, "MPI_Init") &&
+            !g_str_equal(all[first].name, "MPI_Finalize"))
+            graph->gaps.first_to_last =
+                add_saturating(graph->gaps.first_to_last, time_of(graph, everyone) - earliest);
         /* Which ranks form a smaller group is a guess. */
         for (size_t i = first; i < end && end - first > 1; i++)
             add_wait(graph, all[i].departure, everyone,

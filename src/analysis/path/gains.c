@@ -24,6 +24,7 @@ struct item_search {
     const struct path_item *items;
     size_t count;
     GArray **savings; /* by item, of struct saving */
+    unsigned *phases; /* by item: a bit for each phase in which it is removed */
     int64_t *gains;
 };
 
@@ -36,7 +37,7 @@ static void save_part(void *context, const struct piece *piece)
         GArray *savings = search->savings[i];
         if (item->activity.name != piece->activity.name ||
             item->activity.cause != piece->activity.cause ||
-            item->phase != path_phase(search->path, piece->time.start))
+            !(search->phases[i] & BIT(path_phase(search->path, piece->time.start))))
             continue;
         struct saving *last =
             savings->len ? &g_array_index(savings, struct saving, savings->len - 1) : NULL;
@@ -55,13 +56,28 @@ static void save_piece(void *context, const struct piece *piece)
             return path_split(search->path, piece, save_part, context);
 }
 
+/** An item of the steady part also stands for the other phases, unless those have their own. */
+static unsigned phases_of(const struct path *path, const struct path_item *item)
+{
+    unsigned phases = item->phase == STEADY ? BIT(PHASES) - 1 : BIT(item->phase);
+    for (size_t i = 0; i < path->items->len; i++) {
+        const struct path_item *other = &g_array_index(path->items, struct path_item, i);
+        if (other->phase != item->phase && other->activity.name == item->activity.name &&
+            other->activity.cause == item->activity.cause)
+            phases &= ~BIT(other->phase);
+    }
+    return phases;
+}
+
 static void find_savings(struct item_search *search)
 {
     bool with_threads = false;
     search->savings = g_new(GArray *, search->count + 1);
+    search->phases = g_new(unsigned, search->count + 1);
     for (size_t i = 0; i < search->count; i++) {
         struct activity activity = search->items[i].activity;
         search->savings[i] = g_array_new(FALSE, FALSE, sizeof(struct saving));
+        search->phases[i] = phases_of(search->path, &search->items[i]);
         with_threads |= activity.source != FROM_WORK &&
                         (activity.source != FROM_NOTHING || activity.cause == CAUSE_HOST);
     }
@@ -76,6 +92,7 @@ static void item_search_deinit(struct item_search *search)
     for (size_t i = 0; i < search->count; i++)
         g_array_unref(search->savings[i]);
     g_free(search->savings);
+    g_free(search->phases);
 }
 
 static void apply_savings(const GArray *savings, int64_t *changes)

@@ -136,7 +136,17 @@ static bool is_silence(const struct graph *graph, uint32_t step)
     return graph->steps[step].sort == STEP_THREAD && graph->steps[step].row == NO_ROW;
 }
 
-/** One silence can end with the GPU's work by chance, so it must be the thread's habit. */
+/** Whether a silence ends so soon after the GPU's work that chance would do it once in a thousand
+ * times. */
+static bool is_striking(const struct file_builder *builder, struct open_wait wait)
+{
+    struct interval own = step_own_time(builder->graph, &builder->graph->steps[wait.step]);
+    uint32_t awaited = last_awaitable(builder, wait);
+    return awaited != NO_STEP &&
+           own.end - time_of(builder->graph, awaited) < interval_length(own) / 1000;
+}
+
+/** Otherwise it must be the thread's habit. */
 static bool *find_silent_waiters(const struct file_builder *builder)
 {
     enum { MIN_WAITS = 4 };
@@ -164,7 +174,8 @@ void infer_waits(struct file_builder *builder)
         struct open_wait wait = g_array_index(builder->open_waits, struct open_wait, i);
         if (graph->steps[wait.step].sort != STEP_THREAD)
             explain_late_work(builder, wait);
-        else if (!is_silence(graph, wait.step) || waits_silently[graph->steps[wait.step].lane])
+        else if (!is_silence(graph, wait.step) || waits_silently[graph->steps[wait.step].lane] ||
+                 is_striking(builder, wait))
             explain_long_call(builder, wait);
     }
 }

@@ -5,7 +5,7 @@
 
 #define GRAPHICS_KIND_BITS (BIT(KIND_DX12_GPU) | BIT(KIND_VULKAN_GPU) | BIT(KIND_OPENGL_GPU))
 
-static size_t count_in_files(const struct run *run, uint64_t kinds)
+size_t count_in_files(const struct run *run, uint64_t kinds)
 {
     size_t count = 0;
     for (size_t i = 0; i < run->file_count; i++)

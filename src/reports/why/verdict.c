@@ -228,13 +228,13 @@ static void append_phase(GString *text, const struct path *path, enum phase phas
     g_string_append_c(text, '.');
 }
 
-/** Where ranks meet and the path keeps to one of them, the others wait for it. */
+/** Where ranks arrive far apart and the path keeps to one of them, the others wait for it. */
 static void append_straggler(GString *text, const struct run *run, const struct path *path,
                              int64_t window)
 {
-    const struct graph_gaps *gaps = &path->graph->gaps;
-    for (uint32_t i = 0;
-         gaps->collectives - gaps->lone_collectives > 8 && i < path->processes.count; i++) {
+    if (percent_of(path->graph->gaps.first_to_last, window) < SECOND_CAUSE_PCT)
+        return;
+    for (uint32_t i = 0; i < path->processes.count; i++) {
         const int64_t *key = keys_key(&path->processes, i),
                       time = *(int64_t *)keys_value(&path->processes, i);
         if (percent_of(time, window) >= PROCESS_PCT)
@@ -316,6 +316,8 @@ void add_verdict(struct run *run, struct table *table, const struct path *path)
         g_string_append_c(text, '.');
     }
     append_straggler(text, run, path, whole.length);
+    if (!count_in_files(run, BIT(KIND_KERNEL) | BIT(KIND_GRAPH)))
+        g_string_append(text, " The capture has no kernels, so this is wrong if any ran.");
     if (percent_of(inferred, whole.length) >= INFERRED_PCT)
         g_string_append_printf(text, " %s of this rests on waits inferred from timing.",
                                share(inferred, whole.length).text);
