@@ -264,3 +264,20 @@ int64_t path_time(const struct path *path, enum cause cause)
 {
     return path->time[START_UP][cause] + path->time[STEADY][cause] + path->time[SHUT_DOWN][cause];
 }
+
+int64_t path_work_beside_threads(const struct path *path)
+{
+    const struct graph *graph = path->graph;
+    g_autofree int64_t *work = g_new0(int64_t, graph->lanes->len + 1);
+    int64_t most = 0;
+    size_t near = 0;
+    for (const struct step *step = graph->steps; step < graph->steps + graph->count; step++) {
+        if (step->sort < STEP_WORK)
+            continue;
+        struct interval time = {MAX(step_work_start(graph, step), step_own_time(graph, step).start),
+                                step->time};
+        work[step->lane] += intervals_covered_near(&path->on_threads, time, &near);
+        most = MAX(most, work[step->lane]);
+    }
+    return most;
+}

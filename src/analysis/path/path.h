@@ -56,3 +56,6 @@ static inline const char *path_name(const struct path *path, struct activity act
 
 /** Over all phases. */
 int64_t path_time(const struct path *path, enum cause cause);
+
+/** The most that any one stream worked while the path was on a thread. */
+int64_t path_work_beside_threads(const struct path *path);

@@ -9,7 +9,7 @@
 #include <string.h>
 
 /** Percentages of the path from which a sentence mentions something. */
-enum { SECOND_CAUSE_PCT = 15, PHASE_PCT = 30, INFERRED_PCT = 10, PROCESS_PCT = 75 };
+enum { SECOND_CAUSE_PCT = 15, PHASE_PCT = 30, INFERRED_PCT = 10, PROCESS_PCT = 75, BUSY_PCT = 60 };
 
 const struct column verdict_columns[] = {
     {"bound", COLUMN_TEXT, "The cause with the most time", .flags = MACHINES_ONLY},
@@ -245,6 +245,17 @@ static void append_straggler(GString *text, const struct run *run, const struct 
     }
 }
 
+/** The path may be right, or it may have missed a wait. */
+static void append_busy_gpu(GString *text, const struct path *path)
+{
+    int64_t busy = path_work_beside_threads(path), on_threads = intervals_length(&path->on_threads);
+    if (percent_of(busy, on_threads) >= BUSY_PCT)
+        g_string_append_printf(text,
+                               " A GPU was busy for %s of that code's time, so the code may have "
+                               "waited for it in a way that was not traced.",
+                               share(busy, on_threads).text);
+}
+
 static const char *advice_on_calls(const char *name)
 {
     enum call_category category = call_nature_of(name).category;
@@ -315,6 +326,8 @@ void add_verdict(struct run *run, struct table *table, const struct path *path)
         append_causes(text, &steady);
         g_string_append_c(text, '.');
     }
+    if (leading_cause(whole.time) == CAUSE_HOST || leading_cause(steady.time) == CAUSE_HOST)
+        append_busy_gpu(text, path);
     append_straggler(text, run, path, whole.length);
     if (!count_in_files(run, BIT(KIND_KERNEL) | BIT(KIND_GRAPH)))
         g_string_append(text, " The capture has no kernels, so this is wrong if any ran.");
