@@ -33,23 +33,22 @@ static void find_last_activity(struct file_builder *builder)
             trace_track(trace, g_array_index(builder->calls->tracks, uint32_t, i));
         lane_of_thread(builder, track->pid, track->tid);
     }
-    g_autofree int64_t *last = g_new(int64_t, trace->tracks.count + 1);
-    for (uint32_t track = 0; track < trace->tracks.count; track++)
-        last[track] = INT64_MIN;
+    /* By track: how far into the window its spans reach. */
+    g_autofree int64_t *reach = g_new0(int64_t, trace->tracks.count + 1);
     for (const size_t *kind = (const size_t[]){KIND_NVTX, KIND_MPI, 0}; *kind; kind++) {
         const struct spans *spans = trace_spans(trace, *kind);
         for (size_t row = 0; row < spans->count; row++)
-            if (spans->end[row] > last[spans->track[row]] && spans->start[row] < hull.end &&
-                spans->end[row] > hull.start)
-                last[spans->track[row]] = spans->end[row];
+            if (spans->start[row] < hull.end)
+                reach[spans->track[row]] =
+                    MAX(reach[spans->track[row]], MIN(spans->end[row], hull.end) - hull.start);
     }
     for (uint32_t number = 0; number < trace->tracks.count; number++) {
         const struct track *track = trace_track(trace, number);
         struct lane_state *state =
             keys_lookup(&builder->lanes, KEY(track->pid, track->tid, NO_VALUE, NO_VALUE));
-        if (state)
+        if (state && reach[number])
             state->thread.last_activity =
-                MAX(state->thread.last_activity, MIN(last[number], hull.end));
+                MAX(state->thread.last_activity, hull.start + reach[number]);
     }
 }
 
