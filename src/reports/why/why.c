@@ -93,7 +93,7 @@ static void add_causes(struct run *run, const struct path *path, int64_t window)
     struct table *table = result_add_table(run->result, &tables[CAUSE_TABLE]);
     for (enum cause cause = 0; cause < CAUSES; cause++) {
         int64_t time = path_time(path, cause);
-        table->spec.brief += time && percent_of(time, window) >= 0.05;
+        table->spec.brief += !run->query->limit && time && percent_of(time, window) >= 0.05;
         if (time)
             TABLE_ADD(table, text_cell(cause_names[cause]), integer_cell(time),
                       percent_cell((double)time, (double)window));
