@@ -13,7 +13,7 @@ enum { JUST_LAUNCHED_NS = 20000 };
 
 static void found_idle(struct search *search, const struct finding *finding)
 {
-    remove_idle_time(search, search_found(search, finding), finding->gpu, finding->time);
+    remove_idle_time(search, search_found(search, finding), finding);
 }
 
 static struct intervals overhead_in_window(struct selection *selection)

@@ -49,15 +49,14 @@ void remove_call(struct search *search, uint32_t finding, uint32_t row)
     remove_thread_time(search, finding, thread->pid, thread->tid, span_interval(calls, row));
 }
 
-void remove_idle_time(struct search *search, uint32_t finding, int64_t gpu, struct interval time)
+void remove_idle_time(struct search *search, uint32_t finding, const struct finding *idle)
 {
     const struct path *path = search->path;
     if (!search->fix)
-        may_gain(
-            search, finding,
-            MIN(interval_length(time), intervals_length(&path->graph->window) - path->in_work));
+        may_gain(search, finding,
+                 MIN(idle->duration, intervals_length(&path->graph->window) - path->in_work));
     else if (finding == search->wanted)
-        fix_idle(search->fix, gpu, time);
+        fix_idle(search->fix, idle->gpu, idle->time);
 }
 
 void remove_work(struct search *search, uint32_t finding, struct work work, int64_t time)

@@ -51,7 +51,7 @@ uint32_t search_found(struct search *search, const struct finding *finding);
 void remove_thread_time(struct search *search, uint32_t finding, int64_t pid, int64_t tid,
                         struct interval time);
 void remove_call(struct search *search, uint32_t finding, uint32_t row);
-void remove_idle_time(struct search *search, uint32_t finding, int64_t gpu, struct interval time);
+void remove_idle_time(struct search *search, uint32_t finding, const struct finding *idle);
 void remove_work(struct search *search, uint32_t finding, struct work work, int64_t time);
 void remove_item(struct search *search, uint32_t finding, const struct path_item *item);
 
