@@ -32,7 +32,8 @@ PADDED_TABLES = ("CUPTI_ACTIVITY_KIND_MEMCPY CUPTI_ACTIVITY_KIND_MEMSET OSRT_API
                  "MPI_COLLECTIVES_EVENTS PROFILER_OVERHEAD CUDA_GRAPH_NODE_EVENTS").split()
 
 RULES = ("cuda_memcpy_async cuda_memcpy_sync cuda_memset_sync cuda_api_sync gpu_gaps:gap=0 "
-         "gpu_time_util dx12_mem_ops launch_bound tiny_kernels exposed_communication").split()
+         "gpu_time_util dx12_mem_ops launch_bound tiny_kernels exposed_communication "
+         "exposed_copies allocation_in_loop small_grid idle_during_mpi").split()
 VARIANTS = ["active:by=kind+name", "active:by=stream:every=100us", "cpu_util:every=100us",
             "backtraces:osrt", "backtraces:cuda", "backtraces:syscall", "frames:trace",
             "functions:top-down", "functions:bottom-up", "gpu_metrics:trace",
@@ -41,12 +42,13 @@ VARIANTS = ["active:by=kind+name", "active:by=stream:every=100us", "cpu_util:eve
             "cuda_gpu_kern_sum:base", "cuda_gpu_kern_sum:mangled", "cuda_gpu_kern_gb_sum:nvtx-name",
             "cuda_gpu_sum:nvtx-name:base", "cuda_api_gpu_sum:nvtx-name:mangled",
             "cuda_gpu_trace:nvtx-name", "cuda_kern_exec_sum:nvtx-name",
-            "cuda_kern_exec_trace:nvtx-name:mangled", "nvtx_kern_sum:base",
+            "cuda_kern_exec_trace:nvtx-name:mangled", "nvtx_kern_sum:base", "why:what-if=persistent=0.5",
             *("analyze:rule=" + rule for rule in RULES)]
 
 # Those whose tables `make_report` does not carry into a .nsys-rep.
 NEEDS_EXPORT = re.compile("graph_nodes|gpu_contexts|sli_|accelerators|soc_|frame|syscall|generic_|"
-                          "mpi_|open|vulkan|dx1|nvvideo|um_cpu|wddm|network|backtraces:cuda")
+                          "mpi_|open|vulkan|dx1|nvvideo|um_cpu|wddm|network|backtraces:cuda|"
+                          "during_mpi")
 
 
 def report_names():
@@ -59,8 +61,9 @@ def pm_report_names():
 
 
 def has_rows(tables):
-    """A sound capture has no diagnostics, and need have no spare GPUs or running numbers."""
-    optional = "diagnostics", "unused_gpus", "metrics", "folded_ranges"
+    """A sound capture has no diagnostics, and need have no spare GPUs or running numbers.
+    A prediction comes only when it is asked for."""
+    optional = "diagnostics", "unused_gpus", "metrics", "folded_ranges", "what_if"
     return bool(tables) and all(table for name, table in tables.items() if name not in optional)
 
 
@@ -85,10 +88,10 @@ class Process:
     def event(self, table, start, end, name, thread=0, **more):
         self.export.event(table, start, end, name, pid=self.pid, tid=self.pid + thread, **more)
 
-    def kernel(self, start, end, name, correlation, gpu=None, stream=7):
+    def kernel(self, start, end, name, correlation, gpu=None, stream=7, **more):
         self.export.kernel(start, end, name, device=self.gpu if gpu is None else gpu, stream=stream,
                            correlation=correlation, pid=self.pid,
-                           mangledName=self.export.string("_Z" + name.split("(")[0]))
+                           mangledName=self.export.string("_Z" + name.split("(")[0]), **more)
 
     def copy(self, start, end, correlation, **more):
         self.export.copy(start, end, 1000 + start % 977, device=self.gpu, correlation=correlation,
@@ -124,7 +127,7 @@ class Process:
                   self.call(start + 30 * US, start + 50 * US, "cudaMemcpy_v3020"),
                   direction=DEVICE_TO_HOST, host=PINNED)
         self.export.gpu_work("MEMSET", start + 65 * US, start + 70 * US + extra, device=self.gpu,
-                             pid=self.pid, bytes=64, value=0, memKind=2, correlation=self.call(
+                             pid=self.pid, bytes=64, value=0, memKind=PINNED, correlation=self.call(
                                  start + 60 * US, start + 72 * US, "cudaMemset_v3020"))
         self.call(start + 80 * US, start + 100 * US + extra, "cudaDeviceSynchronize_v3020",
                   callchainId=self.export.stack("CUDA_CALLCHAINS", ["synchronise", "main"]))
@@ -151,6 +154,9 @@ class Process:
         self.call(start + 180 * US, start + 190 * US, "cudaGraphAddKernelNode_v10000")
         self.event("CUDA_GRAPH_NODE_EVENTS", start + 185 * US, start + 185 * US, "node",
                    graphNodeId=2 * step + self.gpu + 1, originalGraphNodeId=None)
+        for now in range(start + 200 * US, start + 240 * US, 4 * US):
+            self.call(now, now + US + extra, "cudaMalloc_v3020")
+            self.call(now + 2 * US, now + 3 * US, "cudaFree_v3020")
 
 
 def write_description(export):
@@ -240,7 +246,8 @@ def write_far_reaching(export, processes, steps):
         process.range(100 * US, 200 * US, "enqueue", thread=1)
         early.append([process.call(time, time + 5 * US + process.gpu, thread=1)
                       for time in (110 * US, 120 * US)])
-    second.kernel(300 * US, late, "persistent()", second.call(210 * US, 215 * US), gpu=BUSY_GPU)
+    second.kernel(300 * US, late, "persistent()", second.call(210 * US, 215 * US), gpu=BUSY_GPU,
+                  gridX=10)
     first.kernel(300 * US, 400 * US, "warm_up()", first.call(210 * US, 215 * US), gpu=IDLE_GPU)
     export.row("SCHED_EVENTS", start=500 * US, cpu=3, isSchedIn=1, globalTid=global_id(100, 103))
     export.event("OPENGL_API", start - 2, start - 1, "glXSwapBuffers")

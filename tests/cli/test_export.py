@@ -87,7 +87,7 @@ class Export(Case):
         for rank, (arrival, end) in enumerate(((100_000, 1_000_000), (600_000, 710_000))):
             with self.export(f"job/rank{rank}.sqlite") as export:
                 thread = {"pid": 10 + rank, "tid": 10 + rank}
-                export.range(0, arrival, f"<load {rank}>", **thread)
+                export.range(0, arrival, ("<load early>", "<load late>")[rank], **thread)
                 export.kernel(arrival + 2000, 700_000, "ncclDevKernel_AllReduce", pid=10 + rank,
                               correlation=export.call(arrival, arrival + 1000, **thread))
                 export.call(arrival + 1000, 700_000, "cudaDeviceSynchronize", **thread)
@@ -97,7 +97,7 @@ class Export(Case):
     def test_the_path_goes_from_rank_to_rank(self):
         tracks = self.path_tracks(path=self.write_late_rank())
         self.assertEqual(pick(tracks["rank 1: critical path"][:1], "name", "ts", "dur"),
-                         [("<load 1>", 0, 600)])
+                         [("<load late>", 0, 600)])
         self.assertEqual(pick(tracks["rank 0: critical path"][-1:], "name", "ts", "dur"),
                          [("save", 700, 300)])
         self.assertEqual(sum(own["dur"] for track in tracks.values() for own in track), 1000)
@@ -107,7 +107,7 @@ class Export(Case):
         page = self.text("html", path=folder)
         (verdict,) = rows("why", folder)["verdict"]
         top = page[:page.index("<h2>")]
-        self.assertIn("&lt;load 1&gt;", top)
+        self.assertIn("&lt;load late&gt;", top)
         self.assertIn(verdict["text"], html.unescape(top))
         self.assertIn(verdict["next"], html.unescape(top))
         self.assertEqual(page.count('class="verdict"'), 1)
@@ -151,7 +151,7 @@ class Export(Case):
     def test_the_page_stands_alone(self):
         page = self.text("html", path=self.sample())
         for finding in rows("analyze", self.path)[:3]:
-            self.assertIn(finding["evidence"], page)
+            self.assertIn(finding["evidence"], html.unescape(page))
         self.assertEqual(page.count("<svg"), 2)
         self.assertNotRegex(page, r"src=|href=|<script|url\(")
 

@@ -76,6 +76,7 @@ class Formats(Case):
         """They round numbers and leave columns out, all in the same way."""
         unseen = ["overview", "kernels", "unused_gpus"] if name == "summary" else []
         unseen += ["ranges"] if tables.get("folded_ranges") else []
+        unseen += ["processes"] if name == "why" and len(tables["processes"]) == 1 else []
         rows = [row for key, table in tables.items() for row in table if key not in unseen]
         shown = html_rows(text["htable"])
         self.assertEqual(len(shown), len(rows))
@@ -84,7 +85,8 @@ class Formats(Case):
                 cell.replace(",", "").strip() for cell in plain_cells(row) if cell}, (cells, row))
         self.assertEqual(html_rows(text["hdoc"]), shown)
         for cells, row in zip(shown, rows):
-            if "gpu_time_pct" in row and "name" in row:  # :nolimit keeps the kernel's name whole
+            # :nolimit keeps the kernel's name whole.
+            if "name" in row and {"gpu_time_pct", "gain_ns"} & row.keys():
                 cells[-1] = row["name"]
         self.assertEqual(markdown_rows(text["markdown:nolimit"]), shown)
         for form in ("column:nolimit", "table:nolimit"):

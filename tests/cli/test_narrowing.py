@@ -14,7 +14,7 @@ TIME, NVTX = ("--time", f"{START}/{END}"), ("--nvtx", "window")
 WHOLE = {**os.environ, "NSPAN_LOAD": "whole"}
 
 # One report for each way of following launches, ranges and neighbouring events.
-SUBSET = ("summary active:by=kind+name:exclusive gaps "
+SUBSET = ("summary why analyze active:by=kind+name:exclusive gaps "
           "longest_calls cuda_gpu_trace:nvtx-name nvtx_tree "
           "cuda_kern_exec_trace nvtx_gpu_proj_trace gpu_metrics:by-kernel steps").split()
 
@@ -58,10 +58,11 @@ class Narrowing(Case):
             self.assert_notes(answer, [alone[name] for name in group], how)
         return whole, alone
 
-    def check_every_report(self, path, names, window, also_whole_alone=False):
+    def check_every_report(self, path, names, window, also_whole_alone=False, empty=()):
         flags = (*window, "--limit", 0)
         whole, alone = self.check(path, names, flags)
-        self.assertEqual([name for name in names if not has_rows(whole.tables[name])], [])
+        self.assertEqual([name for name in names if name not in empty and not has_rows(
+            {key: table for key, table in whole.tables[name].items() if key not in empty})], [])
         if also_whole_alone:
             twins = in_parallel(lambda name: ask(path, [name], *flags, env=WHOLE), names)
             for name, twin in zip(names, twins):
@@ -75,7 +76,9 @@ class Narrowing(Case):
         self.check_every_report(self.exported, self.names, NVTX)
 
     def test_time_on_an_nsys_rep(self):
-        self.check_every_report(self.packed, self.packed_names, TIME)
+        """Unrelated kernels run past this window's end, so no one fix gains anything."""
+        self.check_every_report(self.packed, self.packed_names, TIME,
+                                empty=("analyze", "findings"))
 
     def test_nvtx_on_an_nsys_rep(self):
         self.check_every_report(self.packed, self.packed_names, NVTX, also_whole_alone=True)
@@ -87,7 +90,8 @@ class Narrowing(Case):
                 (*TIME, "--time", far, "--edges", "clip"), (*TIME, "--launched-in", "enqueue"),
                 (*TIME, "--launched-in", "job", "--any-thread"), (*TIME, "--exclude-overhead"),
                 ("--filter-nvtx", "enqueue"), ("--filter-nvtx", "chosen@library"),
-                ("--nvtx", f"forward/{STEPS}", "--fold-names"), (*TIME, "--nvtx", "step"))):
+                ("--nvtx", f"forward/{STEPS}", "--fold-names"), (*TIME, "--nvtx", "step"),
+                (*TIME, "--pid", 100))):
             # The .nsys-rep is the faster to read, so the export gets every other selection.
             for path in (self.packed, self.exported)[:1 + number % 2]:
                 with self.subTest(path=path.name, flags=flags):

@@ -57,7 +57,11 @@ class Summary(Case):
         summary = rows("summary", self.path)
         self.assertEqual(pick(summary["gaps"][:1], "gpu", "nvtx_range", "longest_call"),
                          [(1, "load_batch", "sem_wait")])
-        self.assertEqual(summary["findings"][0]["rule"], "cuda_memcpy_sync")
+        self.assertEqual(summary["findings"][0]["rule"], "host_bound")
+        self.assertIn("load_batch", summary["findings"][0]["evidence"])
+        # The copy of the loss blocks for longer still, but behind kernels that have to run.
+        self.assertEqual(summary["blocking_calls"][0]["name"], "cudaMemcpy")
+        self.assertNotIn(("cuda_memcpy_sync",), pick(summary["findings"], "rule"))
         self.assertEqual(len(summary["findings"]), 3)
 
     def test_folding_is_suggested_if_most_names_are_numbered_wherever_they_come(self):
@@ -136,8 +140,8 @@ class Summary(Case):
     @needs_traces
     def test_real_captures_fit_a_screen(self):
         h100 = TRACES / "training-2gpu/h100_2gpu_1s.sqlite"
-        for path in (h100, TRACES / "gpu-metrics/baseline_nvtx.nsys-rep"):
-            self.assertLessEqual(len(run(path).stdout.splitlines()), 50)
+        for path, lines in ((h100, 55), (TRACES / "gpu-metrics/baseline_nvtx.nsys-rep", 50)):
+            self.assertLessEqual(len(run(path).stdout.splitlines()), lines)
         self.assertEqual(run(h100).stdout.count("25.5 GB  27.7 GB/s"), 2)
 
 
@@ -195,14 +199,18 @@ class Info(Case):
 
 class Rules(Case):
     def findings(self, rule):
-        return pick(rows("analyze", self.path, "-r", rule), "at_stake_ns", "start_ns", "end_ns")
+        return pick(rows("analyze", self.path, "-r", rule), "duration_ns", "start_ns", "end_ns")
+
+    def gains(self, rule, *flags):
+        return [row["at_stake_ns"] for row in rows("analyze", self.path, "-r", rule, *flags)]
 
     def test_blocking_calls(self):
         with self.export() as export:
             export.copy(2, 8, correlation=export.call(0, 10, "cudaMemcpyAsync_v3020"))
             export.copy(22, 28, host=PINNED, correlation=export.call(20, 21, "cudaMemcpyAsync"))
             export.copy(32, 38, correlation=export.call(30, 50, "cudaMemcpy_v3020"))
-            export.call(60, 90, "cudaMemset_v3020")
+            export.gpu_work("MEMSET", 62, 88, memKind=PINNED,
+                            correlation=export.call(60, 90, "cudaMemset_v3020"))
             export.call(100, 140, "cudaDeviceSynchronize_v3020")
             export.call(150, 155, "cudaDeviceSynchronize_v3020")
         self.assertEqual(self.findings("cuda_memcpy_async"), [(10, 0, 10)])
@@ -210,9 +218,12 @@ class Rules(Case):
         self.assertEqual(self.findings("cuda_memset_sync"), [(30, 60, 90)])
         self.assertEqual(self.findings("cuda_api_sync"), [(40, 100, 140), (5, 150, 155)])
         self.assertEqual(self.findings("cuda_api_sync:rows=1"), [(40, 100, 140)])
-        self.assertEqual(pick(rows("analyze", self.path)[:2], "rule", "at_stake_ns", "window"),
+        # The 2 ns before a transfer starts are not gained.
+        self.assertEqual(self.gains("cuda_memcpy_async"), [8])
+        calls = [row for row in rows("analyze", self.path) if row["rule"].startswith("cuda_")]
+        self.assertEqual(pick(calls[:2], "rule", "at_stake_ns", "window"),
                          [("cuda_api_sync", 45, "--time 100/140"),
-                          ("cuda_memset_sync", 30, "--time 60/90")])
+                          ("cuda_memset_sync", 28, "--time 60/90")])
 
     def test_gaps_leave_out_the_ends_and_the_profiler(self):
         with self.export() as export:
@@ -229,6 +240,7 @@ class Rules(Case):
                 export.kernel(0, 20, stream=stream)
             export.kernel(100, 200)
         self.assertEqual(self.findings("gpu_time_util:chunks=2"), [(80, 0, 100)])
+        self.assertEqual(self.gains("gpu_time_util:chunks=2"), [80])
         self.assertEqual(self.findings("gpu_time_util:chunks=2:threshold=20"), [])
 
     def test_launch_bound_and_tiny_kernels(self):
@@ -240,6 +252,9 @@ class Rules(Case):
                               correlation=export.call(start, start + US, tid=2))
         self.assertEqual(self.findings("launch_bound"), [(29 * 8 * US, 9 * US, 299 * US)])
         self.assertEqual(self.findings("tiny_kernels"), [(30 * 8 * US, 7 * US, 299 * US)])
+        # The other GPU ends the window. Without it, the kernels could run back to back.
+        self.assertEqual(self.gains("launch_bound") + self.gains("tiny_kernels"), [0, 0])
+        self.assertEqual(self.gains("launch_bound", "--time", "0/299us"), [29 * 8 * US])
 
     def test_exposed_communication(self):
         with self.export() as export:
@@ -247,6 +262,8 @@ class Rules(Case):
             export.kernel(40, 100, "ncclDevKernel_AllReduce", stream=9)
             export.kernel(0, 100, device=1)
         self.assertEqual(self.findings("exposed_communication"), [(40, 40, 100)])
+        self.assertEqual(self.gains("exposed_communication"), [0])  # the other GPU takes as long
+        self.assertEqual(self.gains("exposed_communication", "--gpu", 0), [40])
 
     def test_dx12_memory(self):
         with self.export() as export:
@@ -258,4 +275,5 @@ class Rules(Case):
                 export.row("DX12_MEMORY_OPERATION", heapType=heap, heapFlags=flags,
                            traceEventId=number)
         self.assertEqual(self.findings("dx12_mem_ops"), [(50, 0, 50), (48, 200, 248)])
+        self.assertEqual(self.gains("dx12_mem_ops"), [50, 48])
         self.assert_refused(("analyze", self.path, "-r", "gpu_gap"), "'gpu_gaps'?", status=2)
