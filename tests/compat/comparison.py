@@ -2,26 +2,32 @@
 import shlex
 import sys
 import unittest
+from functools import partial
 
 import differences
+from amendments import amender
 from builds import CURRENT, RELEASE, in_parallel, run
-from corrections import correction_of
+from corrections import correction_of, for_release
 
-IN_OUTPUTS = {"json": differences.in_json, "jsonl": differences.in_json_lines,
-              "csv": differences.in_separated, "tsv": differences.in_tabs,
-              "perfetto": differences.in_perfetto, "folded": differences.in_lines}
+IN_TABLES = {"json": differences.in_json, "jsonl": differences.in_json_lines,
+             "csv": differences.in_separated, "tsv": differences.in_tabs}
+IN_OUTPUTS = {"perfetto": differences.in_perfetto, "folded": differences.in_lines}
 SHOWN_IN_FULL = 40
 
 
 def comparer_of(words):
     """By the format that the command line asks for; without one the output is for people."""
     asked = [value for flag, value in zip(words, words[1:]) if flag in ("-f", "--to")]
-    return IN_OUTPUTS.get(asked[-1].partition(":")[0] if asked else "", differences.in_presence)
+    form = asked[-1].partition(":")[0] if asked else ""
+    if form in IN_TABLES:
+        return partial(IN_TABLES[form], amend=amender(" ".join(words)))
+    return IN_OUTPUTS.get(form, differences.in_presence)
 
 
 def command_difference(words):
     current, in_outputs = run(CURRENT, *words), comparer_of(words)
-    found = differences.in_answers(run(RELEASE, *words), current, in_outputs)
+    released = run(RELEASE, *for_release(" ".join(words), words))
+    found = differences.in_answers(released, current, in_outputs)
     correction = correction_of(words)
     if not found or not correction:
         return found

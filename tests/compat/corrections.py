@@ -8,6 +8,7 @@ import re
 import shlex
 from collections import namedtuple
 
+from amendments import AUTOGRAD
 from builds import RELEASE, Answer, run
 
 Correction = namedtuple("Correction", "title cases status instead", defaults=(0, None))
@@ -57,7 +58,19 @@ CORRECTIONS = [
     # The release calls it damaged.
     Correction("A `.ncu-rep` whose string table comes in several pieces",
                r"/ncu-serving/profile\.ncu-rep "),
+    # The release leaves the autograd thread's work outside the range that waits for it.
+    Correction("GPU work of a range", rf"^export \S+/{AUTOGRAD}/\S+ --to folded:gpu "),
 ]
+
+
+def for_release(capture, words):
+    """The release finds the autograd thread's work in a range only if it looks at any thread."""
+    words = list(words)
+    if re.search(AUTOGRAD, str(capture)) and "--any-thread" not in words:
+        for index, word in enumerate(words):
+            if word == "--launched-in":
+                return [*words[:index + 2], "--any-thread", *words[index + 2:]]
+    return words
 
 
 def correction_of(words):

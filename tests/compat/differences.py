@@ -83,14 +83,14 @@ def in_order(released, current, place):
     return contrast(f"{place} has lost a column or changed their order", released, current)
 
 
-def in_json(released, current):
-    return in_values(json.loads(released), json.loads(current))
+def in_json(released, current, amend):
+    return in_values(amend(json.loads(released)), amend(json.loads(current)))
 
 
-def in_json_lines(released, current):
+def in_json_lines(released, current, amend):
     def tables(text):
         found = {}
-        for row in map(json.loads, text.split("\n")[:-1]):
+        for row in amend([json.loads(line) for line in text.split("\n")[:-1]]):
             found.setdefault(row.get("table", "rows"), []).append(row)
         return found
 
@@ -111,7 +111,7 @@ def separated_tables(text, **dialect):
     return tables
 
 
-def in_separated(released, current, **dialect):
+def in_separated(released, current, amend, **dialect):
     def records(lines):
         return [{name: float(cell) if re.fullmatch(r"-?\d+\.\d+(e.\d+)?", cell) else cell
                  for name, cell in zip(lines[0], line)} for line in lines[1:]]
@@ -121,14 +121,14 @@ def in_separated(released, current, **dialect):
         if name not in tables:
             return f"the answer has lost the table '{name}'"
         found = (in_order(lines[0] if lines else [], (tables[name] or [[]])[0], name) or
-                 in_values(records(lines), records(tables[name]), name))
+                 in_values(amend(records(lines)), amend(records(tables[name])), name))
         if found:
             return found
     return None
 
 
-def in_tabs(released, current):
-    return in_separated(released, current, delimiter="\t", quoting=csv.QUOTE_NONE)
+def in_tabs(released, current, amend):
+    return in_separated(released, current, amend, delimiter="\t", quoting=csv.QUOTE_NONE)
 
 
 def in_lines(released, current):

@@ -7,11 +7,13 @@ import differences
 from builds import CURRENT, IS_EXHAUSTIVE, RELEASE, SCRATCH, in_parallel, run, some
 from captures import draw, named, readable
 from comparison import Comparison
+from corrections import for_release
 
 SCHEMAS = ("released", "current")
 
 
 def export(build, capture, flags, path):
+    flags = for_release(capture, flags) if build is RELEASE else flags
     return run(build, "export", capture.path, "--to", "sqlite", "-o", path, *flags)
 
 
@@ -65,7 +67,8 @@ class Exports(Comparison):
         for label in sorted({label for own in files for label in own.shared_selections()}):
             wanted += [(capture, capture.selections[label]) for capture in
                        draw([own for own in files if label in own.selections], 1, label)]
-        cls.stored = [(capture, flags, SCRATCH / f"stored-{number}.sqlite")
+        cls.stored = [(capture, flags,
+                       SCRATCH / f"stored-{number}-{capture.path.parent.name}.sqlite")
                       for number, (capture, flags) in enumerate(wanted)]
         cls.answers = in_parallel(lambda case: export(RELEASE, *case), cls.stored)
 

@@ -1,5 +1,6 @@
 """Every command, flag, report, argument, column, rule and format of the release still exists."""
 import catalogue
+from amendments import AMENDMENTS
 from builds import CURRENT, RELEASE, ROOT, in_parallel
 from captures import named
 from comparison import Comparison
@@ -71,4 +72,5 @@ class Interface(Comparison):
 
     def test_the_docs_list_each_correction(self):
         page = (ROOT / "docs" / "compatibility.md").read_text(encoding="utf-8")
-        self.assertEqual([own.title for own in CORRECTIONS if own.title not in page], [])
+        self.assertEqual([own.title for own in CORRECTIONS + AMENDMENTS
+                          if own.title not in page], [])

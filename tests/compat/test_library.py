@@ -3,9 +3,11 @@ import os
 import re
 import shlex
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import differences
+from amendments import AUTOGRAD, amender
 from builds import (CURRENT, RELEASE, RELEASE_SOURCE, ROOT, SCRATCH, execute, in_parallel, shuffled,
                     some)
 from captures import readable
@@ -40,6 +42,8 @@ def session(capture):
     reports = shuffled(capture.reports - {"gpus"}, capture)
     words = ["gpus", "absent", "--absent", "soc_metrics", *reports]
     for flags in some(capture.selections.values(), 2, capture):
+        if "--launched-in" in flags and AUTOGRAD in str(capture):
+            flags = [*flags, "--any-thread"]  # without it, the result is corrected
         words += ["--", *as_client_words(flags), *some(reports, 5, flags)]
     return [str(capture.path), *words, "--", "active:by=all"]
 
@@ -63,8 +67,9 @@ class Library(Comparison):
         def compare(words):
             answers = [execute([client, *words], LD_LIBRARY_PATH=str(build))
                        for build in (RELEASE, CURRENT)]
-            return (shlex.join(["client", *words]),
-                    differences.in_answers(*answers, differences.in_json))
+            line = shlex.join(["client", *words])
+            return line, differences.in_answers(
+                *answers, partial(differences.in_json, amend=amender(line)))
 
         files = [capture for capture in readable() if not capture.is_folder]
         chosen = dict.fromkeys([*(own for own in files if own.is_generated),

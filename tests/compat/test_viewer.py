@@ -5,9 +5,11 @@ import re
 import shlex
 
 import differences
+from amendments import amender
 from builds import CURRENT, IS_EXHAUSTIVE, RELEASE, RELEASE_SOURCE, in_parallel, some
 from captures import named, readable
 from comparison import Comparison
+from corrections import for_release
 from viewer import Viewer
 
 BUCKETS = 64
@@ -92,11 +94,14 @@ def compare_viewers(case):
                     *span_requests(released, layout), *table_requests(capture)]
         outcomes = []
         for route, request in requests:
-            expected = released.ask(route, request)
+            amend = amender(f"{command} {request.get('selection')}")
+            expected = amend(released.ask(route, {
+                key: for_release(capture, value) if key == "selection" else value
+                for key, value in request.items()}))
             try:
                 if not outcomes:
                     current.wait_until_loaded()
-                found = differences.in_values(expected, current.ask(route, request))
+                found = differences.in_values(expected, amend(current.ask(route, request)))
             except (OSError, http.client.HTTPException) as error:
                 return outcomes + [(route, f"{command}: {route}", f"no answer: {error!r}")]
             except (ValueError, KeyError, TypeError) as error:

@@ -1,0 +1,74 @@
+"""What still holds of the rows that amendments.py leaves out."""
+import json
+import re
+from collections import Counter
+from functools import lru_cache
+
+import catalogue
+import differences
+from amendments import AUTOGRAD, DEVICE_COPIES
+from builds import CURRENT, RELEASE, in_parallel, run, some
+from captures import draw, readable
+from comparison import Comparison
+
+OCCURRENCE = ("start_ns", "end_ns", "rule", "gpu", "pid", "count", "window")
+
+
+def both(words, in_outputs):
+    answers = [run(build, *words, "-f", "json") for build in (RELEASE, CURRENT)]
+    return "nspan " + " ".join(map(str, words)), differences.in_answers(*answers, in_outputs)
+
+
+def matching(pattern):
+    return [own for own in readable() if re.search(pattern, str(own.path)) and not own.is_folder]
+
+
+def in_occurrences(released, current):
+    def listed(text, measured):
+        return sorted(([row[key] for key in (*OCCURRENCE, measured)] for row in json.loads(text)),
+                      key=repr)
+
+    return differences.in_values(listed(released, "at_stake_ns"), listed(current, "duration_ns"))
+
+
+def in_range_totals(released, current):
+    def totals(text):
+        found = Counter()
+        for row in json.loads(text):
+            found.update({f"{row['name']} {key}": row[key] for key in ("count", "cpu_ns")})
+        return dict(found)
+
+    return differences.in_values(totals(released), totals(current))
+
+
+@lru_cache(maxsize=None)
+def overhead_names(capture):
+    return " ".join(str(row["name"]) for row in capture.groups("overhead", "name"))
+
+
+def is_unchanged(rule, capture):
+    if rule.startswith("cuda_mem"):
+        return not re.search(DEVICE_COPIES, str(capture.path))
+    if rule.startswith("gpu_gaps"):
+        return not re.search(r"(?i)Command Buffer Full|Loading|Compil|\bUnknown\b",
+                             overhead_names(capture))
+    return not overhead_names(capture) if rule == "gpu_time_util" else rule != "launch_bound"
+
+
+class Corrected(Comparison):
+    def test_a_rule_finds_the_same_occurrences(self):
+        having = [own for own in readable() if "analyze" in own.reports]
+        commands = [
+            ["analyze", capture.path, "-r", rule + ":rows=0", *capture.selections.get(label, [])]
+            for rule in [*catalogue.rules(RELEASE), "gpu_gaps:gap=1"]
+            for capture in draw([own for own in having if is_unchanged(rule, own)], 8, rule)
+            for label in [None, *some(sorted(capture.selections.keys() - {"launched-in"}), 1,
+                                      (rule, capture))]]
+        self.assert_no_differences(in_parallel(lambda words: both(words, in_occurrences), commands))
+
+    def test_ranges_keep_their_counts_and_cpu_time(self):
+        if not matching(AUTOGRAD):
+            self.skipTest("the real captures are absent")
+        self.assert_no_differences([
+            both(["stats", own.path, "-r", "nvtx_tree", "--fold-names", "--limit", 0],
+                 in_range_totals) for own in matching(AUTOGRAD)])
