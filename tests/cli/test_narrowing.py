@@ -81,7 +81,9 @@ class Narrowing(Case):
                                 empty=("analyze", "findings"))
 
     def test_nvtx_on_an_nsys_rep(self):
-        self.check_every_report(self.packed, self.packed_names, NVTX, also_whole_alone=True)
+        """Only a small grid gains here, and the summary does not search for those."""
+        self.check_every_report(self.packed, self.packed_names, NVTX, also_whole_alone=True,
+                                empty=("findings",))
 
     def test_other_selections(self):
         far = f"{step_start(STEPS // 8)}/{step_start(STEPS // 8 + 1)}"

@@ -56,24 +56,27 @@ class Paths(Generated):
         self.assertEqual(causes(rows("why", self.path))["kernels"], (4990 + 100) * US)
         self.assertEqual(self.predicted("work=0.5"), (5112 - 4990 // 2) * US)
 
-    def write_untraced_waits(self, count):
-        """Each launch comes 5 us after the last kernel's end, with no call in between."""
+    def write_untraced_waits(self, count, delay):
+        """Each launch comes `delay` us after the last kernel's end, with no call in between."""
         with self.export() as export:
-            for start in range(0, (count + 1) * 5015 * US, 5015 * US):
+            for start in (turn * (5010 + delay) * US for turn in range(count + 1)):
                 export.kernel(start + 10 * US, start + 5010 * US, "work",
                               correlation=export.call(start, start + 10 * US))
 
     def test_an_untraced_wait_that_is_a_habit(self):
-        self.write_untraced_waits(8)
+        self.write_untraced_waits(8, 20)
         answer = rows("why", self.path)
         self.assertEqual(causes(answer)["kernels"], 9 * 5000 * US)
         self.assertGreater(answer["verdict"][0]["inferred_pct"], 85)
-        self.assertEqual(self.predicted("work=0.5"), (9 * 2510 + 8 * 5) * US)
+        self.assertEqual(self.predicted("work=0.5"), (9 * 2510 + 8 * 20) * US)
 
-    def test_one_silence_that_ends_with_a_kernel_is_host_code(self):
-        self.write_untraced_waits(1)
+    def test_one_silence_is_a_wait_only_if_it_ends_within_a_thousandth_of_the_kernel(self):
+        self.write_untraced_waits(1, 2)
         self.assertEqual(causes(rows("why", self.path)),
-                         {"launches": 20 * US, "host": 5005 * US, "kernels": 5000 * US})
+                         {"launches": 20 * US, "host": 2 * US, "kernels": 10000 * US})
+        self.write_untraced_waits(1, 20)
+        self.assertEqual(causes(rows("why", self.path)),
+                         {"launches": 20 * US, "host": 5020 * US, "kernels": 5000 * US})
 
     def test_a_receive_waits_for_its_peer_in_another_file(self):
         """The barrier ties the clocks together, of which the sender's is 7 ms ahead."""
