@@ -164,8 +164,9 @@ const struct rule rules[] = {
      .adds_names = true},
     {"start_up", "CUDA calls that take long before the GPU's regular work", BIT(KIND_API),
      search_start_up, start_up_evidence,
-     "A program's first CUDA calls also set the driver and the context up. That is paid once, so "
-     "it matters only to short runs.",
+     "The first CUDA call also creates the context, and pinning much memory is slow. Both are paid "
+     "once, so they matter to short runs: pin less, or prepare the input on another thread "
+     "meanwhile.",
      .adds_names = true},
     {"exposed_copies", "Copies to, from or between GPUs that overlap no kernel", BIT(KIND_MEMCPY),
      search_exposed_copies, copy_evidence,
