@@ -43,7 +43,7 @@ VARIANTS = ["active:by=kind+name", "active:by=stream:every=100us", "cpu_util:eve
             "cuda_gpu_sum:nvtx-name:base", "cuda_api_gpu_sum:nvtx-name:mangled",
             "cuda_gpu_trace:nvtx-name", "cuda_kern_exec_sum:nvtx-name",
             "cuda_kern_exec_trace:nvtx-name:mangled", "nvtx_kern_sum:base",
-            "why:what-if=persistent=0.5",
+            "why:what-if=persistent|AllReduce=0.5",
             *("analyze:rule=" + rule for rule in RULES)]
 
 # Those whose tables `make_report` does not carry into a .nsys-rep.

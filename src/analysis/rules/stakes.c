@@ -56,13 +56,13 @@ static GArray *run_searches(struct selection *selection, const struct rule *only
     return searches;
 }
 
-struct candidate {
+struct replay_candidate {
     struct rule_search *from;
     uint32_t number;
     int64_t most_gain;
 };
 
-static const struct finding *finding_of(const struct candidate *candidate)
+static const struct finding *finding_of(const struct replay_candidate *candidate)
 {
     return &g_array_index(candidate->from->search.findings, struct weighed_finding,
                           candidate->number)
@@ -71,7 +71,7 @@ static const struct finding *finding_of(const struct candidate *candidate)
 
 static int compare_candidates(const void *first, const void *second)
 {
-    const struct candidate *a = first, *b = second;
+    const struct replay_candidate *a = first, *b = second;
     return compare_integers(b->most_gain, a->most_gain)
                ?: compare_integers(finding_of(b)->duration, finding_of(a)->duration)
                ?: compare_integers(finding_of(a)->time.start, finding_of(b)->time.start);
@@ -79,13 +79,13 @@ static int compare_candidates(const void *first, const void *second)
 
 static GArray *list_candidates(const GArray *searches, int64_t window, int64_t least)
 {
-    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(struct replay_candidate));
     for (size_t i = 0; i < searches->len; i++) {
         struct rule_search *from = &g_array_index(searches, struct rule_search, i);
         for (uint32_t number = 0; number < from->search.findings->len; number++) {
             const struct weighed_finding *own =
                 &g_array_index(from->search.findings, struct weighed_finding, number);
-            struct candidate candidate = {
+            struct replay_candidate candidate = {
                 from, number,
                 MIN(from->rule->is_not_replayed ? own->finding.duration : own->most_gain, window)};
             if (own->finding.duration && candidate.most_gain >= least)
@@ -96,7 +96,7 @@ static GArray *list_candidates(const GArray *searches, int64_t window, int64_t l
     return candidates;
 }
 
-static int64_t replay(const struct candidate *candidate)
+static int64_t replay(const struct replay_candidate *candidate)
 {
     struct search *search = &candidate->from->search;
     local(fix) fix = fix_init(search->path);
@@ -126,7 +126,8 @@ GArray *find_stakes(struct selection *selection, const struct rule *only,
     g_autoptr(GArray) candidates = list_candidates(searches, window, least);
     GArray *stakes = g_array_new(FALSE, FALSE, sizeof(struct stake));
     for (size_t i = 0, replays = 0, others = 0; i < candidates->len; i++) {
-        const struct candidate *candidate = &g_array_index(candidates, struct candidate, i);
+        const struct replay_candidate *candidate =
+            &g_array_index(candidates, struct replay_candidate, i);
         struct stake stake = {candidate->from->rule, *finding_of(candidate), candidate->most_gain};
         if (candidate->most_gain && !stake.rule->is_not_replayed) {
             bool is_spent =
