@@ -53,7 +53,8 @@ struct call_nature call_nature_of(const char *name)
         {"cuMemSetAccess", CALL_ALLOCATE},
         {"cuMemAddress", CALL_ALLOCATE},
     };
-    struct call_nature nature = {CALL_OTHER, strstr(name, "Async"), strstr(name, "Memset"), true, effect_of(name)};
+    struct call_nature nature = {CALL_OTHER, strstr(name, "Async"), strstr(name, "Memset"), true,
+                                 effect_of(name)};
     for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
         if (strstr(name, words[i].word)) {
             nature.category = words[i].category;
