@@ -78,6 +78,12 @@ static inline struct interval interval_clip(struct interval a, struct interval b
     return (struct interval){MAX(a.start, b.start), MIN(a.end, b.end)};
 }
 
+/** Whether they overlap or meet. */
+static inline bool interval_touches(struct interval a, struct interval b)
+{
+    return a.start <= b.end && a.end >= b.start;
+}
+
 /** From the earlier start to the later end. */
 static inline struct interval interval_widen(struct interval a, struct interval b)
 {

@@ -1,6 +1,7 @@
 /* Stable sorts that take linear time on input that is nearly in order, as captures are. */
 #pragma once
 
+#include <glib.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,3 +24,29 @@ int64_t select_rank(int64_t *values, size_t count, size_t rank);
 
 /** How many of the ascending `values` are below `limit`. */
 size_t count_below(const int64_t *values, size_t count, int64_t limit);
+
+/**
+ * The first position from `first` to `end` at which `values[rows[position]]` is at least `limit`.
+ * Those values must ascend. It searches outwards from `near`, so a close guess makes it fast.
+ */
+static inline size_t first_row_from(const int64_t *values, const uint32_t *rows, size_t first,
+                                    size_t end, size_t near, int64_t limit)
+{
+    size_t low = near, high = near;
+    for (size_t step = 1; high < end && values[rows[high]] < limit; step *= 2) {
+        low = high + 1;
+        high = MIN(high + step, end);
+    }
+    for (size_t step = 1; low > first && values[rows[low - 1]] >= limit; step *= 2) {
+        high = low - 1;
+        low -= MIN(step, low - first);
+    }
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (values[rows[middle]] < limit)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

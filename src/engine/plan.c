@@ -83,11 +83,6 @@ static struct selection *resolve_surveyed(struct trace *trace, const struct sele
     return selection_create(trace, selector, false, error);
 }
 
-static bool touches(struct interval span, struct interval time)
-{
-    return span.start <= time.end && span.end >= time.start;
-}
-
 /** --filter-nvtx takes the work of a whole instance, even where --time cuts the window. */
 static struct interval time_to_load(const struct selection *selection)
 {
@@ -122,7 +117,7 @@ static bool find_ids(struct trace *trace, uint64_t kinds, struct interval time, 
         const struct spans *spans = trace_kind(trace, kind);
         for (size_t row = 0; has_kind(kinds, kind) && row < spans->count; row++) {
             int64_t id = spans->attribute[ATTR_CORRELATION][row];
-            if (id <= 0 || !touches(span_interval(spans, row), time))
+            if (id <= 0 || !interval_touches(span_interval(spans, row), time))
                 continue;
             struct interval *bounds = keys_at(ids, &span_track(trace, spans, row)->pid);
             bounds->start = bounds->start ?: id;

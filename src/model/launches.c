@@ -70,31 +70,6 @@ static const struct call_index *index_calls(struct trace *trace, const struct sp
     return index;
 }
 
-/** The first position with at least that id, searching outwards from `near`. */
-static inline size_t find_position(const struct call_index *index, struct process_calls process,
-                                   size_t near, int64_t id)
-{
-    const int64_t *ids = index->calls->attribute[ATTR_CORRELATION];
-    const uint32_t *rows = index->rows;
-    size_t low = near, high = near;
-    for (size_t step = 1; high < process.end && ids[rows[high]] < id; step *= 2) {
-        low = high + 1;
-        high = MIN(high + step, process.end);
-    }
-    for (size_t step = 1; low > process.first && ids[rows[low - 1]] >= id; step *= 2) {
-        high = low - 1;
-        low -= MIN(step, low - process.first);
-    }
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (ids[rows[middle]] < id)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 struct matching {
     const struct call_index *index;
     const struct spans *work;
@@ -120,7 +95,8 @@ static bool match_rows(void *context, unsigned worker G_GNUC_UNUSED, size_t task
         struct process_calls process =
             *(struct process_calls *)keys_value(&index->processes, number);
         size_t position = hints[number] =
-            find_position(index, process, MAX(hints[number], process.first), id);
+            first_row_from(index->calls->attribute[ATTR_CORRELATION], index->rows, process.first,
+                           process.end, MAX(hints[number], process.first), id);
         if (position < process.end &&
             index->calls->attribute[ATTR_CORRELATION][index->rows[position]] == id)
             matching->launches[row] = index->rows[position];

@@ -123,16 +123,11 @@ void trace_unload_partial(struct trace *trace)
     }
 }
 
-static bool touches(struct interval a, struct interval b)
-{
-    return a.start <= b.end && a.end >= b.start;
-}
-
 bool load_may_keep(const struct load *load, size_t kind, struct interval time, struct interval ids)
 {
     const struct kind_load *own = &load->kinds[kind_slot(kind)];
     for (uint32_t i = 0; own->follows_ids && i < load->ids->count; i++)
-        if (touches(ids, *(const struct interval *)keys_value(load->ids, i)))
+        if (interval_touches(ids, *(const struct interval *)keys_value(load->ids, i)))
             return true;
-    return touches(time, own->time);
+    return interval_touches(time, own->time);
 }

@@ -46,11 +46,6 @@ struct waiter_search {
     struct other_thread **candidate_at;
 };
 
-static bool touches(struct interval a, struct interval b)
-{
-    return a.start <= b.end && a.end >= b.start;
-}
-
 static const struct track *nth_track(const struct trace *trace, const struct spans *spans, size_t i)
 {
     return trace_track(trace, g_array_index(spans->tracks, uint32_t, i));
@@ -126,7 +121,7 @@ static bool gather_launches(struct waiter_search *search)
         const uint32_t *launches = launches_of(trace, kind);
         for (size_t row = 0; row < work->count; row++) {
             uint32_t call = launches[row];
-            if (call == NO_ROW || !touches(span_interval(work, row), search->view))
+            if (call == NO_ROW || !interval_touches(span_interval(work, row), search->view))
                 continue;
             struct other_thread *candidate = search->candidate_at[calls->track[call]];
             struct waiter *waiter =
@@ -158,8 +153,8 @@ static void gather_calls(struct waiter_search *search)
         struct waiter *waiter = search->waiter_at[calls->track[row]];
         int64_t id = calls->attribute[ATTR_CORRELATION][row];
         if (waiter && waiter->has_candidates &&
-            (touches(span_interval(calls, row), search->view) ||
-             touches((struct interval){id, id}, waiter->ids)))
+            (interval_touches(span_interval(calls, row), search->view) ||
+             interval_touches((struct interval){id, id}, waiter->ids)))
             intervals_add(&waiter->calls, span_interval(calls, row));
     }
     for (uint32_t i = 0; i < search->waiters.count; i++)
@@ -221,7 +216,7 @@ static void weigh_ranges(struct waiter_search *search)
         struct other_thread *candidate = search->candidate_at[ranges->track[row]];
         if (candidate && !candidate->is_autograd &&
             span_track(trace, ranges, row)->style == STYLE_PUSH_POP &&
-            touches(span_interval(ranges, row), candidate->hull))
+            interval_touches(span_interval(ranges, row), candidate->hull))
             weigh_own_range(candidate, trace_text(trace, ranges->name[row]),
                             span_interval(ranges, row));
     }

@@ -63,9 +63,9 @@ static void settle_sets(struct fix *fix)
         const struct lane *lane = graph_lane(graph, i);
         const struct intervals *idle = lane->is_stream ? keys_lookup(&fix->gpus, &lane->gpu) : NULL;
         uint32_t known = users.count;
-        for (size_t piece = 0;
-             idle && piece < idle->count && keys_add(&users, KEY(lane->pid, lane->gpu)) == known;
-             piece++)
+        if (!idle || keys_add(&users, KEY(lane->pid, lane->gpu)) < known)
+            continue;
+        for (size_t piece = 0; piece < idle->count; piece++)
             fix_thread(fix, lane->pid, NO_VALUE, idle->items[piece]);
     }
     local(intervals) profiling = profiler_time(graph->files->selection->trace);

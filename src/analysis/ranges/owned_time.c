@@ -127,25 +127,8 @@ static bool order_lane(void *context, unsigned worker G_GNUC_UNUSED, size_t numb
 static inline uint32_t first_from(const struct time_ledger *ledger, const GArray *calls,
                                   size_t near, int64_t time)
 {
-    const uint32_t *rows = (const uint32_t *)calls->data;
-    const int64_t *start = ledger->calls->start;
-    size_t low = near, high = near;
-    for (size_t step = 1; high < calls->len && start[rows[high]] < time; step *= 2) {
-        low = high + 1;
-        high = MIN(high + step, calls->len);
-    }
-    for (size_t step = 1; low > 0 && start[rows[low - 1]] >= time; step *= 2) {
-        high = low - 1;
-        low -= MIN(step, low);
-    }
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (start[rows[middle]] < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return first_row_from(ledger->calls->start, (const uint32_t *)calls->data, 0, calls->len, near,
+                          time);
 }
 
 /** A range cannot end inside one call and hold a later one, as both are on its thread. */
