@@ -18,18 +18,20 @@ struct export
     struct destination *destination;
 };
 
-/** The document starts with the first file that can be read, so a refusal writes nothing. */
-struct perfetto_export {
-    FILE *file;
-    struct perfetto *document;
-};
+static bool survey_for_perfetto(void *perfetto, struct job_file *file G_GNUC_UNUSED,
+                                struct selection *selection, GError **error G_GNUC_UNUSED)
+{
+    perfetto_survey(perfetto, selection);
+    return true;
+}
 
-static bool add_to_perfetto(void *context, struct job_file *file, struct selection *selection,
+static bool add_to_perfetto(void *perfetto, struct job_file *file, struct selection *selection,
                             GError **error G_GNUC_UNUSED)
 {
-    struct perfetto_export *export = context;
-    export->document = export->document ?: perfetto_create(export->file);
-    perfetto_add(export->document, selection, file->rank);
+    /* A lone file is read only once. */
+    if (file->rank == NO_VALUE)
+        perfetto_survey(perfetto, selection);
+    perfetto_add(perfetto, selection, file->rank);
     return true;
 }
 
@@ -78,17 +80,19 @@ static void add_path(const struct export *export, struct perfetto *perfetto, str
 
 static bool write_perfetto(const struct export *export, GError **error)
 {
-    struct perfetto_export out = {export->destination->file};
-    struct visit visit = {"export", {export->invocation->selector}, add_to_perfetto, &out};
-    need_perfetto(&visit.needs);
+    owned(perfetto) perfetto =
+        perfetto_create(export->destination->file, flag_value(export->invocation, "counters"));
+    struct visit visit = {"export", {export->invocation->selector}, survey_for_perfetto, perfetto};
+    need_perfetto(perfetto, &visit.needs);
     owned(result) notes = result_create();
-    bool ok = engine_visit(export->job, &visit, notes, error);
-    owned(perfetto) perfetto = out.document;
-    if (!ok)
+    if (export->job->files->len > 1 && !engine_visit(export->job, &visit, notes, error))
+        return false;
+    visit.see = add_to_perfetto;
+    if (!engine_visit(export->job, &visit, notes, error))
         return false;
     if (wants_path(export))
         add_path(export, perfetto, notes);
-    perfetto_finish(perfetto);
+    perfetto_finish(perfetto, notes);
     tell_notes(export->invocation, notes->notes);
     return true;
 }
@@ -230,6 +234,8 @@ const struct command export_command = {
         {"output", "FILE", "Where to write; - is stdout", 'o'},
         {"no-path", NULL,
          "Leave out the critical path, for which all files are held in memory at once"},
+        {"counters", NULL,
+         "For perfetto: keep the counters that --kind, --track or --name leave out"},
         {0}},
     TAKES_SELECTION | TAKES_MANY_FILES,
     run_export};

@@ -11,6 +11,9 @@
 /* Readers parse microseconds as doubles, which are exact to a nanosecond only below this. */
 #define LARGEST_EXACT_NS INT64_C(1000000000000000)
 
+/* Written with the first event, so that a refusal writes nothing. */
+#define OPENING "{\"displayTimeUnit\": \"ns\", \"traceEvents\": ["
+
 enum { MAX_LANES = 256 };
 
 struct perfetto {
@@ -18,9 +21,11 @@ struct perfetto {
     FILE *file;
     GString *line;
     size_t events;
-    int64_t origin; /* subtracted from every time; NO_VALUE until the first file */
+    int64_t origin; /* subtracted from every time; NO_VALUE until the first survey */
+    bool has_all_counters;
     uint32_t last_id;
     const struct table *path;
+    int64_t path_cut; /* its time before the origin */
     uint32_t path_process;
     struct keys path_threads; /* a rank to its uint32_t id */
 };
@@ -42,12 +47,15 @@ struct file {
     struct slice_lane *call_lanes; /* by API row; `open_ends` is not used */
 };
 
-struct perfetto *perfetto_create(FILE *file)
+struct perfetto *perfetto_create(FILE *file, bool has_all_counters)
 {
     struct perfetto *perfetto = g_new(struct perfetto, 1);
-    *perfetto = (struct perfetto){
-        .file = file, g_string_new(NULL), 0, NO_VALUE, .path_threads = {1, sizeof(uint32_t)}};
-    fputs("{\"displayTimeUnit\": \"ns\", \"traceEvents\": [", file);
+    *perfetto = (struct perfetto){.file = file,
+                                  g_string_new(NULL),
+                                  0,
+                                  NO_VALUE,
+                                  has_all_counters,
+                                  .path_threads = {1, sizeof(uint32_t)}};
     return perfetto;
 }
 
@@ -60,16 +68,23 @@ void perfetto_destroy(struct perfetto *perfetto)
     g_free(perfetto);
 }
 
-void perfetto_finish(struct perfetto *perfetto)
+void perfetto_finish(struct perfetto *perfetto, struct result *notes)
 {
-    fprintf(perfetto->file, "\n], \"otherData\": {\"origin_ns\": \"%" PRId64 "\"}}\n",
-            perfetto->origin == NO_VALUE ? 0 : perfetto->origin);
+    fprintf(perfetto->file, "%s\n], \"otherData\": {\"origin_ns\": \"%" PRId64 "\"}}\n",
+            perfetto->events ? "" : OPENING, perfetto->origin);
+    if (perfetto->origin)
+        result_note(notes, "time 0 in this file is %s in the capture (otherData.origin_ns)",
+                    typed_time(perfetto->origin).text);
+    if (perfetto->path_cut)
+        result_note(notes, "%s of the critical path lies before time 0, and is not drawn",
+                    readable_duration((double)perfetto->path_cut).text);
 }
 
 static GString *begin_event(struct perfetto *out, const char *phase, const char *name,
                             struct slice_lane lane)
 {
-    GString *line = g_string_assign(out->line, out->events++ ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
+    GString *line =
+        g_string_assign(out->line, out->events++ ? ",\n{\"ph\":\"" : OPENING "\n{\"ph\":\"");
     g_string_append(g_string_append(g_string_append(line, phase), "\",\"pid\":"),
                     decimal_shifted(lane.process, 0).text);
     g_string_append(g_string_append(line, ",\"tid\":"), decimal_shifted(lane.thread, 0).text);
@@ -218,22 +233,47 @@ static void add_spans(struct file *file)
     }
 }
 
+/** A counter is of no kind, and so on no track. */
+static bool has_counters(const struct perfetto *out, const struct selector *selector)
+{
+    return out->has_all_counters || (!selector->kinds->len && !selector->tracks->len);
+}
+
+static bool has_counter(const struct perfetto *out, const struct selection *selection,
+                        const struct counter *counter)
+{
+    return has_counters(out, selection->selector) && selection_has_gpu(selection, counter->gpu) &&
+           (out->has_all_counters ||
+            selection_has_name(selection, trace_text(selection->trace, counter->name)));
+}
+
+/** When the sample is shown to start; NO_VALUE if it is left out. */
+static int64_t sample_start(const struct selection *selection, const struct counter *counter,
+                            size_t index, int64_t last_end)
+{
+    const struct intervals *window = &selection->window;
+    struct interval time = sample_interval(counter, index, last_end);
+    int64_t duration;
+    if (selection->has_window && !window_take(window, selection->selector->edges, time, &duration))
+        return NO_VALUE;
+    return selection->has_window && selection->selector->edges == EDGES_CLIP
+               ? MAX(time.start, window->items[intervals_after(window, time.start)].start)
+               : time.start;
+}
+
 static void add_counter(struct file *file, const struct counter *counter)
 {
-    const struct selection *selection = file->selection;
     struct slice_lane lane = {process_id(file, counter->gpu, NO_VALUE)};
-    int64_t end = counter_end(file->trace, counter), duration;
-    for (size_t i = 0; i < counter->count; i++) {
-        struct interval time = sample_interval(counter, i, end);
-        if (selection->has_window && !window_take(&selection->window, EDGES_CLIP, time, &duration))
+    int64_t end = counter_end(file->trace, counter);
+    for (size_t i = 0; i < counter->count && !ferror(file->out->file); i++) {
+        int64_t start = sample_start(file->selection, counter, i, end);
+        if (start == NO_VALUE)
             continue;
         char value[G_ASCII_DTOSTR_BUF_SIZE];
         g_string_append_printf(
             begin_event(file->out, "C", trace_text(file->trace, counter->name), lane),
             ",\"args\":{\"value\":%s}", g_ascii_dtostr(value, sizeof value, counter->value[i]));
-        add_time(file->out, selection->has_window
-                                ? MAX(time.start, intervals_hull(&selection->window).start)
-                                : time.start);
+        add_time(file->out, start);
         end_event(file->out);
     }
 }
@@ -268,13 +308,19 @@ static bool add_piece(struct sink *sink, const struct cell *cells)
     const struct table *table = out->path;
     struct cell name = cells[table_column(table, "name")];
     const char *cause = cells[table_column(table, "cause")].text;
+    /* On a rank's own clock, the path can start before that rank's capture does. */
+    int64_t start = cells[table_column(table, "start_ns")].integer,
+            duration = cells[table_column(table, "duration_ns")].integer,
+            cut = start < out->origin ? MIN(out->origin - start, duration) : 0;
+    out->path_cut += cut;
+    if (start + cut < out->origin || (cut && cut == duration))
+        return true;
     struct slice_lane lane = path_lane(out, table->has_rank ? cells[0].integer : NO_VALUE);
     GString *line =
         begin_event(out, "X", name.type == CELL_TEXT && *name.text ? name.text : cause, lane);
     append_json_string(g_string_append(line, ",\"cat\":"), cause);
-    add_time(out, cells[table_column(table, "start_ns")].integer);
-    g_string_append(g_string_append(line, ",\"dur\":"),
-                    decimal_shifted(cells[table_column(table, "duration_ns")].integer, 3).text);
+    add_time(out, start + cut);
+    g_string_append(g_string_append(line, ",\"dur\":"), decimal_shifted(duration - cut, 3).text);
     g_string_append(g_string_append(line, ",\"args\":{\"is_inferred\":"),
                     cells[table_column(table, "is_inferred")].integer ? "true" : "false");
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
@@ -293,28 +339,55 @@ struct sink *perfetto_path(struct perfetto *perfetto)
     return &perfetto->path_sink;
 }
 
-void need_perfetto(struct needs *needs)
+void need_perfetto(const struct perfetto *perfetto, struct needs *needs)
 {
     need_extent(needs);
     need_selected(needs, ALL_KIND_BITS, SELECT_LENIENT, 0);
     need_spans(needs, LAUNCH_KIND_BITS, BIT(ATTR_CORRELATION));
     need_part(needs, PART_GPUS);
-    need_part(needs, PART_COUNTERS);
+    if (has_counters(perfetto, needs->selector))
+        need_part(needs, PART_COUNTERS);
     need_records(needs, RECORDS_THREADS);
     need_records(needs, RECORDS_PROCESSES);
+}
+
+/** 0, unless the first file starts before that or is on a wall clock. */
+static int64_t first_origin(struct selection *selection)
+{
+    const struct trace *trace = selection->trace;
+    struct interval extent = intervals_hull(selection_window(selection));
+    for (size_t kind = 0; !selection->has_window && kind < trace->kinds->len; kind++)
+        if (trace_kind(trace, kind)->count)
+            extent.start = MIN(extent.start, trace_kind(trace, kind)->census.bounds.start);
+    return extent.end > LARGEST_EXACT_NS || extent.start < 0 ? extent.start : 0;
+}
+
+void perfetto_survey(struct perfetto *perfetto, struct selection *selection)
+{
+    struct trace *trace = selection->trace;
+    int64_t origin = perfetto->origin == NO_VALUE ? first_origin(selection) : perfetto->origin;
+    for (size_t kind = 0; kind < trace->kinds->len; kind++) {
+        const struct selected *selected = select_spans(selection, kind, SELECT_LENIENT);
+        for (size_t row = 0; row < selected->count; row++)
+            if (selected->spans->start[row] < origin && selected_has(selected, row))
+                origin = MIN(origin, selected_shown(selected, row).start);
+    }
+    for (size_t c = 0; c < trace->counters->len; c++) {
+        const struct counter *counter = trace->counters->pdata[c];
+        if (!has_counter(perfetto, selection, counter))
+            continue;
+        int64_t end = counter_end(trace, counter);
+        for (size_t i = 0; i < counter->count && counter->time[i] < origin; i++) {
+            int64_t start = sample_start(selection, counter, i, end);
+            origin = start == NO_VALUE ? origin : MIN(origin, start);
+        }
+    }
+    perfetto->origin = origin;
 }
 
 void perfetto_add(struct perfetto *perfetto, struct selection *selection, int64_t rank)
 {
     struct trace *trace = selection->trace;
-    if (perfetto->origin == NO_VALUE) {
-        /* Perfetto drops events before 0. */
-        struct interval extent = intervals_hull(selection_window(selection));
-        for (size_t kind = 0; !selection->has_window && kind < trace->kinds->len; kind++)
-            if (trace_kind(trace, kind)->count)
-                extent.start = MIN(extent.start, trace_kind(trace, kind)->census.bounds.start);
-        perfetto->origin = extent.end > LARGEST_EXACT_NS || extent.start < 0 ? extent.start : 0;
-    }
     struct file file = {perfetto,
                         selection,
                         trace,
@@ -326,7 +399,7 @@ void perfetto_add(struct perfetto *perfetto, struct selection *selection, int64_
         g_snprintf(file.prefix, sizeof file.prefix, "rank %" PRId64 ": ", rank);
     add_spans(&file);
     for (size_t i = 0; i < trace->counters->len; i++)
-        if (selection_has_gpu(selection, ((struct counter *)trace->counters->pdata[i])->gpu))
+        if (has_counter(perfetto, selection, trace->counters->pdata[i]))
             add_counter(&file, trace->counters->pdata[i]);
 
     for (uint32_t i = 0; i < file.tracks.count; i++) {
