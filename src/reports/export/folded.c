@@ -6,12 +6,46 @@
 #include "model/ranges.h"
 #include "reports/ranges/notes.h"
 
-/** Stands between frames until the stack is complete, as names may hold semicolons. */
-#define BETWEEN_FRAMES "\x1f"
+#include <string.h>
 
-static void add_stack(struct table *table, GString *stack, int64_t weight)
+static char *back_over(const char *start, char *end, gboolean (*matches)(gunichar))
 {
-    g_strdelimit(g_strdelimit(stack->str, ";", ':'), BETWEEN_FRAMES, ';');
+    for (char *c; (c = g_utf8_find_prev_char(start, end)) && matches(g_utf8_get_char(c));)
+        end = c;
+    return end;
+}
+
+/** Control characters are written as escapes. */
+static gboolean is_blank(gunichar c)
+{
+    return g_unichar_isspace(c) && !g_unichar_iscntrl(c);
+}
+
+static gboolean is_in_number(gunichar c)
+{
+    return g_unichar_isdigit(c) || c == '.';
+}
+
+/**
+ * flamegraph.pl reads "pass 2 100" as a stack "pass" with a weight before and after a change, so a
+ * frame that can end a stack becomes "pass #2".
+ */
+static void append_frame(GString *stack, const char *name, bool can_be_last)
+{
+    size_t length = g_string_append(stack, stack->len ? ";" : "")->len;
+    char *frame = g_string_append(stack, *name ? name : "(unnamed)")->str + length;
+    for (char *c = frame; (c = strchr(c, ';'));)
+        *c = ':';
+    if (!can_be_last)
+        return;
+    char *number =
+        back_over(frame, back_over(frame, stack->str + stack->len, is_blank), is_in_number);
+    if (g_unichar_isdigit(g_utf8_get_char(number)) && back_over(frame, number, is_blank) < number)
+        g_string_insert_c(stack, number - stack->str, '#');
+}
+
+static void add_stack(struct table *table, const GString *stack, int64_t weight)
+{
     if (weight)
         TABLE_ADD(table, text_cell(stack->str), integer_cell(weight));
 }
@@ -24,9 +58,7 @@ static void fold_samples(struct run *run, struct table *table)
         const struct sample *sample = &g_array_index(samples, struct sample, i);
         g_string_assign(stack, sample->stack.depth ? "" : "(no stack)");
         for (size_t depth = sample->stack.depth; depth-- > 0;)
-            g_string_append(
-                g_string_append(stack, function_symbol(run->trace, sample->stack.frames[depth])),
-                depth ? BETWEEN_FRAMES : "");
+            append_frame(stack, function_symbol(run->trace, sample->stack.frames[depth]), true);
         add_stack(table, stack, 1);
     }
 }
@@ -50,8 +82,7 @@ static uint64_t append_owners(GString *stack, struct run *run, const struct nest
     for (size_t i = 0; i < owners->len; i++) {
         if (i >= launched && i < launched + common)
             continue;
-        g_string_append(g_string_append(stack, stack->len ? BETWEEN_FRAMES : ""),
-                        trace_text(run->trace, names[ranges->row[items[i].position]]));
+        append_frame(stack, trace_text(run->trace, names[ranges->row[items[i].position]]), false);
         links |= BIT(items[i].link);
     }
     return links;
@@ -77,8 +108,7 @@ static void fold_work(struct run *run, struct table *table, size_t kind,
         bool is_unattributed = origins->launches[kind][row] == NO_ROW && !owners->len;
         g_string_assign(stack, is_unattributed ? "(unattributed)" : "");
         indirect_time_add(indirect, append_owners(stack, run, ranges, names, owners), duration);
-        g_string_append(g_string_append(stack, stack->len ? BETWEEN_FRAMES : ""),
-                        trace_text(trace, selected->name[row]));
+        append_frame(stack, trace_text(trace, selected->name[row]), true);
         add_stack(table, stack, duration);
     }
 }
