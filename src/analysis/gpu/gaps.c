@@ -118,18 +118,22 @@ static uint32_t range_over_most(struct trace *trace, struct nesting *ranges, con
     return position == NO_ROW ? NO_ROW : ranges->row[position];
 }
 
-static int64_t explain_by_calls(struct nesting *calls, struct gap *gap, int64_t *longest)
+/** What the spans of one kind on the launching thread have of a gap. */
+struct presence {
+    int64_t covered; /* NO_VALUE if the kind was not captured */
+    int64_t longest;
+    uint32_t longest_name;
+};
+
+static struct presence presence_in(struct nesting *calls, const struct gap *gap)
 {
+    const struct spans *spans = calls->spans;
     struct thread_activity activity = nesting_activity(calls, gap->pid, gap->tid, gap->time);
-    int64_t overlap = activity.longest == NO_ROW
-                          ? 0
-                          : interval_length(interval_clip(
-                                span_interval(calls->spans, activity.longest), gap->time));
-    if (longest && overlap > *longest) {
-        *longest = overlap;
-        gap->call_name = calls->spans->name[activity.longest];
-    }
-    return calls->spans->census.count ? activity.covered : NO_VALUE;
+    if (activity.longest == NO_ROW)
+        return (struct presence){spans->census.count ? activity.covered : NO_VALUE};
+    struct interval part = interval_clip(span_interval(spans, activity.longest), gap->time);
+    return (struct presence){activity.covered, interval_length(part),
+                             spans->name[activity.longest]};
 }
 
 void explain_gaps(struct selection *selection, GArray *gaps)
@@ -148,12 +152,15 @@ void explain_gaps(struct selection *selection, GArray *gaps)
     const uint32_t *names = range_names(trace, selection->selector->fold_names);
     for (size_t i = 0; i < gaps->len; i++) {
         struct gap *gap = &g_array_index(gaps, struct gap, i);
-        int64_t longest = 0;
         if (gap->tid == NO_VALUE)
             continue;
-        gap->in_cuda = explain_by_calls(cuda, gap, &longest);
-        gap->in_os = explain_by_calls(os, gap, &longest);
-        gap->on_core = explain_by_calls(running, gap, NULL);
+        struct presence in_cuda = presence_in(cuda, gap), in_os = presence_in(os, gap);
+        gap->in_cuda = in_cuda.covered;
+        gap->in_os = in_os.covered;
+        gap->on_core = presence_in(running, gap).covered;
+        gap->cuda_name = in_cuda.longest_name;
+        gap->os_name = in_os.longest_name;
+        gap->call_name = in_os.longest > in_cuda.longest ? gap->os_name : gap->cuda_name;
         uint32_t range = range_over_most(trace, ranges, gap);
         gap->range_name = range == NO_ROW ? 0 : names[range];
     }

@@ -12,8 +12,11 @@ struct gap {
     struct work next; /* the work that ended the gap */
     int64_t pid, tid; /* the thread that launched it */
     int64_t in_cuda, in_os, on_core;
-    uint32_t call_name;  /* a string: that thread's longest CUDA or OS call in the gap; or 0 */
-    uint32_t range_name; /* a string: its innermost NVTX range over most of the gap; or 0 */
+
+    /* Strings, or 0. */
+    uint32_t cuda_name, os_name; /* that thread's longest call of each sort in the gap */
+    uint32_t call_name;          /* the longer of the two */
+    uint32_t range_name;         /* its innermost NVTX range over most of the gap */
 };
 
 /** The `most` longest gaps (struct gap) in the window that last `shortest` or more, longest first.
