@@ -47,6 +47,12 @@ NSPAN_API void nspan_result_free(struct nspan_result *result);
 /** False if the file lacks the report's data; a note then says how to capture it. */
 NSPAN_API bool nspan_result_is_captured(const struct nspan_result *result);
 
+/**
+ * "captured", "not_captured" or "not_decoded": for the table of that name, or with NULL for the
+ * report. A table can lack its data while the rest of its report has theirs.
+ */
+NSPAN_API const char *nspan_result_status(const struct nspan_result *result, const char *table);
+
 /* These return NULL past the last one. What they return lasts as long as the result. */
 NSPAN_API const char *nspan_result_note(const struct nspan_result *result, size_t index);
 NSPAN_API const struct nspan_table *nspan_result_table(const struct nspan_result *result,

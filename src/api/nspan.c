@@ -93,6 +93,11 @@ bool nspan_result_is_captured(const struct nspan_result *result)
     return ((const struct result *)result)->is_captured;
 }
 
+const char *nspan_result_status(const struct nspan_result *result, const char *table)
+{
+    return status_name(result_standing((const struct result *)result, table).status);
+}
+
 static void *item_at(const GPtrArray *items, size_t index)
 {
     return index < items->len ? items->pdata[index] : NULL;

@@ -12,6 +12,8 @@ static const struct flag output_flags[] = {
      'o'},
     {"limit", "N", "At most N rows of each table; 0 for all"},
     {"timeunit", "UNIT", "Print times in ns, us, ms or s"},
+    {"status", NULL,
+     "Write JSON that also has the notes, and whether each table's data was captured"},
     {0},
 };
 

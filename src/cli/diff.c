@@ -43,6 +43,8 @@ static struct result *measure_side(struct invocation *invocation, struct job *jo
                                 ? engine_answer(job, invocation->selector, query, error)
                                 : NULL;
     tell_notes(invocation, job->notes);
+    if (result)
+        add_skipped_files(job, result);
     return result;
 }
 
@@ -79,7 +81,7 @@ static bool run_diff(struct invocation *invocation, GError **error)
     owned(result) after = before ? measure_side(invocation, second, error) : NULL;
     owned(result) comparison = after ? diff_results(before, after, error) : NULL;
     if (!comparison)
-        return false;
+        return printer_fail(printer, error);
     printer->has_several_tables = true;
     for (size_t i = 1; !printer->limit && format_is_for_people(printer->format.type) &&
                        i < comparison->tables->len;

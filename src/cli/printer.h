@@ -13,7 +13,9 @@ struct printer {
     struct format format;
     size_t limit;
     bool has_several_tables;
-    const struct query *section; /* with several queries, the one whose tables come next */
+    const struct query *query; /* whose tables come next; NULL if they are the command's own */
+    bool is_shared;            /* by several queries, which must come in a row */
+    json_t *statuses;          /* with --status, an array with an item for each query so far */
     struct destination *destination;
     struct writer *writer;
     bool has_answer; /* some query of it has run to its end */
@@ -42,7 +44,13 @@ bool printer_print(struct printer *printer, const struct result *result, GError 
 bool printer_finish(struct printer *printer, GError **error);
 
 /**
- * Runs each query (struct query) into its printer. Finishing the printers is up to the caller. Of
+ * For a run that `*error` has stopped: with --status, completes the output, which then says so.
+ * Returns false.
+ */
+bool printer_fail(struct printer *printer, GError *const *error);
+
+/**
+ * Runs each query (struct query) into its printer. On success the caller finishes the printers. Of
  * several queries, one that fails is told and noted in the invocation, and the others go on.
  */
 bool print_answers(struct invocation *invocation, struct job *job, const GPtrArray *queries,
@@ -54,6 +62,9 @@ bool print_answer(struct invocation *invocation, struct job *job, struct query *
 
 /** Writes texts to stderr, each only once in the process, unless --quiet was given. */
 void tell_notes(const struct invocation *invocation, const GPtrArray *notes);
+
+/** Makes the result partial if --keep-going left a file out. */
+void add_skipped_files(const struct job *job, struct result *result);
 
 /** Fails if `path` is one of the job's files, under any name. */
 bool check_not_input(const struct job *job, const char *path, GError **error);

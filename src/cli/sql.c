@@ -39,7 +39,7 @@ static bool print_tables(struct audience *audience, size_t query G_GNUC_UNUSED,
 {
     struct printer *printer = ((struct script_printer *)audience)->printer;
     printer->has_several_tables = (*result)->tables->len > 1;
-    return printer_print(printer, *result, error) && printer_finish(printer, error);
+    return printer_print(printer, *result, error);
 }
 
 static bool run_sql(struct invocation *invocation, GError **error)
@@ -58,7 +58,9 @@ static bool run_sql(struct invocation *invocation, GError **error)
         query_set(query, "scratch", NULL, NULL);
     local(request) request = {invocation->selector, &query, 1};
     struct script_printer audience = {{stream_rows, print_tables}, printer, sql_is_single(text)};
-    return engine_run(job, &request, &audience.audience, error);
+    bool ok = engine_run(job, &request, &audience.audience, error);
+    tell_notes(invocation, job->notes);
+    return ok ? printer_finish(printer, error) : printer_fail(printer, error);
 }
 
 const struct command sql_command = {

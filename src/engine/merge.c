@@ -56,6 +56,7 @@ static void skip_for_query(const struct job *job, struct merger *merger, const G
 {
     g_clear_error(&merger->last_failure);
     merger->last_failure = g_error_copy(cause);
+    result_add_status(merger->result, NULL, STATUS_FAILED);
     if (job->keep_going || job->is_resident)
         result_note(merger->result, "skipped %s", cause->message);
     else

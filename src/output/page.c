@@ -47,7 +47,7 @@ static void append_table(GString *out, const struct table *table)
     struct writer_options options = {{FORMAT_HTABLE}, .limit = SIZE_MAX};
     owned(writer) writer = writer_create(NULL, &options);
     table_send(table, &writer->sink);
-    writer_finish(writer);
+    writer_finish(writer, NULL);
     g_string_append(out, writer->pending->str);
 }
 

@@ -46,14 +46,18 @@ void writer_end_table(struct writer *writer)
     flush(writer);
 }
 
+char *writer_key(const struct writer *writer, const struct table *table)
+{
+    return !writer->section ? g_strdup(table->spec.name)
+                            : g_strconcat(writer->section, writer->section_has_several ? "." : NULL,
+                                          table->spec.name, NULL);
+}
+
 static void begin_table(struct sink *sink, const struct table *table)
 {
     struct writer *writer = (struct writer *)sink;
     const struct writer_options *options = &writer->options;
-    g_autofree char *key =
-        !writer->section ? g_strdup(table->spec.name)
-                         : g_strconcat(writer->section, writer->section_has_several ? "." : NULL,
-                                       table->spec.name, NULL);
+    g_autofree char *key = writer_key(writer, table);
     if (g_strcmp0(key, writer->key) == 0 && table->column_count == writer->table->column_count)
         return;
     writer_end_table(writer);
@@ -99,6 +103,8 @@ struct writer *writer_create(FILE *file, const struct writer_options *options)
                               .copies = result_create(),
                               .titles = g_ptr_array_new_with_free_func(g_free)};
     const struct format *format = &options->format;
+    if (format->type == FORMAT_JSON && options->has_status)
+        g_string_append(writer->pending, "{\"tables\": ");
     if (format->type != FORMAT_HDOC)
         return writer;
     g_string_append(
@@ -123,15 +129,27 @@ void writer_set_section(struct writer *writer, const char *name, bool has_severa
     writer->section_has_several = has_several_tables;
 }
 
-int writer_finish(struct writer *writer)
+static void append_status(struct writer *writer, const json_t *status)
+{
+    bool is_line = writer->options.format.type == FORMAT_JSONL;
+    g_autofree char *text = json_dumps(status, JSON_ENSURE_ASCII | (is_line ? 0 : JSON_INDENT(2)));
+    /* In JSON, its members continue the object that the tables began. */
+    g_string_append_printf(writer->pending, "%c%s\n", is_line ? '{' : ',', text + 1);
+}
+
+int writer_finish(struct writer *writer, const json_t *status)
 {
     writer_end_table(writer);
     if (writer->options.format.type == FORMAT_HDOC)
         g_string_append(writer->pending, "</body>\n</html>\n");
-    if (writer->options.format.type == FORMAT_JSON && writer->options.has_several_tables)
-        g_string_append(writer->pending, writer->table_count ? "\n}\n" : "{}\n");
-    else if (writer->options.format.type == FORMAT_JSON)
-        g_string_append(writer->pending, writer->table_count ? "\n" : "[]\n");
+    if (writer->options.format.type == FORMAT_JSON) {
+        bool is_object = writer->options.has_several_tables;
+        g_string_append(writer->pending,
+                        writer->table_count ? (is_object ? "\n}" : "") : (is_object ? "{}" : "[]"));
+        g_string_append(writer->pending, writer->options.has_status ? "" : "\n");
+    }
+    if (writer->options.has_status)
+        append_status(writer, status);
     flush(writer);
     return writer->failure;
 }

@@ -4,6 +4,7 @@
 #include "output/render.h"
 #include "table/result.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
 struct writer_options {
@@ -11,7 +12,8 @@ struct writer_options {
     bool has_several_tables; /* JSON is then an object, and other formats name each table */
     size_t limit; /* rows of each table; SIZE_MAX for all, 0 for a screenful on a terminal */
     bool is_terminal, has_colour;
-    size_t width; /* of the terminal */
+    size_t width;    /* of the terminal */
+    bool has_status; /* for JSON and JSON Lines with several tables; see writer_finish() */
 };
 
 struct grid;
@@ -53,8 +55,14 @@ void writer_set_section(struct writer *writer, const char *name, bool has_severa
 /** Writes all that is pending of the current table. */
 void writer_end_table(struct writer *writer);
 
-/** Ends the document. Returns 0, or the errno of a write that failed. */
-int writer_finish(struct writer *writer);
+/** The name under which a table of the current section is written. The caller frees it. */
+char *writer_key(const struct writer *writer, const struct table *table);
+
+/**
+ * Ends the document: with `has_status`, by the members of that object. Returns 0, or the errno of a
+ * write that failed.
+ */
+int writer_finish(struct writer *writer, const json_t *status);
 
 /* Formats for programs; records.c. */
 void records_begin(struct writer *writer);

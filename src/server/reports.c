@@ -85,14 +85,25 @@ static json_t *table_json(const struct table *table, size_t limit)
                      !!(table->spec.flags & TABLE_REPLACED));
 }
 
+static json_t *with_standing(json_t *object, struct standing standing)
+{
+    json_object_set_new(object, "status", json_string(status_name(standing.status)));
+    json_object_set_new(object, "isPartial", json_boolean(standing.is_partial));
+    return object;
+}
+
 json_t *result_json(const struct result *result, size_t limit)
 {
     json_t *tables = json_array(), *notes = json_array();
-    for (size_t i = 0; i < result->tables->len; i++)
-        json_array_append_new(tables, table_json(result->tables->pdata[i], limit));
+    for (size_t i = 0; i < result->tables->len; i++) {
+        const struct table *table = result->tables->pdata[i];
+        json_array_append_new(tables, with_standing(table_json(table, limit),
+                                                    result_standing(result, table->spec.name)));
+    }
     for (size_t i = 0; i < result->notes->len; i++)
         json_array_append_new(notes, text_json(result->notes->pdata[i]));
-    return json_pack("{s:o, s:o}", "tables", tables, "notes", notes);
+    return with_standing(json_pack("{s:o, s:o}", "tables", tables, "notes", notes),
+                         result_standing(result, NULL));
 }
 
 json_t *windows_json(const struct intervals *windows)

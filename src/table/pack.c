@@ -114,9 +114,31 @@ static struct table *take_table(const uint8_t **bytes, struct result *result)
     return table;
 }
 
+/** Those of the tables, and last the report's, which has no name. */
+static void put_statuses(GByteArray *bytes, const struct result *result)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, result->table_statuses);
+    for (void *table, *statuses; g_hash_table_iter_next(&iterator, &table, &statuses);) {
+        put_text(bytes, table);
+        put_number(bytes, GPOINTER_TO_UINT(statuses));
+    }
+    put_text(bytes, NULL);
+    put_number(bytes, result->statuses);
+}
+
+static void take_statuses(const uint8_t **bytes, struct result *result)
+{
+    for (const char *table = ""; table;) {
+        table = take_text(bytes);
+        result_add_statuses(result, table, take_number(bytes));
+    }
+}
+
 void result_pack(struct result *result, GByteArray *bytes)
 {
     put_number(bytes, result->is_captured);
+    put_statuses(bytes, result);
     put_number(bytes, result->failure ? result->failure->code : 0);
     put_text(bytes, result->failure ? result->failure->message : NULL);
     put_number(bytes, result->notes->len);
@@ -131,6 +153,7 @@ struct result *result_unpack(const uint8_t **bytes)
 {
     struct result *result = result_create();
     result->is_captured = take_number(bytes);
+    take_statuses(bytes, result);
     enum error_code code = take_number(bytes);
     const char *failure = take_text(bytes);
     if (failure)

@@ -11,6 +11,7 @@ struct result *result_create(void)
     result->notes = g_ptr_array_new();
     result->texts = strings_create();
     result->rank = NO_VALUE;
+    result->table_statuses = g_hash_table_new(g_str_hash, g_str_equal);
     return result;
 }
 
@@ -20,6 +21,7 @@ void result_destroy(struct result *result)
         return;
     g_ptr_array_unref(result->tables);
     g_ptr_array_unref(result->notes);
+    g_hash_table_unref(result->table_statuses);
     strings_destroy(result->texts);
     g_clear_error(&result->failure);
     g_free(result);
@@ -65,6 +67,52 @@ void result_note(struct result *result, const char *format, ...)
         g_ptr_array_add(result->notes, (void *)note);
 }
 
+const char *status_name(enum status status)
+{
+    return (const char *[]){"captured", "not_decoded", "not_captured", "failed"}[status];
+}
+
+enum status status_of(const GError *cause)
+{
+    return !cause                              ? STATUS_CAPTURED
+           : cause->code == ERROR_UNDECODED    ? STATUS_NOT_DECODED
+           : cause->code == ERROR_NOT_CAPTURED ? STATUS_NOT_CAPTURED
+                                               : STATUS_FAILED;
+}
+
+static unsigned table_statuses(const struct result *result, const char *table)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(result->table_statuses, table));
+}
+
+void result_add_statuses(struct result *result, const char *table, unsigned statuses)
+{
+    if (table)
+        g_hash_table_insert(result->table_statuses, (void *)result_keep(result, table),
+                            GUINT_TO_POINTER(table_statuses(result, table) | statuses));
+    else
+        result->statuses |= statuses;
+}
+
+void result_merge_statuses(struct result *result, const struct result *part)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, part->table_statuses);
+    for (void *table, *statuses; g_hash_table_iter_next(&iterator, &table, &statuses);)
+        result_add_statuses(result, table, GPOINTER_TO_UINT(statuses));
+    result->statuses |= part->statuses;
+}
+
+struct standing result_standing(const struct result *result, const char *table)
+{
+    if (result->failure)
+        return (struct standing){status_of(result->failure)};
+    const unsigned captured = 1U << STATUS_CAPTURED, whole = result->statuses ?: captured;
+    /* A file that had nothing for the report had nothing for any of its tables. */
+    unsigned all = ((table ? table_statuses(result, table) : 0) ?: whole) | (whole & ~captured);
+    return (struct standing){__builtin_ctz(all), all & captured && all != captured};
+}
+
 static void move_rows(struct table *into, struct table *from)
 {
     g_autofree struct cell *cells = g_new(struct cell, from->column_count + 1);
@@ -99,6 +147,7 @@ void result_merge(struct result *result, struct result *part)
     for (size_t i = 0; i < part->notes->len; i++)
         result_note(result, "%s", (const char *)part->notes->pdata[i]);
     result->is_captured |= part->is_captured;
+    result_merge_statuses(result, part);
 }
 
 bool result_finish(struct result *result, GError **error)

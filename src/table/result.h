@@ -3,6 +3,14 @@
 
 #include "table/table.h"
 
+/** Whether there was data for a report or a table. Of several files, the first of these counts. */
+enum status { STATUS_CAPTURED, STATUS_NOT_DECODED, STATUS_NOT_CAPTURED, STATUS_FAILED };
+
+struct standing {
+    enum status status;
+    bool is_partial; /* captured, but not in every file */
+};
+
 struct result {
     GPtrArray *tables; /* of struct table */
     GPtrArray *notes;  /* of texts */
@@ -13,6 +21,10 @@ struct result {
     bool is_captured;    /* some file had what the report needs */
     size_t left_out;     /* rows that could not be among the first that the caller asked for */
     GError *failure; /* why the report could not run, which leaves the others to go on; or NULL */
+
+    /* Sets with a bit for each status that some file had; see result_standing(). */
+    unsigned statuses;
+    GHashTable *table_statuses; /* by name, for the tables that can lack data on their own */
 };
 
 struct result *result_create(void);
@@ -26,6 +38,26 @@ struct table *result_table(const struct result *result, const char *name);
 
 /** Adds a line for the reader, unless it is there already. */
 void result_note(struct result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/** "not_captured" */
+const char *status_name(enum status status);
+
+/** Of a report that ended with `cause`, which is NULL for success. */
+enum status status_of(const GError *cause);
+
+/** Adds a set of statuses, for the table of that name or, with NULL, for the whole report. */
+void result_add_statuses(struct result *result, const char *table, unsigned statuses);
+
+static inline void result_add_status(struct result *result, const char *table, enum status status)
+{
+    result_add_statuses(result, table, 1U << status);
+}
+
+/** Adds all the statuses of `part`. */
+void result_merge_statuses(struct result *result, const struct result *part);
+
+/** Of that table or, with NULL, of the report. A result without any status counts as captured. */
+struct standing result_standing(const struct result *result, const char *table);
 
 /** A copy that lasts as long as the result. NULL stays NULL. */
 const char *result_keep(struct result *result, const char *text);

@@ -102,6 +102,7 @@ class Cluster(Case):
                 self.assertIn(alone.stderr, spread.stderr)
 
         compare("summary", self.folder)
+        compare("summary", self.folder, "--status")
         compare("stats", self.folder, "-r", "cuda_gpu_kern_sum,stragglers,cuda_gpu_trace", "-f",
                 "json", "--align", "collective", "--nvtx", "step/2", "--fold-names")
         (self.folder / "job_42_1.sqlite").write_bytes(b"SQLite format 3\0cut")

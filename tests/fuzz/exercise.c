@@ -19,5 +19,5 @@ void exercise(struct job *job, const char *const *selection_words, const char *r
         return;
     owned(writer) writer = writer_create(NULL, &options);
     result_send(result, &writer->sink);
-    writer_finish(writer);
+    writer_finish(writer, NULL);
 }

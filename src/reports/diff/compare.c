@@ -201,6 +201,16 @@ static void add_totals(struct result *result, const struct side sides[2])
                     (int)gpus[0], (int)gpus[1]);
 }
 
+/** A comparison needs both sides, so a side that lacks the data decides. */
+static void add_status(struct result *result, const char *table, const struct result *before,
+                       const struct result *after, const char *source)
+{
+    struct standing sides[] = {result_standing(before, source), result_standing(after, source)};
+    result_add_status(result, table, MAX(sides[0].status, sides[1].status));
+    if (sides[0].is_partial || sides[1].is_partial)
+        result_add_status(result, table, STATUS_FAILED); /* on some files */
+}
+
 struct result *diff_results(const struct result *before, const struct result *after, GError **error)
 {
     const struct side sides[] = {side_of(before), side_of(after)};
@@ -221,6 +231,10 @@ struct result *diff_results(const struct result *before, const struct result *af
         add_classes(result, sides);
     for (size_t section = 0; section < DIFF_SECTIONS; section++)
         add_section(result, sides, section);
+    add_status(result, NULL, before, after, NULL);
+    add_status(result, "classes", before, after, "kernels");
+    for (size_t section = 0; section < DIFF_SECTIONS; section++)
+        add_status(result, diff_sections[section].name, before, after, diff_sections[section].name);
     return result_finish(result, error) ? g_steal_pointer(&result) : NULL;
 }
 

@@ -4,6 +4,7 @@
 #include "analysis/name_groups.h"
 #include "analysis/name_totals.h"
 #include "model/ranges.h"
+#include "reports/status.h"
 
 static const struct table_spec side_tables[] = {
     {"totals", NULL, NULL,
@@ -128,6 +129,8 @@ static bool run_totals(struct run *run, GError **error)
     }
     struct table *totals = run_table(run), *names = result_add_table(run->result, &side_tables[1]);
     for (size_t section = 0; section < DIFF_SECTIONS; section++) {
+        result_add_status(run->result, diff_sections[section].name,
+                          status_of_kinds(run, diff_sections[section].kinds));
         for (size_t kind = 0; kind < BUILTIN_KINDS; kind++) {
             if (!(diff_sections[section].kinds & BIT(kind)))
                 continue;

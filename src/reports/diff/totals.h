@@ -6,7 +6,10 @@
 /* The columns of the finished "names". */
 enum { KIND, NAME, COUNT, TOTAL, DEVIATION, NAME_COLUMNS };
 
-/** In the "kinds" column, each captured section has a bit. In "names", `kind` is its number. */
+/**
+ * In the "kinds" column, each captured section has a bit. In "names", `kind` is its number. The
+ * result has a status under its name.
+ */
 struct diff_section {
     const char *name, *title;
     uint64_t kinds;

@@ -61,3 +61,6 @@ void summarise_calls(struct run *run, int64_t unexplained);
 /** Returns whether --fold-names would shorten most lists of ranges. */
 bool summarise_ranges(struct run *run);
 void summarise_range_work(struct run *run);
+
+/* summary_status.c: which tables are empty because the capture lacks their data */
+void summarise_statuses(struct run *run);

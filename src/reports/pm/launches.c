@@ -120,7 +120,8 @@ static bool run_pm_list(struct run *run, GError **error)
     struct table *table = result_add_table(run->result, &pm_list_tables[METRICS]);
     for (size_t i = 0; i < pm.launches->len; i++)
         add_metrics(run, &pm, table, profiled_launch(pm.profile, pm_selection_number(&pm, i)));
-    note_if_unsampled(run, &pm);
+    result_add_status(run->result, table->spec.name,
+                      note_if_unsampled(run, &pm) ? STATUS_NOT_CAPTURED : STATUS_CAPTURED);
     return true;
 }
 
@@ -203,6 +204,7 @@ bool summarise_profile(struct run *run, GError **error)
     g_array_append_val(g_array_set_size(pm.launches, 0), longest);
     struct table *table = result_add_table(run->result, &spec);
     table->columns[table_column(table, "metric")].flags |= MACHINES_ONLY;
+    result_add_status(run->result, spec.name, has_samples ? STATUS_CAPTURED : STATUS_NOT_CAPTURED);
     pm_add_statistics(run, &pm, table);
     pm_note_caveats(run, &pm);
     add_next(run, has_samples, has_stalls);
