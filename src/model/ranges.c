@@ -7,79 +7,31 @@
 #include <inttypes.h>
 #include <string.h>
 
-/** The end of ", key = 123" if that starts at `text` and is a whole item; otherwise NULL. */
-static const char *skip_numbered_item(const char *text)
-{
-    const char *end = text + 1;
-    while (g_ascii_isalnum(*end) || *end == '_' || *end == ' ')
-        end++;
-    if (*end++ != '=')
-        return NULL;
-    end += strspn(end, " -");
-    size_t digits = strspn(end, "0123456789");
-    return digits && (!end[digits] || end[digits] == ',') ? end + digits : NULL;
-}
-
-char *fold_name(const char *name)
-{
-    char *folded = g_malloc(strlen(name) + 1), *out = folded;
-    bool has_items = false;
-    for (const char *in = name; *in;) {
-        const char *after = *in == ',' && in > name ? skip_numbered_item(in) : NULL;
-        has_items |= after != NULL;
-        if (after)
-            in = after;
-        else
-            *out++ = *in++;
-    }
-    *out = '\0';
-
-    /* "layer 3" is numbered, but "conv3" and "2024" are names. */
-    char *digits = out;
-    while (digits > folded && g_ascii_isdigit(digits[-1]))
-        digits--;
-    char *stem = digits;
-    while (stem > folded && strchr(" _-#:=", stem[-1]))
-        stem--;
-    if (!has_items && digits < out && stem < digits && stem > folded)
-        *stem = '\0';
-    return folded;
-}
-
-char *fold_every_number(const char *name)
-{
-    g_autofree char *folded = fold_name(name);
-    GString *out = g_string_new(NULL);
-    bool has_inner = false;
-    for (const char *in = folded; *in;) {
-        size_t digits = in > folded && strchr(" _-#:=.([", in[-1]) ? strspn(in, "0123456789") : 0;
-        bool is_number = digits && !g_ascii_isalpha(in[digits]);
-        g_string_append_c(out, is_number ? 'N' : *in);
-        in += is_number ? digits : 1;
-        has_inner |= is_number;
-    }
-    if (has_inner && strlen(folded) < strlen(name) && !strchr(name, ','))
-        g_string_append(out, " N");
-    return g_string_free(out, FALSE);
-}
-
-const uint32_t *range_names(struct trace *trace, bool folded)
+/** The name column as `fold` changes it, kept under `key`. */
+static const uint32_t *folded_names(struct trace *trace, const char *key,
+                                    char *(*fold)(const char *name))
 {
     const struct spans *ranges = trace_spans(trace, KIND_NVTX);
-    uint32_t *names = folded ? trace_derived(trace, "folded names") : ranges->name;
-    if (names || !folded)
+    uint32_t *names = trace_derived(trace, key);
+    if (names)
         return names;
     names = array_new(uint32_t, ranges->count);
     g_autofree uint32_t *known = g_new0(uint32_t, strings_count(trace->strings));
     for (size_t row = 0; row < ranges->count; row++) {
         uint32_t name = ranges->name[row];
         if (!known[name]) {
-            g_autofree char *text = fold_name(trace_text(trace, name));
+            g_autofree char *text = fold(trace_text(trace, name));
             known[name] = strings_add(trace->strings, text);
         }
         names[row] = known[name];
     }
-    return trace_set_derived(trace, "folded names", names, g_free);
+    return trace_set_derived(trace, key, names, g_free);
+}
+
+const uint32_t *range_names(struct trace *trace, bool folded)
+{
+    return folded ? folded_names(trace, "folded names", fold_name)
+                  : trace_spans(trace, KIND_NVTX)->name;
 }
 
 uint32_t range_title(struct trace *trace, uint32_t name, int64_t domain)
@@ -123,6 +75,17 @@ static void match_any_form(struct trace *trace, const uint32_t *names, const cha
     }
 }
 
+/** Tries the names with all numbers folded, then with only the last, then with none. */
+static void match_any_folding(struct trace *trace, const char *text, bool folded, GArray *rows)
+{
+    if (folded)
+        match_any_form(trace, range_names(trace, true), text, rows);
+    if (folded && !rows->len)
+        match_any_form(trace, folded_names(trace, "names without ends", fold_name_end), text, rows);
+    if (!rows->len)
+        match_any_form(trace, range_names(trace, false), text, rows);
+}
+
 static void explain_no_match(struct trace *trace, const uint32_t *names, const char *text,
                              bool folded, GError **error)
 {
@@ -134,7 +97,7 @@ static void explain_no_match(struct trace *trace, const uint32_t *names, const c
         return;
     }
     if (!folded)
-        match_any_form(trace, range_names(trace, true), text, rows);
+        match_any_folding(trace, text, true, rows);
     if (rows->len) {
         error_set(error, ERROR_INPUT,
                   "no NVTX range '%s', but there are numbered ones such as '%s'; add --fold-names",
@@ -154,11 +117,12 @@ static void explain_no_match(struct trace *trace, const uint32_t *names, const c
               suggestion_phrase(&near, "list them with `nspan stats -r nvtx_sum`"));
 }
 
-/** Folding only removes from a comma on or at the end, and interning may change other bytes. */
+/** Interning may change the bytes beyond ASCII. */
 static void add_name_start(GPtrArray *starts, const char *name, size_t length)
 {
     size_t safe = 0;
-    while (safe < length && name[safe] != ',' && (unsigned char)name[safe] < 0x80)
+    length = MIN(length, unfolded_length(name));
+    while (safe < length && (unsigned char)name[safe] < 0x80)
         safe++;
     g_ptr_array_add(starts, g_strndup(name, safe));
 }
@@ -175,18 +139,17 @@ void add_range_name_starts(GPtrArray *starts, const char *text)
 GArray *find_ranges(struct trace *trace, const char *text, bool folded, GError **error)
 {
     const struct spans *ranges = trace_spans(trace, KIND_NVTX);
-    const uint32_t *names = range_names(trace, folded);
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autofree char *name = g_strdup(text);
     char *slash = strrchr(name, '/');
     int64_t index = NO_VALUE;
-    match_any_form(trace, names, name, rows);
+    match_any_folding(trace, name, folded, rows);
     if (!rows->len && slash && parse_integer(slash + 1, 0, INT64_MAX, &index, NULL)) {
         *slash = '\0';
-        match_any_form(trace, names, name, rows);
+        match_any_folding(trace, name, folded, rows);
     }
     if (!rows->len) {
-        explain_no_match(trace, names, name, folded, error);
+        explain_no_match(trace, range_names(trace, folded), name, folded, error);
         return NULL;
     }
     sort_rows((uint32_t *)rows->data, rows->len, ranges->start, ranges->end);
@@ -202,4 +165,43 @@ GArray *find_ranges(struct trace *trace, const char *text, bool folded, GError *
         g_array_set_size(rows, 1);
     }
     return g_steal_pointer(&rows);
+}
+
+static bool matches_any(const GPtrArray *patterns, const char *name, GError **cause)
+{
+    for (size_t i = 0; i < patterns->len && !*cause; i++)
+        if (g_regex_match_full(patterns->pdata[i], name, -1, 0, 0, NULL, cause))
+            return true;
+    return false;
+}
+
+GArray *find_matching_ranges(struct trace *trace, const GPtrArray *patterns, GError **error)
+{
+    enum { UNTRIED, MATCHES, DIFFERS };
+    const struct spans *ranges = trace_spans(trace, KIND_NVTX);
+    g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autofree uint8_t *verdicts = g_new0(uint8_t, strings_count(trace->strings));
+    g_autoptr(GError) cause = NULL;
+    for (uint32_t row = 0; row < ranges->count && !cause; row++) {
+        uint32_t name = ranges->name[row];
+        if (verdicts[name] == UNTRIED)
+            verdicts[name] =
+                matches_any(patterns, trace_text(trace, name), &cause) ? MATCHES : DIFFERS;
+        if (verdicts[name] == MATCHES && span_track(trace, ranges, row)->style != STYLE_MARK)
+            g_array_append_val(rows, row);
+    }
+    if (rows->len && !cause) {
+        sort_rows((uint32_t *)rows->data, rows->len, ranges->start, ranges->end);
+        return g_steal_pointer(&rows);
+    }
+    if (cause)
+        error_set(error, ERROR_INPUT, "--nvtx-match: %s", cause->message);
+    else
+        error_set(error, ERROR_INPUT, "no NVTX range matches '%s'%s%s%s",
+                  g_regex_get_pattern(patterns->pdata[0]),
+                  patterns->len > 1 ? " or the other expressions" : "",
+                  ranges->count ? "; " : ": NVTX ranges were not captured; ",
+                  ranges->count ? "list them with `nspan stats -r nvtx_sum`"
+                                : trace_advice(trace, (enum topic)KIND_NVTX));
+    return NULL;
 }

@@ -20,7 +20,7 @@ static void add_range(struct run *run, struct table *table, const struct name_to
 /** The string of the name without its running number. */
 static uint32_t stem_of(struct trace *trace, uint32_t name)
 {
-    g_autofree char *folded = fold_every_number(trace_text(trace, name));
+    g_autofree char *folded = fold_name(trace_text(trace, name));
     return strcmp(folded, trace_text(trace, name)) == 0 ? name
                                                         : strings_add(trace->strings, folded);
 }
