@@ -6,7 +6,7 @@ import {state, update} from './state.js';
 export const GPU_KINDS = ['graph', 'memset', 'memcpy', 'kernel'];
 
 const SWITCHES = ['--any-thread', '--exclude-overhead', '--fold-names'];
-const WINDOW_FLAGS = ['--time', '--nvtx'];
+const WINDOW_FLAGS = ['--time', '--nvtx', '--nvtx-match'];
 
 /** @type {('pid' | 'tid' | 'gpu' | 'context' | 'stream')[]} */
 const TRACK_NUMBERS = ['pid', 'tid', 'gpu', 'context', 'stream'];

@@ -225,10 +225,19 @@ struct label typed_time(int64_t ns)
     return label;
 }
 
+struct label unit_time(int64_t ns)
+{
+    struct label label = typed_time(ns);
+    if (!is_plainly_nanoseconds(ns))
+        g_strlcat(label.text, "ns", sizeof label.text);
+    return label;
+}
+
 struct label typed_window(int64_t start, int64_t end)
 {
-    struct label label = typed_time(start);
+    bool has_units = llabs(start) >= 1000000 || llabs(end) >= 1000000;
+    struct label label = has_units ? unit_time(start) : typed_time(start);
     g_strlcat(label.text, "/", sizeof label.text);
-    g_strlcat(label.text, typed_time(end).text, sizeof label.text);
+    g_strlcat(label.text, (has_units ? unit_time(end) : typed_time(end)).text, sizeof label.text);
     return label;
 }

@@ -31,6 +31,15 @@ struct label decimal_rounded(double value, int decimals);
 /** The shortest exact form that parse_time() reads back: "155.7s". */
 struct label typed_time(int64_t ns);
 
+/** The same, with a unit on all but 0. */
+struct label unit_time(int64_t ns);
+
+/** Whether a bare number can only be meant as ns, even beside a time with a unit. */
+static inline bool is_plainly_nanoseconds(int64_t number)
+{
+    return !number || number >= 1000000 || number <= -1000000;
+}
+
 /** "START/END", for --time. */
 struct label typed_window(int64_t start, int64_t end);
 

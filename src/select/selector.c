@@ -9,29 +9,11 @@
 
 const char *const track_number_names[TRACK_NUMBERS] = {"pid", "tid", "gpu", "context", "stream"};
 
-static bool parse_bound(char *text, struct time_bound *bound, GError **error)
+static bool add_time(struct selector *selector, int as_in_nsys, const char *value, GError **error)
 {
-    g_strstrip(text);
-    *bound = (struct time_bound){NO_VALUE, *text == '+'};
-    return !*text || parse_time(text + bound->is_relative, &bound->ns, error);
-}
-
-static bool set_time(struct selector *selector, int unused G_GNUC_UNUSED, const char *value,
-                     GError **error)
-{
-    g_auto(GStrv) sides = g_strsplit(value, "/", -1);
     struct time_range range;
-    if (g_strv_length(sides) != 2 && strchr(value, ',') && g_strv_length(sides) > 2)
-        return fail(error, ERROR_USAGE, "'%s' has a comma; repeat the flag for several windows",
-                    value);
-    if (g_strv_length(sides) != 2)
-        return fail(error, ERROR_USAGE,
-                    "'%s' is not START/END; write 1.5s/2s, or 1.5s/ to go on to the end", value);
-    if (!parse_bound(sides[0], &range.start, error) || !parse_bound(sides[1], &range.end, error))
+    if (!time_range_parse(value, as_in_nsys, &range, error))
         return false;
-    if (range.end.ns != NO_VALUE && range.start.is_relative == range.end.is_relative &&
-        range.end.ns < range.start.ns)
-        return fail(error, ERROR_USAGE, "'%s' ends before it starts", value);
     g_array_append_val(selector->times, range);
     return true;
 }
@@ -57,13 +39,53 @@ static bool set_edges(struct selector *selector, int unused G_GNUC_UNUSED, const
     return fail(error, ERROR_USAGE, "'%s' is not one of clip, overlap and inside", value);
 }
 
-static bool set_nsys_filter(struct selector *selector, int is_range, const char *value,
-                            GError **error)
+static bool set_nsys_range(struct selector *selector, int unused G_GNUC_UNUSED, const char *value,
+                           GError **error)
 {
     selector->edges = selector->has_edges ? selector->edges : EDGES_OVERLAP;
-    selector->projects_nvtx |= is_range;
-    return is_range ? add_range(selector, false, value, error)
-                    : set_time(selector, 0, value, error);
+    selector->projects_nvtx = true;
+    return add_range(selector, false, value, error);
+}
+
+/** `[:]START/END[:]`, where a colon lets spans cross that edge. */
+static bool add_nsys_time(struct selector *selector, enum edges usual, const char *value,
+                          GError **error)
+{
+    bool crosses_start = *value == ':', crosses_end = g_str_has_suffix(value + crosses_start, ":");
+    g_autofree char *text =
+        g_strndup(value + crosses_start, strlen(value) - crosses_start - crosses_end);
+    if (!add_time(selector, true, text, error))
+        return false;
+    const struct time_range *range =
+        &g_array_index(selector->times, struct time_range, selector->times->len - 1);
+    bool has_strict_edge = (!crosses_start && range->start.ns != NO_VALUE) ||
+                           (!crosses_end && range->end.ns != NO_VALUE),
+         has_loose_edge = (crosses_start && range->start.ns != NO_VALUE) ||
+                          (crosses_end && range->end.ns != NO_VALUE);
+    enum edges edges = has_loose_edge ? EDGES_OVERLAP : usual;
+    if ((has_loose_edge && has_strict_edge) ||
+        (selector->has_nsys_edges && !selector->has_edges && edges != selector->edges))
+        return fail(error, ERROR_USAGE,
+                    "'%s' lets spans cross some edges but not others, and nspan treats all alike; "
+                    "put a colon at every edge or at none",
+                    value);
+    selector->has_nsys_edges = true;
+    selector->edges = selector->has_edges ? selector->edges : edges;
+    return true;
+}
+
+static bool add_nsys_times(struct selector *selector, int usual_edges, const char *value,
+                           GError **error)
+{
+    g_auto(GStrv) items = g_strsplit(value, ",", -1);
+    /* A comma that does not part whole ranges is a decimal mark or a separator, and is refused. */
+    bool is_list = *items;
+    for (char **item = items; *item; item++)
+        is_list &= strchr(*item, '/') != NULL;
+    for (char **item = items; is_list && *item; item++)
+        if (!add_nsys_time(selector, usual_edges, *item, error))
+            return false;
+    return is_list || add_nsys_time(selector, usual_edges, value, error);
 }
 
 enum { LIST_OF_KINDS = -1 };
@@ -93,7 +115,7 @@ static bool add_track(struct selector *selector, int unused G_GNUC_UNUSED, const
     g_auto(GStrv) parts = g_strsplit(value, ":", -1);
     if (!parts[0])
         return fail(error, ERROR_USAGE, "the track's kind is missing");
-    struct track_pattern pattern = {NULL, {NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE}};
+    struct track_pattern pattern = ANY_TRACK;
     for (char **part = parts + 1; *part; part++) {
         size_t length = strcspn(*part, "="), which = 0;
         while (which < TRACK_NUMBERS && (strlen(track_number_names[which]) != length ||
@@ -128,6 +150,17 @@ static bool set_name(struct selector *selector, int unused G_GNUC_UNUSED, const 
     return (selector->name = compile_pattern(value, error)) != NULL;
 }
 
+static bool add_range_pattern(struct selector *selector, int unused G_GNUC_UNUSED,
+                              const char *value, GError **error)
+{
+    if (!*value)
+        return fail(error, ERROR_USAGE, "the expression is empty; write . for every range");
+    GRegex *pattern = compile_pattern(value, error);
+    if (pattern)
+        g_ptr_array_add(selector->nvtx_patterns, pattern);
+    return pattern;
+}
+
 static bool turn_on(struct selector *selector, int offset, const char *value G_GNUC_UNUSED,
                     GError **error G_GNUC_UNUSED)
 {
@@ -135,11 +168,14 @@ static bool turn_on(struct selector *selector, int offset, const char *value G_G
 }
 
 const struct selector_flag selector_flags[] = {
-    {"time", "START/END", "The window, as 1.5s/2s; + counts from the capture's start; may repeat",
-     ASPECT_WINDOW, set_time},
+    {"time", "START/END",
+     "The window, as 1.5s/2s, 1.5s/+500ms, or +0/+1s from the capture's start; may repeat",
+     ASPECT_WINDOW, add_time, false},
     {"nvtx", "NAME[@DOMAIN][/INDEX]",
      "The window is this range's instances, or one of them, from 0", ASPECT_WINDOW, add_range,
      false},
+    {"nvtx-match", "REGEX", "The window is all ranges whose name matches; may repeat",
+     ASPECT_WINDOW, add_range_pattern},
     {"launched-in", "NAME[@DOMAIN][/INDEX]",
      "Only GPU work launched in this range, whenever it ran", ASPECT_LAUNCH, add_range, true},
     {"any-thread", NULL, "With --launched-in: launches from any thread of the range's process", 0,
@@ -158,13 +194,15 @@ const struct selector_flag selector_flags[] = {
     {"name", "REGEX", "Only spans whose name matches", ASPECT_NAME, set_name},
     {"exclude-overhead", NULL, "Drop calls that overlap the profiler's own overhead",
      ASPECT_OVERHEAD, turn_on, offsetof(struct selector, exclude_overhead)},
-    {"fold-names", NULL, "Drop running numbers from NVTX names, as in 'step 12' or ', op_id = 7'",
+    {"fold-names", NULL, "Fold the numbers in NVTX names, as in 'step 12' or 'blocks.7.attn'",
      ASPECT_FOLDING, turn_on, offsetof(struct selector, fold_names)},
     {"filter-time", "START/END", "As in nsys: --time with --edges overlap", ASPECT_WINDOW,
-     set_nsys_filter, false, true},
+     add_nsys_times, EDGES_OVERLAP, true},
+    {"times", "[:]START/END[:]", "As in nsys: --time with --edges inside, or overlap with colons",
+     ASPECT_WINDOW, add_nsys_times, EDGES_INSIDE, true},
     {"filter-nvtx", "NAME[@DOMAIN][/INDEX]",
      "As in nsys: the range's first instance, and the GPU work that it launched", ASPECT_WINDOW,
-     set_nsys_filter, true, true},
+     set_nsys_range, 0, true},
     {0},
 };
 
@@ -211,6 +249,7 @@ struct selector *selector_create(void)
     struct selector *selector = g_new0(struct selector, 1);
     selector->times = g_array_new(FALSE, FALSE, sizeof(struct time_range));
     selector->nvtx = g_ptr_array_new_with_free_func(g_free);
+    selector->nvtx_patterns = g_ptr_array_new_with_free_func((GDestroyNotify)g_regex_unref);
     selector->launched_in = g_ptr_array_new_with_free_func(g_free);
     selector->kinds = g_ptr_array_new_with_free_func(g_free);
     selector->words = g_ptr_array_new_with_free_func(g_free);
@@ -227,6 +266,7 @@ void selector_destroy(struct selector *selector)
         return;
     g_array_unref(selector->times);
     g_ptr_array_unref(selector->nvtx);
+    g_ptr_array_unref(selector->nvtx_patterns);
     g_ptr_array_unref(selector->launched_in);
     g_ptr_array_unref(selector->kinds);
     g_ptr_array_unref(selector->words);

@@ -3,19 +3,11 @@
 
 #include "base/error.h"
 #include "base/guard.h"
+#include "select/time_range.h"
 
 #include <stdint.h>
 
 enum edges { EDGES_CLIP, EDGES_OVERLAP, EDGES_INSIDE };
-
-struct time_bound {
-    int64_t ns;       /* NO_VALUE if it was left out */
-    bool is_relative; /* to the capture's start */
-};
-
-struct time_range {
-    struct time_bound start, end;
-};
 
 /** What a selection flag does. A report says which of these apply to it. */
 enum aspect {
@@ -45,16 +37,20 @@ struct track_pattern {
     int64_t number[TRACK_NUMBERS]; /* NO_VALUE matches anything */
 };
 
+#define ANY_TRACK ((struct track_pattern){NULL, {NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE}})
+
 struct selector {
     GArray *times;                  /* of struct time_range */
     GPtrArray *nvtx, *launched_in;  /* NAME[@DOMAIN][/INDEX] */
+    GPtrArray *nvtx_patterns;       /* of GRegex */
     GPtrArray *kinds;               /* names in lower case */
     GArray *numbers[TRACK_NUMBERS]; /* of int64_t */
     GArray *tracks;                 /* of struct track_pattern */
     GRegex *name;
     enum edges edges;
-    bool has_edges;     /* they were stated */
-    bool projects_nvtx; /* `nvtx` is as nsys takes it; see "filter-nvtx" in selector.c */
+    bool has_edges;      /* they were stated */
+    bool has_nsys_edges; /* a --filter-time or --times has implied them */
+    bool projects_nvtx;  /* `nvtx` is as nsys takes it; see "filter-nvtx" in selector.c */
     bool any_thread, exclude_overhead, fold_names;
     uint32_t given;   /* a bit for each of `selector_flags` that was */
     GPtrArray *words; /* the command-line arguments that state it */
@@ -86,10 +82,16 @@ struct selector *selector_from_words(const char *const *words, GError **error);
 /** True if anything but the window narrows the selection. */
 bool selector_limits_spans(const struct selector *selector);
 
+/** True if NVTX ranges set or narrow its window. */
+static inline bool selector_has_ranges(const struct selector *selector)
+{
+    return selector->nvtx->len || selector->nvtx_patterns->len;
+}
+
 /** True if it has a window, which only a trace can resolve. */
 static inline bool selector_has_window(const struct selector *selector)
 {
-    return selector->times->len || selector->nvtx->len;
+    return selector->times->len || selector_has_ranges(selector);
 }
 
 /** The ranges whose launches are asked for: --launched-in, or --filter-nvtx. */

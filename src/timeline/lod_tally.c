@@ -77,8 +77,9 @@ static struct lod_sum ledger_move(struct ledger *ledger, uint32_t kind, int64_t 
 
 bool lod_tally_suits(const struct selector *selector)
 {
-    return selector->times->len <= 1 && !selector->nvtx->len && !selector->launched_in->len &&
-           !selector->exclude_overhead && (selector->edges == EDGES_CLIP || !selector->times->len);
+    return selector->times->len <= 1 && !selector_has_ranges(selector) &&
+           !selector->launched_in->len && !selector->exclude_overhead &&
+           (selector->edges == EDGES_CLIP || !selector->times->len);
 }
 
 static void cut_slices(struct lod_tally *tally)

@@ -93,7 +93,7 @@ class Narrowing(Case):
                 (*TIME, "--launched-in", "job", "--any-thread"), (*TIME, "--exclude-overhead"),
                 ("--filter-nvtx", "enqueue"), ("--filter-nvtx", "chosen@library"),
                 ("--nvtx", f"forward/{STEPS}", "--fold-names"), (*TIME, "--nvtx", "step"),
-                (*TIME, "--pid", 100))):
+                (*TIME, "--pid", 100), ("--nvtx-match", "^chos"))):
             # The .nsys-rep is the faster to read, so the export gets every other selection.
             for path in (self.packed, self.exported)[:1 + number % 2]:
                 with self.subTest(path=path.name, flags=flags):

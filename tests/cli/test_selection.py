@@ -80,14 +80,14 @@ class Flags(Case):
 
     def test_time(self):
         for text, length in (("100/", 900), ("/100", 100), ("0.1us/0.3us", 200), ("+10/+30", 20),
-                             ("1e2/ 250 NS", 150), ("0/0.5µs", 500), ("0us100ns/1us", 900)):
+                             ("1e2ns/ 250 NS", 150), ("0/0.5µs", 500), ("0us100ns/1us", 900)):
             self.assertEqual(self.window("--time", text), length, text)
         self.assertEqual(self.window("--time", "0/100", "--time", "50/200"), 200)
 
     def test_a_window_is_clamped_with_a_note(self):
-        self.assertEqual(self.window("--time", "900/1s"), 100)
-        self.assertIn("clamped", run("active", self.path, "--time", "900/1s").stderr)
-        self.assertEqual(run("active", self.path, "--time", "900/1s", "-q").stderr, "")
+        self.assertEqual(self.window("--time", "900ns/1s"), 100)
+        self.assertIn("clamped", run("active", self.path, "--time", "900ns/1s").stderr)
+        self.assertEqual(run("active", self.path, "--time", "900ns/1s", "-q").stderr, "")
 
     def test_bad_windows(self):
         self.assert_refused(("active", self.path, "--time", "1s/2s"), "window is empty", "0/1000")

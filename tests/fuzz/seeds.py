@@ -51,7 +51,8 @@ SELECTIONS = ["active:by=name+gpu:every=100ns\ncsv:nohdr\n--time\n+1.5us/2µs\n-
               "summary\ncolumn:5:.\n--nvtx\nstep@/2\n--kind\ngpu,api\n--name\n^k",
               "gpukernsum:nvtx-name:base\nhdoc:title=a\n--launched-in\nstep\n--any-thread",
               "gaps:min=1e1:rows=3\nmarkdown:time=us\n--track\ngpu:gpu=0:stream=7\n--pid\n100",
-              "analyze:rule=gpu_gaps:gap=1\njson\n--filter-nvtx\nstep/1\n--fold-names"]
+              "analyze:rule=gpu_gaps:gap=1\njson\n--filter-nvtx\nstep/1\n--fold-names",
+              "steps\ntsv\n--times\n:1us2/+2us:,:5us/\n--nvtx-match\n^st.p\n--gpu\n9"]
 
 
 def main(build, folder):

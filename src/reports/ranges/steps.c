@@ -45,6 +45,8 @@ static GArray *find_steps(struct run *run, GError **error)
     const char *name = query_argument(run->query, "range")
                            ?: selector->nvtx->len ? selector->nvtx->pdata[0]
                                                   : NULL;
+    if (!name && selector->nvtx_patterns->len)
+        return find_matching_ranges(run->trace, selector->nvtx_patterns, error);
     bool folded = selector->fold_names || !name;
     if (!name && (name = guess_step(run->trace)))
         result_note(run->result, "took '%s' as the step; choose another with -r steps:NAME", name);
@@ -155,9 +157,9 @@ static const struct table_spec step_table = {
 const struct report step_reports[] = {
     {"steps", "Time of each instance of a repeated NVTX range, with outliers", declare_steps,
      run_steps, &step_table, NULL, "range=NAME",
-     .help =
-         "Name the range as steps:NAME or with --nvtx; otherwise the repeated range with the most "
-         "time is taken. Steps that cross the window's edge count only with --edges overlap.",
+     .help = "Name the range as steps:NAME or with --nvtx or --nvtx-match; otherwise the repeated "
+             "range with the most "
+             "time is taken. Steps that cross the window's edge count only with --edges overlap.",
      .bare_argument = "range"},
     {0},
 };
