@@ -1,6 +1,7 @@
 /* Runs reports on one file. */
 #pragma once
 
+#include "engine/absences.h"
 #include "engine/job.h"
 #include "reports/report.h"
 
@@ -10,8 +11,9 @@ struct request {
     struct query *const *queries;
     size_t count;
 
-    struct intervals windows; /* the union of the files' given windows */
-    size_t skipped;           /* files that a resident job had to leave out */
+    struct intervals windows;  /* the union of the files' given windows */
+    size_t skipped;            /* files that a resident job had to leave out */
+    struct absences *absences; /* while it runs, if the files are to be searched for its numbers */
 };
 
 void request_deinit(struct request *request);
