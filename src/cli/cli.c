@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "cli/progress.h"
+#include "cli/switches.h"
 #include "output/destination.h"
 
 #include <signal.h>
@@ -67,18 +68,24 @@ static const struct command *find_command(const char *word, bool *is_named, GErr
     return NULL;
 }
 
+static bool parse_words(struct invocation *invocation, char **words, GError **error)
+{
+    g_auto(GStrv) settled = settle_switches(invocation->command, words, error);
+    return settled && invocation_parse(invocation, settled, error);
+}
+
 static bool dispatch(char **words, struct invocation *invocation, GError **error)
 {
     const char *first = words[1];
     bool asks_for_help =
              strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0,
          is_named;
-    if (strcmp(first, "--version") == 0 || strcmp(first, "-V") == 0)
+    if (strcmp(first, "--version") == 0 || strcmp(first, "-V") == 0 || strcmp(first, "-v") == 0)
         return puts("nspan " NSPAN_VERSION) >= 0;
     const char *name = asks_for_help ? words[2] : first;
     if (name && !(invocation->command = find_command(name, &is_named, error)))
         return false;
-    if (!asks_for_help && !invocation_parse(invocation, words + is_named, error))
+    if (!asks_for_help && !parse_words(invocation, words + is_named, error))
         return false;
     if (!asks_for_help && !flag_value(invocation, "help"))
         return invocation->command->run(invocation, error);

@@ -8,7 +8,7 @@ enum exit_status { EXIT_DONE, EXIT_BAD_INPUT, EXIT_BAD_USAGE, EXIT_GATE_FAILED }
 enum flag_form {
     FLAG_PLAIN,
     FLAG_OPTIONAL, /* its value may be left out */
-    FLAG_BOOLEAN,  /* a switch that may be followed by true or false, as in nsys */
+    FLAG_BOOLEAN,  /* a switch for which flag_is_false() can be asked */
 };
 
 struct flag {
@@ -60,7 +60,8 @@ GArray *command_flag_groups(const struct command *command);
 struct invocation {
     const struct command *command;
     GPtrArray *operands;
-    GPtrArray *names, *values; /* of the flags, in the order given; a switch has the value "" */
+    GPtrArray *names,
+        *values; /* of the flags, in the order given; "" for a switch, or NULL if false */
     struct selector *selector;
     GPtrArray *report_dirs;
     struct team *team; /* or NULL */
@@ -74,7 +75,7 @@ void invocation_deinit(struct invocation *invocation);
 /** The flag's last value, or NULL. */
 const char *flag_value(const struct invocation *invocation, const char *name);
 
-/** All its values, each also split at commas unless it starts with '@'. */
+/** All its values, each also split at commas. */
 GPtrArray *flag_list(const struct invocation *invocation, const char *name);
 
 /** Passes each of the flag's values as the query's argument of the same name. */

@@ -1,6 +1,7 @@
 /* `stats` and `analyze`, with the flags of their namesakes in nsys. */
 #include "cli/catalogue.h"
 #include "cli/printer.h"
+#include "cli/switches.h"
 
 #include "base/text.h"
 #include "reports/parse.h"
@@ -11,6 +12,35 @@
 static const char *paired(const GPtrArray *list, size_t index, const char *usual)
 {
     return list->len ? list->pdata[MIN(index, list->len - 1)] : usual;
+}
+
+/** The commas in a command's arguments are its own, unless "-", "." or another command follows. */
+static size_t output_length(const char *list)
+{
+    size_t length = strcspn(list, ",");
+    if (*list != '@' || length <= strcspn(list, " \t"))
+        return length;
+    for (; list[length]; length += 1 + strcspn(list + length + 1, ",")) {
+        const char *next = list + length + 1;
+        if (*next == '@' || (strcspn(next, ",") == 1 && strchr("-.", *next)))
+            break;
+    }
+    return length;
+}
+
+static GPtrArray *list_outputs(const struct invocation *invocation)
+{
+    GPtrArray *outputs = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < invocation->names->len; i++) {
+        const char *rest = invocation->values->pdata[i];
+        while (strcmp(invocation->names->pdata[i], "output") == 0 && *rest) {
+            size_t length = output_length(rest);
+            if (length)
+                g_ptr_array_add(outputs, g_strndup(rest, length));
+            rest += length + (rest[length] == ',');
+        }
+    }
+    return outputs;
 }
 
 /** BASE_REPORT.EXTENSION, where "." as the base is the input's name without its extension. */
@@ -46,6 +76,15 @@ static bool is_base_name(const char *output)
            !g_str_has_prefix(output, "/dev/");
 }
 
+/** A file that was named in full is replaced unless that is forbidden. */
+static bool must_keep(const struct invocation *invocation, const char *output, const char *path)
+{
+    if (is_base_name(output))
+        return !flag_value(invocation, "force-overwrite") && g_file_test(path, G_FILE_TEST_EXISTS);
+    return flag_is_false(invocation, "force-overwrite") && format_of_path(path) != FORMATS &&
+           g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
 static bool add_query(struct routing *routing, const struct invocation *invocation,
                       const struct job *job, struct query *query, const char *output,
                       const char *format, const char *previous_format, GError **error)
@@ -75,14 +114,14 @@ static bool add_query(struct routing *routing, const struct invocation *invocati
         printer->target = derived_name(invocation, job, output, query, printer->format.type);
         if (!check_not_input(job, printer->target, error))
             return false;
-        if (g_file_test(printer->target, G_FILE_TEST_EXISTS) &&
-            !flag_value(invocation, "force-overwrite")) {
-            tell("skipped %s: %s exists; add --force-overwrite to replace it", query->text,
-                 printer->target);
-            return true;
-        }
-        g_ptr_array_add(routing->derived, printer);
     }
+    if (must_keep(invocation, output, printer->target)) {
+        tell("skipped %s: %s exists; add --force-overwrite to replace it", query->text,
+             printer->target);
+        return true;
+    }
+    if (is_base_name(output))
+        g_ptr_array_add(routing->derived, printer);
     g_ptr_array_add(routing->queries, query);
     g_ptr_array_add(routing->printers, printer);
     g_ptr_array_add(routing->distinct, g_steal_pointer(&printer));
@@ -94,7 +133,7 @@ static bool run_queries(struct invocation *invocation, const GPtrArray *queries,
     owned(job) job = invocation_whole_job(invocation, error);
     if (!job)
         return false;
-    g_autoptr(GPtrArray) outputs = flag_list(invocation, "output");
+    g_autoptr(GPtrArray) outputs = list_outputs(invocation);
     g_autoptr(GPtrArray) format_names = flag_list(invocation, "format");
     local(routing) routing = {g_ptr_array_new(), g_ptr_array_new(),
                               g_ptr_array_new_with_free_func((GDestroyNotify)printer_destroy),
@@ -182,8 +221,7 @@ static bool run_analyze(struct invocation *invocation, GError **error)
 #define NSYS_FLAGS                                                                                \
     {"force-overwrite", NULL, "Replace the files that a base name or '.' as the output leads to", \
      0, FLAG_BOOLEAN},                                                                            \
-        {"force-export", NULL, "Accepted for nsys's sake; nspan needs no export", 0,              \
-         FLAG_BOOLEAN},                                                                           \
+        {"force-export", NULL, "Accepted for nsys's sake; nspan needs no export"},                \
         {"sqlite", "FILE", "Accepted for nsys's sake; it only sets the base name of -o ."},       \
     {                                                                                             \
         "help-formats", "NAME", "Describe the formats, or one", 0, FLAG_OPTIONAL                  \
