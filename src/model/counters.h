@@ -16,12 +16,13 @@ struct counter {
     size_t count;  /* at least 1 */
     int64_t *time; /* ascending */
     double *value;
-    int64_t end; /* NO_VALUE: until the end of the capture */
+    int64_t end;   /* NO_VALUE: until the end of the capture */
+    uint32_t unit; /* a string; 0 if unknown */
 
     /* For COUNTER_PM. */
-    int64_t launch;              /* the profiled launch that it belongs to */
-    uint32_t label, unit, group; /* strings: how the capture's own timeline shows it */
-    bool is_extra;               /* that timeline has no row for it */
+    int64_t launch;        /* the profiled launch that it belongs to */
+    uint32_t label, group; /* strings: how the capture's own timeline shows it */
+    bool is_extra;         /* that timeline has no row for it */
 
     size_t capacity; /* for the builder */
 };

@@ -31,7 +31,35 @@ static json_t *value_json(const struct records *values, size_t row)
         bits = values->field[GENERIC_FLOAT][row];
     double real;
     memcpy(&real, &bits, sizeof real);
-    return bits != NO_VALUE && isfinite(real) ? json_real(real) : json_null();
+    if (bits == NO_VALUE)
+        return json_null();
+    return isfinite(real) ? json_real(real) : json_string(real > 0 ? "Infinity" : "-Infinity");
+}
+
+static gboolean quote_unless_held(const GMatchInfo *match, GString *out, void *unused G_GNUC_UNUSED)
+{
+    g_autofree char *token = g_match_info_fetch(match, 0);
+    json_auto_t *number = *token == '"' ? NULL : json_loads(token, JSON_DECODE_ANY, NULL);
+    const char *quote = number || *token == '"' ? "" : "\"";
+    g_string_append_printf(out, "%s%s%s", quote, token, quote);
+    return FALSE;
+}
+
+json_t *generic_parse(const char *text)
+{
+    json_t *data = json_loads(text, JSON_ALLOW_NUL, NULL);
+    if (data || !*text)
+        return data;
+    static GRegex *strings_and_numbers;
+    if (g_once_init_enter(&strings_and_numbers))
+        g_once_init_leave(
+            &strings_and_numbers,
+            g_regex_new("\"(?:[^\"\\\\]++|\\\\.)*+\"?|-?(?:nan|inf(?:inity)?|\\d[\\d.e+-]*)",
+                        G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *quoted =
+        g_regex_replace_eval(strings_and_numbers, valid, -1, 0, 0, quote_unless_held, NULL, NULL);
+    return quoted ? json_loads(quoted, JSON_ALLOW_NUL, NULL) : NULL;
 }
 
 static size_t first_value(const struct generic_events *generic, int64_t event)
@@ -51,7 +79,8 @@ json_t *generic_event_data(const struct strings *strings, const struct generic_e
                            size_t row)
 {
     int64_t *const *event = generic->events.field, *const *value = generic->values.field;
-    json_t *data = json_loads(strings_get(strings, event[GENERIC_JSON][row]), 0, NULL);
+    const char *text = strings_get(strings, event[GENERIC_JSON][row]);
+    json_t *data = generic_parse(text);
     if (json_is_object(data))
         return data;
     json_decref(data);
@@ -68,6 +97,10 @@ json_t *generic_event_data(const struct strings *strings, const struct generic_e
             json_string_value(json_object_get(json_array_get(fields, index), "Name"));
         g_autofree char *numbered = name ? NULL : g_strdup_printf("field%" PRId64, index);
         json_object_set_new(data, name ? name : numbered, value_json(&generic->values, found));
+    }
+    if (*text && !json_object_size(data)) {
+        g_autofree char *valid = g_utf8_make_valid(text, -1);
+        json_object_set_new(data, GENERIC_UNPARSED, json_string(valid));
     }
     return data;
 }

@@ -44,9 +44,20 @@ struct generic_events {
 /** NULL if the file does not describe it. */
 const struct generic_class *generic_find(const GArray *classes, int64_t id);
 
+/** New JSON, or NULL. Numbers that Jansson cannot hold, such as 2^63 and NaN, become strings. */
+json_t *generic_parse(const char *text);
+
 /** An event's fields as a new JSON object, whichever way the file stores them. */
 json_t *generic_event_data(const struct strings *strings, const struct generic_events *generic,
                            size_t row);
+
+/** The one key of an event's data if that was no JSON object. Its value is the file's text. */
+#define GENERIC_UNPARSED "(unparsed)"
+
+static inline bool generic_is_unparsed(const json_t *data)
+{
+    return json_object_get(data, GENERIC_UNPARSED);
+}
 
 /** The name of an event's type; "" if it has none. */
 const char *generic_event_name(const struct strings *strings, const struct generic_events *generic,

@@ -47,7 +47,15 @@ enum stream_field { STREAM_PID, STREAM_CONTEXT, STREAM_ID, STREAM_SORT };
 enum context_field { CONTEXT_PID, CONTEXT_ID, CONTEXT_NULL_STREAM };
 enum fault_field { FAULT_TIME, FAULT_PID, FAULT_ADDRESS, FAULT_COUNT, FAULT_INSTRUCTION };
 enum memory_operation_field { OPERATION_CALL, OPERATION_HEAP, OPERATION_FLAGS, OPERATION_PAGES };
-enum network_metric_field { NET_START, NET_END, NET_DEVICE, NET_LIST, NET_INDEX, NET_VALUE };
+enum network_metric_field {
+    NET_START,
+    NET_END,
+    NET_DEVICE,
+    NET_LIST,
+    NET_INDEX,
+    NET_VALUE,
+    NET_PORT
+};
 enum network_name_field { NET_NAME_LIST, NET_NAME_INDEX, NET_NAME, NET_UNIT_NAME };
 enum nic_field { NIC_ID, NIC_GUID, NIC_NAME };
 enum nic_id_field { NIC_MAP_ID, NIC_MAP_DEVICE };

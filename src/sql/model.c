@@ -155,7 +155,8 @@ static bool read_counter(struct cursor *cursor, struct cell *cells)
     if (selection->has_window && selection->selector->edges == EDGES_CLIP)
         time = interval_clip(time, intervals_hull(&selection->window));
     PUT(put_time(cells, time, duration), integer_cell(counter->gpu), string(cursor, counter->name),
-        real_cell(counter->value[cursor->row]), integer_cell(counter->type_id));
+        real_cell(counter->value[cursor->row]), integer_cell(counter->type_id),
+        string(cursor, counter->unit));
     return true;
 }
 
@@ -214,8 +215,8 @@ static const struct view views[] = {
     {"spans", WORK "domain TEXT, correlation_id INT", 3, declare_spans, open_kind, read_span},
     {"launches", WORK "call TEXT, correlation_id INT, call_start INT, call_end INT", 3,
      declare_launches, open_launches, read_launch},
-    {"counters", TIMES "gpu INT, metric TEXT, value REAL, type_id INT", -1, declare_counters,
-     open_counter, read_counter},
+    {"counters", TIMES "gpu INT, metric TEXT, value REAL, type_id INT, unit TEXT", -1,
+     declare_counters, open_counter, read_counter},
     {"samples",
      "time INT, pid INT, tid INT, cpu INT, cycles INT, symbol TEXT, module TEXT, stack TEXT", -1,
      declare_samples, open_samples, read_sample},

@@ -1,6 +1,7 @@
 #include "import/nsys/counters.h"
 
 #include "import/nsys/generic.h"
+#include "import/nsys/metric_units.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -116,6 +117,10 @@ static bool import_generic_metrics(struct importer *importer, GError **error)
         if (!source)
             continue;
         json_auto_t *data = generic_event_data(trace->strings, &trace->generic, order[i]);
+        if (generic_is_unparsed(data)) {
+            warn(trace, "skipped metric samples whose data is not a JSON object");
+            continue;
+        }
         for (void *field = json_object_iter(data); field;
              field = json_object_iter_next(data, field), position++) {
             double value;
@@ -147,6 +152,8 @@ bool import_counters(struct importer *importer, GError **error)
         !import_metric_table(importer, COUNTER_SOC, error) ||
         !import_generic_metrics(importer, error))
         return false;
+    for (size_t i = 0; i < importer->trace->counters->len; i++)
+        settle_metric_unit(importer->trace, importer->trace->counters->pdata[i]);
     g_ptr_array_sort(importer->trace->counters, compare_counters);
     return true;
 }

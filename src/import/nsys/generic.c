@@ -15,9 +15,9 @@ static GArray *make_classes(struct trace *trace, const struct records *rows)
     GArray *classes = g_array_new(FALSE, FALSE, sizeof(struct generic_class));
     for (size_t row = 0; row < rows->count; row++) {
         int64_t *const *field = rows->field;
-        struct generic_class class = {
-            field[CLASS_ID][row], field[CLASS_SOURCE][row], field[CLASS_NAME][row],
-            json_loads(trace_text(trace, field[CLASS_JSON][row]), 0, NULL)};
+        struct generic_class class = {field[CLASS_ID][row], field[CLASS_SOURCE][row],
+                                      field[CLASS_NAME][row],
+                                      generic_parse(trace_text(trace, field[CLASS_JSON][row]))};
         if (!json_is_object(class.data)) {
             json_decref(class.data);
             class.data = json_pack("{ss}", "Name", trace_text(trace, class.name));

@@ -16,12 +16,12 @@
     {                        \
         column, FIELD_STRING \
     }
-#define NETWORK_METRIC                                                               \
-    {                                                                                \
-        TIME("start"), TIME("end"), {"globalId"}, {"metricsListId"}, {"metricsIdx"}, \
-        {                                                                            \
-            "value"                                                                  \
-        }                                                                            \
+#define NETWORK_METRIC                                                                          \
+    {                                                                                           \
+        TIME("start"), TIME("end"), {"globalId"}, {"metricsListId"}, {"metricsIdx"}, {"value"}, \
+        {                                                                                       \
+            "portId"                                                                            \
+        }                                                                                       \
     }
 #define PACKET(context, sequence)                           \
     {                                                       \

@@ -36,6 +36,10 @@ static bool run_events(struct run *run, GError **error)
             continue;
         json_auto_t *data = generic_event_data(run->trace->strings, generic, row);
         g_autofree char *text = json_dumps(data, JSON_COMPACT);
+        if (generic_is_unparsed(data))
+            result_note(run->result,
+                        "the data of some events cannot be read as a JSON object, so its "
+                        "text is under the key \"" GENERIC_UNPARSED "\"");
         if (selection_has_thread(run->selection, generic_event_pid(generic, row, data),
                                  field[GENERIC_TID][row]) &&
             !TABLE_ADD(

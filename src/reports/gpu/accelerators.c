@@ -71,6 +71,8 @@ static bool run_accelerators(struct run *run, GError **error)
     }
     if (!sources.count)
         return false;
+    result_note(run->result, "no real capture has confirmed this report; it follows the export's "
+                             "documented schema, and the names of the ftrace events are a guess");
     if (lacking->len)
         result_note(run->result, "the file shows no activity through %s", lacking->str);
 

@@ -20,16 +20,21 @@
     {                                                                                           \
         "p99", COLUMN_REAL                                                                      \
     }
+#define UNIT                                                                              \
+    {                                                                                     \
+        "unit", COLUMN_TEXT, "Of the values; empty if it is not known", .flags = OPTIONAL \
+    }
 #define CAPTION "The mean and the percentiles weigh each sample by the time until the next."
 
 static const struct table_spec statistics_table = {
-    NULL, "Metrics", CAPTION, (const struct column[]){GPU_METRIC, STATISTICS, {0}}};
+    NULL, "Metrics", CAPTION, (const struct column[]){GPU_METRIC, STATISTICS, UNIT, {0}}};
 
 static const struct table_spec series_table = {"gpu_metrics", "Metrics, sample by sample", NULL,
                                                (const struct column[]){GPU_METRIC,
                                                                        {"start_ns", COLUMN_TIME},
                                                                        {"end_ns", COLUMN_TIME},
                                                                        {"value", COLUMN_REAL},
+                                                                       UNIT,
                                                                        {0}},
                                                TABLE_STREAMED};
 
@@ -37,7 +42,7 @@ static const struct table_spec by_name_table = {
     "gpu_metrics", "Metrics by name",
     CAPTION " Metrics cover the whole GPU, so other work at the same time counts too.",
     (const struct column[]){
-        GPU_METRIC, STATISTICS, {"active_ns", COLUMN_DURATION}, {"name", COLUMN_TEXT}, {0}},
+        GPU_METRIC, STATISTICS, {"active_ns", COLUMN_DURATION}, {"name", COLUMN_TEXT}, UNIT, {0}},
     TABLE_STREAMED};
 
 /** The counters of one metric on one GPU; a GPU can have several typeIds. */
@@ -79,7 +84,7 @@ static void describe_metric(struct run *run, const struct counter *counter, stru
     cells[2] = string_cell(run, counter->name);
 }
 
-/** `name` is 0 for the plain report, which has no use for the last two cells. */
+/** `name` is 0 for the plain report, which has no active time either. */
 static bool add_statistics(struct run *run, struct table *table, const struct metric *metric,
                            const struct intervals *window, enum edges edges, uint32_t name)
 {
@@ -88,13 +93,14 @@ static bool add_statistics(struct run *run, struct table *table, const struct me
         weighted_samples_add(&samples, metric->counters->pdata[i],
                              counter_end(run->trace, metric->counters->pdata[i]), window, edges);
     struct series_statistics statistics = weighted_statistics(&samples);
-    struct cell cells[13] = {[3] = integer_cell(statistics.count),
+    struct cell cells[14] = {[3] = integer_cell(statistics.count),
                              real_cell(statistics.mean),
                              real_cell(statistics.least),
                              real_cell(statistics.most),
                              [11] = integer_cell(statistics.duration),
                              string_cell(run, name)};
     describe_metric(run, metric->first, cells);
+    cells[name ? 13 : 11] = string_cell(run, metric->first->unit);
     for (size_t i = 0; i < PERCENTILES; i++)
         cells[7 + i] = real_cell(statistics.percentile[i]);
     return !statistics.count || table_add(table, cells);
@@ -104,7 +110,7 @@ static bool add_series(struct run *run, struct table *table, const struct counte
 {
     const struct selection *selection = run->selection;
     int64_t end = counter_end(run->trace, counter), duration;
-    struct cell cells[6];
+    struct cell cells[7] = {[6] = string_cell(run, counter->unit)};
     describe_metric(run, counter, cells);
     for (size_t i = 0; i < counter->count; i++) {
         struct interval time = sample_interval(counter, i, end);

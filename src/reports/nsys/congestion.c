@@ -39,7 +39,8 @@ static void add_congestion(struct run *run, struct table *table, enum record_set
             table, integer_cell(time.start), integer_cell(time.end), integer_cell(duration),
             real_cell(rate),
             integer_cell(nic == SIZE_MAX ? field[NET_DEVICE][row] : nics->field[NIC_GUID][nic]),
-            nic == SIZE_MAX ? NULL_CELL : string_cell(run, nics->field[NIC_NAME][nic]));
+            nic == SIZE_MAX ? NULL_CELL : string_cell(run, nics->field[NIC_NAME][nic]),
+            integer_cell(field[NET_PORT][row]));
     }
 }
 
@@ -86,6 +87,7 @@ static const struct table_spec congestion_table = {
         {"Send wait rate", COLUMN_REAL, "Ticks per millisecond with data that could not be sent"},
         {"GUID", COLUMN_ADDRESS},
         {"Name", COLUMN_TEXT, "Empty for a switch"},
+        {"Port", COLUMN_ID, "Of that NIC or switch", .flags = OPTIONAL},
         {0}},
     TABLE_NVIDIA,
     "Start"};
