@@ -173,6 +173,7 @@ def write_sample(path: Path, copies: int = 1) -> None:
         ranks = [Rank(export, gpu) for gpu in range(2)]
         for rank in ranks:
             export.gpu(rank.gpu, rank.gpu, f"0000:{rank.gpu + 1:02}:00.0")
+            export.row("TARGET_INFO_CUDA_DEVICE", gpuId=rank.gpu, cudaId=rank.gpu, pid=rank.pid)
             export.row("PROCESSES", globalPid=global_id(rank.pid), pid=rank.pid, name="train")
             export.thread("train", pid=rank.pid, tid=rank.pid)
             export.thread("data loader", pid=rank.pid, tid=rank.pid + 100)

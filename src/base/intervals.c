@@ -88,7 +88,8 @@ size_t intervals_after_near(const struct intervals *set, int64_t time, size_t ne
 bool intervals_contain(const struct intervals *set, int64_t time)
 {
     size_t i = intervals_after(set, time);
-    return i < set->count && set->items[i].start <= time;
+    return i < set->count ? set->items[i].start <= time
+                          : set->has_last_instant && time == intervals_hull(set).end;
 }
 
 static int64_t covered_from(const struct intervals *set, struct interval range, size_t first)

@@ -10,7 +10,8 @@ struct intervals {
     size_t count, capacity;
     struct interval *items;
     bool is_unsorted;
-    int64_t *before; /* the length of the items before each; see intervals_index() */
+    bool has_last_instant; /* intervals_contain() also takes the very end of the last item */
+    int64_t *before;       /* the length of the items before each; see intervals_index() */
 };
 
 void intervals_deinit(struct intervals *set);

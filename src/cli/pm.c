@@ -173,7 +173,10 @@ static char *find_chip(const struct invocation *invocation, GError **error)
     owned(job) job = job_create_single(text);
     owned(result) notes = result_create();
     char *chip = NULL;
-    struct visit visit = {"pm", {invocation->selector, .parts = BIT(PART_GPUS)}, read_chip, &chip};
+    struct visit visit = {"pm",
+                          {invocation->selector, .tracked = GPU_KIND_BITS, .parts = BIT(PART_GPUS)},
+                          read_chip,
+                          &chip};
     if (check_not_input(job, flag_value(invocation, "output") ?: "", error))
         engine_visit(job, &visit, notes, error);
     return chip;
@@ -290,7 +293,7 @@ const struct command pm_command = {
         {"all-samples", NULL, "Take the samples around the kernel and those of other contexts too"},
         {"absolute", NULL,
          "Count times along the viewer's axis, where the launches lie end to end"},
-        {"chip", "CHIP", "A chip (GA100), a product (T4, H100) or an .ncu-rep made on it"},
+        {"chip", "CHIP", "A chip (GA100), a product (T4, H100) or a capture made on it"},
         {0}},
     TAKES_SELECTION | TAKES_OUTPUT,
     run_pm};

@@ -60,6 +60,31 @@ char *chip_of_name(const char *name)
     return capitals;
 }
 
+/** The different chips of the GPUs that did work; of all, if none did or the file cannot tell. */
+static GPtrArray *find_chips(const struct trace *trace)
+{
+    local(keys) used = {1};
+    for (size_t kind = 0; kind < GPU_KINDS; kind++) {
+        const GArray *tracks = trace_kind(trace, kind)->tracks;
+        for (size_t i = 0; i < tracks->len; i++)
+            keys_add(&used, &trace_track(trace, g_array_index(tracks, uint32_t, i))->gpu);
+    }
+    bool takes_all = !used.count || trace_has_unmapped_gpu(trace, GPU_KIND_BITS) ||
+                     trace_has_assumed_gpu(trace, GPU_KIND_BITS);
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    const GArray *gpus = trace_gpus(trace)->list;
+    for (size_t i = 0; i < gpus->len; i++) {
+        const struct gpu *gpu = &g_array_index(gpus, struct gpu, i);
+        if (gpu->lacks_cuda || (!takes_all && keys_find(&used, &gpu->id) == NO_KEY))
+            continue;
+        g_autofree char *name = gpu->chip ? g_ascii_strup(trace_text(trace, gpu->chip), -1)
+                                          : chip_of_name(trace_text(trace, gpu->name));
+        if (*name && !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            g_ptr_array_add(names, g_steal_pointer(&name));
+    }
+    return names;
+}
+
 char *chip_of_trace(struct trace *trace, GError **error)
 {
     const struct profile *profile = trace->profile;
@@ -68,14 +93,18 @@ char *chip_of_trace(struct trace *trace, GError **error)
     for (size_t i = 0; launch && i < G_N_ELEMENTS(chips); i++)
         if (chips[i].id && chips[i].id == launch->chip_id)
             return g_strdup(chips[i].name);
-    const GArray *gpus = trace_gpus(trace)->list;
-    uint32_t product = launch      ? launch->device
-                       : gpus->len ? g_array_index(gpus, struct gpu, 0).name
-                                   : 0;
-    if (product)
-        return chip_of_name(trace_text(trace, product));
-    error_set(error, ERROR_INPUT, "%s: does not name its GPU; give --chip a chip or a product",
-              trace->path);
+    if (launch && launch->device)
+        return chip_of_name(trace_text(trace, launch->device));
+    g_autoptr(GPtrArray) names = find_chips(trace);
+    if (names->len == 1)
+        return g_strdup(names->pdata[0]);
+    if (names->len)
+        error_set(error, ERROR_INPUT,
+                  "%s: has GPUs of several chips, such as %s and %s; give --chip one of them",
+                  trace->path, (char *)names->pdata[0], (char *)names->pdata[1]);
+    else
+        error_set(error, ERROR_INPUT, "%s: does not name its GPU; give --chip a chip or a product",
+                  trace->path);
     return NULL;
 }
 

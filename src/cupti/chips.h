@@ -6,7 +6,8 @@
 /** "GA100" for "ga100", "A100" or "NVIDIA A100 80GB PCIe". An unknown name stays, in capitals. */
 char *chip_of_name(const char *name);
 
-/** That of the first profiled launch, or of a capture's first GPU. NULL on error. */
+/** That of the first profiled launch, or of the GPUs that did a capture's work, for which it needs
+ * their tracks. Fails if those differ. */
 char *chip_of_trace(struct trace *trace, GError **error);
 
 /** Fails for the chips before Turing. */

@@ -1,5 +1,7 @@
 #include "model/trace.h"
 
+#include "base/intervals.h"
+
 static void spans_destroy(void *pointer)
 {
     struct spans *spans = pointer;
@@ -30,6 +32,7 @@ struct trace *trace_create(const char *path)
     trace->kinds = g_ptr_array_new_with_free_func(spans_destroy);
     for (size_t kind = 0; kind < BUILTIN_KINDS; kind++)
         trace_add_kind(trace, builtin_kinds[kind]);
+    trace->sampled_kinds.width = 1;
     trace->parts = BIT(PART_FILE);
     for (size_t part = 0; part < TRACE_PARTS; part++)
         trace->facts[part] = g_array_new(FALSE, FALSE, sizeof(struct fact));
@@ -60,6 +63,7 @@ void trace_destroy(struct trace *trace)
     g_array_unref(trace->gpus.list);
     keys_deinit(&trace->gpus.ordinals);
     g_ptr_array_unref(trace->kinds);
+    keys_deinit(&trace->sampled_kinds);
     profile_destroy(trace->profile);
     keys_deinit(&trace->functions);
     keys_deinit(&trace->tracks);
@@ -97,11 +101,33 @@ size_t trace_count(const struct trace *trace, uint64_t kinds)
 
 struct interval trace_extent(const struct trace *trace)
 {
-    struct interval extent = add_up(trace, ALL_KIND_BITS).bounds;
+    struct interval extent = add_up(trace, ALL_KIND_BITS & ~BIT(OTHER_KINDS)).bounds;
+    if (!interval_length(extent))
+        extent = add_up(trace, ALL_KIND_BITS).bounds;
     /* The profiler's set-up lies before 0, unless the whole capture was shifted there. */
     if (extent.end > trace->shift_ns)
         extent.start = MAX(extent.start, trace->shift_ns);
     return extent;
+}
+
+struct interval trace_extend(const struct trace *trace, struct interval extent,
+                             struct interval more)
+{
+    more.start = MAX(more.start, trace->shift_ns);
+    return more.end < more.start ? extent : interval_widen(extent, more);
+}
+
+bool trace_has_stray_kind(const struct trace *trace)
+{
+    struct interval extent = trace_extent(trace);
+    for (size_t kind = BUILTIN_KINDS; kind < trace->kinds->len; kind++) {
+        const struct census *census = &trace_kind(trace, kind)->census;
+        if (census->count && (trace_kind_is_sampled(trace, kind) ||
+                              interval_length(trace_extend(trace, extent, census->bounds)) >
+                                  interval_length(extent)))
+            return true;
+    }
+    return false;
 }
 
 bool trace_has_unmapped_gpu(const struct trace *trace, uint64_t kinds)

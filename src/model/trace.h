@@ -21,6 +21,8 @@ struct gpu {
     int64_t ordinal;          /* in processes that `ordinals` does not list; or NO_VALUE */
     uint32_t name, bus, uuid; /* strings */
     int64_t multiprocessors;  /* not positive if unknown */
+    uint32_t chip;            /* a string, such as GA100; 0 if unknown */
+    bool lacks_cuda;          /* a display adapter of another make */
 };
 
 struct gpus {
@@ -76,10 +78,11 @@ struct trace {
     pthread_mutex_t lock; /* for a front end that has several threads */
 
     struct strings *strings;
-    struct keys tracks;      /* each key is a struct track */
-    struct keys functions;   /* see FUNCTION_SYMBOL */
-    GPtrArray *kinds;        /* of struct spans */
-    struct profile *profile; /* NULL unless kernels were profiled one by one */
+    struct keys tracks;        /* each key is a struct track */
+    struct keys functions;     /* see FUNCTION_SYMBOL */
+    GPtrArray *kinds;          /* of struct spans */
+    struct keys sampled_kinds; /* those whose rows are the periods of samples, and no activity */
+    struct profile *profile;   /* NULL unless kernels were profiled one by one */
 
     uint64_t parts;             /* those that are loaded */
     GArray *facts[TRACE_PARTS]; /* of struct fact, by the part whose loading found them */
@@ -135,11 +138,31 @@ static inline const struct spans *trace_spans(const struct trace *trace, size_t 
 /** How many spans of a set of kinds the whole file has. */
 size_t trace_count(const struct trace *trace, uint64_t kinds);
 
-/** From the earliest start, but not before 0, to the latest end. Needs every kind counted. */
+/**
+ * From the earliest start, but not before 0, to the latest end. The kinds that the trace added may
+ * be a user's own tables, so they count only if there is nothing else. Needs every kind counted.
+ */
 struct interval trace_extent(const struct trace *trace);
+
+/** An extent, widened to take in `more` as far as that is not before 0. */
+struct interval trace_extend(const struct trace *trace, struct interval extent,
+                             struct interval more);
+
+static inline bool trace_kind_is_sampled(const struct trace *trace, size_t kind)
+{
+    return keys_find(&trace->sampled_kinds, KEY((int64_t)kind)) != NO_KEY;
+}
+
+/** Whether a kind that the trace added holds samples, or reaches beyond the extent. */
+bool trace_has_stray_kind(const struct trace *trace);
 
 /** Whether a track of those kinds has a CUDA ordinal for its gpu. */
 bool trace_has_unmapped_gpu(const struct trace *trace, uint64_t kinds);
+#define GPUS_ARE_ORDINALS "the file does not map CUDA ordinals to GPUs, so gpu is the ordinal"
+
+/** Whether such a track may be on another of several GPUs, as its process's ordinals are unknown.
+ */
+bool trace_has_assumed_gpu(const struct trace *trace, uint64_t kinds);
 
 /** How to capture the topic: "profile with ...". */
 const char *trace_advice(const struct trace *trace, enum topic topic);
@@ -161,9 +184,11 @@ const struct generic_events *trace_generic(const struct trace *trace, enum trace
 void *trace_derived(struct trace *trace, const char *name);
 void *trace_set_derived(struct trace *trace, const char *name, void *data, GDestroyNotify destroy);
 
-/* From the records of threads, ranks and processes, and the GPUs. "" or NO_VALUE if unknown. */
+/* From the records of threads, ranks and processes. "" or NO_VALUE if unknown. */
 const char *trace_thread_name(struct trace *trace, int64_t pid, int64_t tid);
 int64_t trace_thread_priority(struct trace *trace, int64_t pid, int64_t tid);
 int64_t trace_mpi_rank(struct trace *trace, int64_t pid);
 const char *trace_process_name(struct trace *trace, int64_t pid);
+
+/** The model that ran a track's work. "" if the machine has several and the file cannot tell. */
 const char *trace_gpu_name(struct trace *trace, int64_t gpu);

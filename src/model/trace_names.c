@@ -1,4 +1,4 @@
-/* The names of threads, processes and GPUs. */
+/* The names of threads and processes. */
 #include "model/trace.h"
 
 static void destroy_index(void *index)
@@ -44,10 +44,4 @@ int64_t trace_mpi_rank(struct trace *trace, int64_t pid)
 const char *trace_process_name(struct trace *trace, int64_t pid)
 {
     return trace_text(trace, look_up(trace, RECORDS_PROCESSES, &pid, 1, PROCESS_NAME, 0));
-}
-
-const char *trace_gpu_name(struct trace *trace, int64_t gpu)
-{
-    const struct gpu *device = trace_gpu(trace, gpu);
-    return trace_text(trace, device ? device->name : 0);
 }

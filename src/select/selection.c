@@ -9,7 +9,7 @@ static bool names_kind(const struct trace *trace, const char *name, size_t kind)
            (kind < GPU_KINDS && strcmp(name, "gpu") == 0);
 }
 
-static bool lists_kind(const struct selector *selector, const struct trace *trace, size_t kind)
+bool selector_lists_kind(const struct selector *selector, const struct trace *trace, size_t kind)
 {
     bool by_kind = !selector->kinds->len, by_track = !selector->tracks->len;
     for (size_t i = 0; i < selector->kinds->len; i++)
@@ -25,13 +25,13 @@ uint64_t selector_listed_kinds(const struct selector *selector, const struct tra
 {
     uint64_t listed = 0;
     for (size_t kind = 0; kind < trace->kinds->len; kind++)
-        listed |= lists_kind(selector, trace, kind) ? BIT(kind_slot(kind)) : 0;
+        listed |= selector_lists_kind(selector, trace, kind) ? BIT(kind_slot(kind)) : 0;
     return listed & kinds;
 }
 
 bool selection_lists_kind(const struct selection *selection, size_t kind)
 {
-    return lists_kind(selection->selector, selection->trace, kind);
+    return selector_lists_kind(selection->selector, selection->trace, kind);
 }
 
 bool selection_has_kind(const struct selection *selection, size_t kind)

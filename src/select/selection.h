@@ -38,8 +38,14 @@ DEFINE_GUARD(selection, selection_destroy)
 /** How long the longest --time would be in a capture of that extent. */
 int64_t selector_longest_time(const struct selector *selector, struct interval capture);
 
-/** The given window, or else the trace's extent. Indexed. */
+/** Whether a --time goes beyond the spans. selection_create() then needs the trace's counters. */
+bool selector_passes_spans(const struct selector *selector, const struct trace *trace);
+
+/** The given window, or else the trace's extent with the kinds that the flags name. Indexed. */
 const struct intervals *selection_window(struct selection *selection);
+
+/** Whether --kind and --track allow the kind. */
+bool selector_lists_kind(const struct selector *selector, const struct trace *trace, size_t kind);
 
 /** Of a set of kinds, those that --kind and --track allow. */
 uint64_t selector_listed_kinds(const struct selector *selector, const struct trace *trace,

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#define ANY_TIME ((struct interval){-MAX_TIME, MAX_TIME})
+
 static bool check_kind(const struct trace *trace, const char *name, GError **error)
 {
     local(suggestion) near = {name};
@@ -58,16 +60,60 @@ int64_t selector_longest_time(const struct selector *selector, struct interval c
     return longest;
 }
 
-static bool resolve_times(struct selection *selection, struct interval capture, GError **error)
+/** A table that nspan does not know widens the capture only for those who ask for it by name. */
+static struct interval chosen_extent(const struct selector *selector, const struct trace *trace)
 {
+    struct interval extent = trace_extent(trace);
+    bool names_kinds = selector->kinds->len || selector->tracks->len;
+    for (size_t kind = BUILTIN_KINDS; names_kinds && kind < trace->kinds->len; kind++)
+        if (trace_kind(trace, kind)->census.count && selector_lists_kind(selector, trace, kind))
+            extent = trace_extend(trace, extent, trace_kind(trace, kind)->census.bounds);
+    return extent;
+}
+
+bool selector_passes_spans(const struct selector *selector, const struct trace *trace)
+{
+    for (size_t i = 0; i < selector->times->len; i++) {
+        struct interval spans = chosen_extent(selector, trace),
+                        given = resolve_range(&g_array_index(selector->times, struct time_range, i),
+                                              trace_extent(trace).start, ANY_TIME);
+        if (given.start < spans.start || given.end > spans.end)
+            return true;
+    }
+    return false;
+}
+
+/** What --time may choose from: the spans, and the samples of metrics before and after them. */
+static struct interval choosable_time(const struct selector *selector, const struct trace *trace)
+{
+    struct interval limits = chosen_extent(selector, trace);
+    if (!interval_length(limits) || !selector_passes_spans(selector, trace))
+        return limits;
+    const GPtrArray *counters = trace_counters(trace);
+    for (size_t i = 0; i < counters->len; i++) {
+        const struct counter *counter = counters->pdata[i];
+        if (counter->source != COUNTER_PM)
+            limits = trace_extend(
+                trace, limits,
+                (struct interval){counter->time[0], counter->time[counter->count - 1]});
+    }
+    return limits;
+}
+
+static bool resolve_times(struct selection *selection, GError **error)
+{
+    int64_t origin = trace_extent(selection->trace).start;
+    struct interval capture = choosable_time(selection->selector, selection->trace);
     /* A file of counters or samples alone has no spans to clamp to. */
-    struct interval limits =
-        interval_length(capture) ? capture : (struct interval){-MAX_TIME, MAX_TIME};
+    struct interval limits = interval_length(capture) ? capture : ANY_TIME;
     const GArray *times = selection->selector->times;
     bool was_clamped = false;
     for (size_t i = 0; i < times->len; i++) {
-        struct interval given =
-            resolve_range(&g_array_index(times, struct time_range, i), capture.start, limits);
+        const struct time_range *range = &g_array_index(times, struct time_range, i);
+        struct interval given = resolve_range(range, origin, limits);
+        /* A mark can lie at the very end, where a half-open window would lose it. */
+        selection->window.has_last_instant |=
+            given.start < limits.end && (given.end > limits.end || range->end.ns == NO_VALUE);
         was_clamped |= given.start < limits.start || given.end > limits.end;
         intervals_add(&selection->window, interval_clip(given, limits));
     }
@@ -145,8 +191,7 @@ static bool resolve(struct selection *selection, bool leaves_times, GError **err
     const struct selector *selector = selection->selector;
     const struct trace *trace = selection->trace;
     if (!selector_check(selector, trace, error) ||
-        (selector->times->len && !leaves_times &&
-         !resolve_times(selection, trace_extent(trace), error)) ||
+        (selector->times->len && !leaves_times && !resolve_times(selection, error)) ||
         (selector->nvtx->len && !resolve_ranges(selection, trace_extent(trace), error)) ||
         (selector_launchers(selector)->len && !resolve_launch_sites(selection, error)))
         return false;
@@ -182,7 +227,7 @@ void selection_destroy(struct selection *selection)
 const struct intervals *selection_window(struct selection *selection)
 {
     if (!selection->window.before) {
-        intervals_add(&selection->window, trace_extent(selection->trace));
+        intervals_add(&selection->window, chosen_extent(selection->selector, selection->trace));
         intervals_index(&selection->window);
     }
     return &selection->window;

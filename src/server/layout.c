@@ -54,7 +54,8 @@ static json_t *describe_file(const struct viewer_file *file)
     for (size_t i = 0; i < trace_gpus(trace)->list->len; i++) {
         const struct gpu *gpu = &g_array_index(trace->gpus.list, struct gpu, i);
         json_auto_t *id = exact_json(gpu->id);
-        json_object_set_new(gpus, json_string_value(id), json_string(trace_text(trace, gpu->name)));
+        json_object_set_new(gpus, json_string_value(id),
+                            json_string(trace_gpu_name(trace, gpu->id)));
     }
     g_autofree char *name = g_path_get_basename(trace->path);
     return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o}", "name", text_json(name), "rank",

@@ -170,8 +170,8 @@ class Info(Case):
             export.row("kernel", start=0, end=100)
             export.db.execute("CREATE VIEW mine AS SELECT * FROM CUPTI_ACTIVITY_KIND_KERNEL")
         self.assertEqual(pick(rows("active", self.path, "--by", "kind,name"), "kind", "name"),
-                         [("table_kernel", "table_kernel"), ("npu_tasks", "infer"),
-                          ("kernel", "kernel")])
+                         [("kernel", "kernel"), ("npu_tasks", "infer"),
+                          ("table_kernel", "table_kernel")])
         self.assertEqual(pick(rows("active", self.path, "--kind", "gpu,NPU_TASKS"), "total_ns"),
                          [(40,), (10,)])
 

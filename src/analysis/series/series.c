@@ -42,9 +42,10 @@ void weighted_samples_add(struct weighted_samples *samples, const struct counter
     for (size_t piece = 0; piece < (window ? window->count : 1); piece++) {
         struct interval range =
             window ? window->items[piece] : (struct interval){INT64_MIN, INT64_MAX};
+        bool takes_end = window && window->has_last_instant && piece + 1 == window->count;
         size_t before = count_below(counter->time, counter->count, range.start);
         for (next = MAX(next, before ? before - 1 : 0);
-             next < counter->count && counter->time[next] < range.end; next++) {
+             next < counter->count && counter->time[next] < range.end + takes_end; next++) {
             struct interval time = sample_interval(counter, next, last_end);
             struct weighted item = {counter->value[next], interval_length(time)};
             if (!window || window_take(window, edges, time, &item.weight)) {

@@ -2,7 +2,7 @@
 
 #include "import/nsys/record_reader.h"
 
-enum { ID, ORDINAL, NAME, BUS, UUID, MULTIPROCESSORS };
+enum { ID, ORDINAL, NAME, BUS, UUID, MULTIPROCESSORS, CHIP };
 
 /** On Windows every adapter that CUDA does not use also reports ordinal 0. */
 static bool owns_ordinal(const struct records *rows, size_t row)
@@ -23,7 +23,8 @@ bool import_gpus(struct importer *importer, GError **error)
                                                    {"name", FIELD_STRING},
                                                    {"busLocation", FIELD_STRING},
                                                    {"uuid", FIELD_STRING},
-                                                   {"smCount"}}};
+                                                   {"smCount"},
+                                                   {"chipName", FIELD_STRING}}};
     static const struct record_table ordinal_table = {"TARGET_INFO_CUDA_DEVICE",
                                                       {{"pid"}, {"cudaId"}, {"gpuId"}}};
     if (!claim_part(importer, PART_GPUS))
@@ -40,6 +41,9 @@ bool import_gpus(struct importer *importer, GError **error)
     const struct source_table *table = source_find_table(importer->source, gpu_table.table);
     bool has_ids = table && source_table_column(table, "id") >= 0;
 
+    bool has_sizes = false;
+    for (size_t row = 0; row < rows.count; row++)
+        has_sizes |= rows.field[MULTIPROCESSORS][row] > 0;
     for (size_t row = 0; row < rows.count; row++) {
         int64_t *const *field = rows.field;
         struct gpu gpu = {field[ID][row] == NO_VALUE ? (int64_t)row : field[ID][row],
@@ -47,7 +51,9 @@ bool import_gpus(struct importer *importer, GError **error)
                           field[NAME][row],
                           field[BUS][row],
                           field[UUID][row],
-                          field[MULTIPROCESSORS][row]};
+                          field[MULTIPROCESSORS][row],
+                          field[CHIP][row],
+                          has_sizes && field[MULTIPROCESSORS][row] <= 0};
         build_gpu(importer->trace, gpu);
     }
 

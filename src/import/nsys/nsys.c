@@ -87,15 +87,28 @@ struct importer *nsys_importer_of(const struct trace *trace)
                                                               : NULL;
 }
 
-/** A user's table called "kernel" must not pass for the built-in kind. */
-static size_t add_unknown_kind(struct trace *trace, const char *table)
+/** Such as NET_NIC_METRIC, whose periods follow each other whether or not anything happens. */
+static bool holds_samples(const struct source_table *table)
 {
-    g_autofree char *name = g_ascii_strdown(table, -1);
+    return g_regex_match_simple("(^|_)(metric|sample|counter)s?$", table->name, G_REGEX_CASELESS,
+                                0) ||
+           (source_table_column(table, "value") >= 0 &&
+            source_table_column(table, "globalTid") < 0 &&
+            source_table_column(table, "streamId") < 0);
+}
+
+/** A user's table called "kernel" must not pass for the built-in kind. */
+static size_t add_unknown_kind(struct trace *trace, const struct source_table *table)
+{
+    g_autofree char *name = g_ascii_strdown(table->name, -1);
     bool is_taken = g_str_equal(name, "gpu");
     for (size_t kind = 0; kind < BUILTIN_KINDS; kind++)
         is_taken |= g_str_equal(name, builtin_kinds[kind].name);
     g_autofree char *unique = g_strconcat(is_taken ? "table_" : "", name, NULL);
-    return build_kind(trace, unique);
+    size_t kind = build_kind(trace, unique);
+    if (holds_samples(table))
+        keys_add(&trace->sampled_kinds, KEY((int64_t)kind));
+    return kind;
 }
 
 static void add_span_source(struct importer *importer, const struct source_table *table,
@@ -128,7 +141,7 @@ static bool add_span_sources(struct importer *importer, const struct source_tabl
     /* A view that a user added only repeats other tables. */
     if (has_times && !*is_known && !table->is_view)
         add_span_source(importer, table, &unknown_span_table,
-                        add_unknown_kind(importer->trace, table->name));
+                        add_unknown_kind(importer->trace, table));
     return true;
 }
 

@@ -75,8 +75,7 @@ static bool run_gpus(struct run *run, GError **error)
         json_decref(links->type_ids);
     }
     if (trace_has_unmapped_gpu(run->trace, GPU_KIND_BITS))
-        result_note(run->result,
-                    "the file does not map CUDA ordinals to GPUs, so gpu is the ordinal");
+        result_note(run->result, GPUS_ARE_ORDINALS);
     return true;
 }
 

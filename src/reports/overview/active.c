@@ -319,13 +319,20 @@ static bool tally_spans(struct tally *tally, GError **error)
     }
     tally->labels = strings_count(run->trace->strings);
     tally->groups = name_groups_init(run->trace, sizeof(struct active_group));
-    tally->place_of_track = g_new(uint32_t *, tally->kinds);
+    tally->place_of_track = g_new0(uint32_t *, tally->kinds);
     if (!tally->shown_count)
         name_group(&tally->groups, 0,
                    keys_add(&tally->places, KEY(NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE,
                                                 NO_VALUE, NO_VALUE, NO_VALUE)));
-    for (size_t kind = 0; kind < tally->kinds; kind++)
-        tally_kind(tally, select_spans(run->selection, kind, SELECT_STRICT));
+    for (size_t kind = 0; kind < tally->kinds; kind++) {
+        const struct selected *selected = select_spans(run->selection, kind, SELECT_STRICT);
+        if (!trace_kind_is_sampled(run->trace, kind))
+            tally_kind(tally, selected);
+        else if (selection_has_kind(run->selection, kind) && selected->spans->census.count)
+            result_note(run->result,
+                        "%s holds samples, not activity, so it is left out; `nspan sql` reads it",
+                        selected->spans->about.name);
+    }
     if (tally->is_exclusive)
         share_out_time(run->selection, tally->kinds, add_exclusive, tally);
     return add_rows(tally, error);

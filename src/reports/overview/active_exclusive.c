@@ -34,6 +34,8 @@ void share_out_time(struct selection *selection, size_t kinds, take_part *take, 
     g_autofree struct claimant *claimants = g_new(struct claimant, kinds);
     size_t count = 0;
     for (size_t kind = 0; kind < kinds; kind++) {
+        if (trace_kind_is_sampled(selection->trace, kind))
+            continue;
         const struct selected *selected = select_spans(selection, kind, SELECT_STRICT);
         claimants[count] = (struct claimant){
             selected, selected->count ? order_by_start(selection->trace, kind) : NULL};
