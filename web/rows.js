@@ -7,7 +7,7 @@ import {GPU_KINDS, patternOf} from './selection.js';
 const KIND_TITLES = new Map([
   ['frame', 'Frames'], ['cpu', 'Run state'], ['nvtx', 'NVTX'], ['mpi', 'MPI'], ['cudnn', 'cuDNN'],
   ['cublas', 'cuBLAS'], ['api', 'CUDA API'], ['osrt', 'OS calls'],
-  ['overhead', 'Profiler overhead'],
+  ['overhead', 'Overhead'],
 ]);
 const KIND_ORDER = [...KIND_TITLES.keys()];
 

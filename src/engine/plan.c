@@ -22,6 +22,9 @@ void plan_apply_flags(struct needs *needs, const struct selector *selector,
         need_whole(needs, BIT(KIND_OVERHEAD), 0);
     if (names_ranges(selector))
         needs->tracked |= BIT(KIND_NVTX);
+    /* Only the tracks of the ranges tell whether MPI calls were captured as ranges. */
+    if (needs->selected == BIT(KIND_MPI))
+        needs->tracked |= BIT(KIND_MPI);
     needs->counted |= needs->selected;
     needs->spans |= listed;
     needs->selected = 0;

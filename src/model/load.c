@@ -71,8 +71,15 @@ static bool load_missing(struct trace *trace, const struct load *load)
     return true;
 }
 
+static void close_spans(struct spans *spans, int64_t end)
+{
+    for (size_t row = 0; row < spans->count; row++)
+        if (spans->end[row] == OPEN_END)
+            spans->end[row] = MAX(end, spans->start[row]);
+}
+
 /** They end with the capture, which only a count of every kind can tell. */
-static void close_ranges(struct trace *trace, struct spans *ranges)
+static void close_ranges(struct trace *trace)
 {
     struct load counts = {0};
     for (size_t kind = 0; kind < KIND_SLOTS; kind++)
@@ -80,18 +87,17 @@ static void close_ranges(struct trace *trace, struct spans *ranges)
     if (!load_missing(trace, &counts))
         return;
     int64_t end = trace_extent(trace).end;
-    for (size_t row = 0; row < ranges->count; row++)
-        if (ranges->end[row] == OPEN_END)
-            ranges->end[row] = MAX(end, ranges->start[row]);
+    close_spans(trace_kind(trace, KIND_NVTX), end);
+    close_spans(trace_kind(trace, KIND_MPI), end); /* which may repeat some */
 }
 
 bool trace_load(struct trace *trace, const struct load *load, GError **error)
 {
-    struct spans *ranges = trace_kind(trace, KIND_NVTX);
+    const struct spans *ranges = trace_kind(trace, KIND_NVTX);
     bool had_ranges = ranges->depth == DEPTH_SPANS;
     if (load_missing(trace, load) && !had_ranges && ranges->depth == DEPTH_SPANS &&
         ranges->census.flaws[FLAW_UNCLOSED])
-        close_ranges(trace, ranges);
+        close_ranges(trace);
     return trace_check(trace, error);
 }
 

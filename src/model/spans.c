@@ -67,8 +67,18 @@ void census_add(struct census *census, const struct census *part)
         census->flaws[flaw] += part->flaws[flaw];
 }
 
+static void parts_destroy(struct span_parts *parts)
+{
+    g_free(parts->first);
+    g_free(parts->rows);
+    for (int i = 0; i < ATTRIBUTES; i++)
+        g_free(parts->attribute[i]);
+    g_free(parts);
+}
+
 void spans_unload(struct spans *spans)
 {
+    g_clear_pointer(&spans->parts, parts_destroy);
     g_clear_pointer(&spans->start, g_free);
     g_clear_pointer(&spans->end, g_free);
     g_clear_pointer(&spans->name, g_free);

@@ -85,6 +85,7 @@ enum attribute {
     ATTR_DYNAMIC_SHARED,
     ATTR_BYTES,
     ATTR_RECEIVED_BYTES,
+    ATTR_OPERATIONS,         /* in a batch of copies; see span_operations() */
     ATTR_DIRECTION,          /* enum copy_direction */
     ATTR_SOURCE_MEMORY,      /* enum memory_kind */
     ATTR_DESTINATION_MEMORY, /* enum memory_kind */
@@ -201,6 +202,15 @@ enum depth {
     DEPTH_SPANS,
 };
 
+/** The file's rows, where several of them make one span: the requests or messages of an MPI call.
+ */
+struct span_parts {
+    size_t count;
+    uint32_t *first; /* by span, and one more: where its parts begin in `rows` */
+    uint32_t *rows;
+    int64_t *attribute[ATTRIBUTES]; /* by row */
+};
+
 /** The spans of one kind, in the file's order. start <= end. */
 struct spans {
     size_t kind;
@@ -210,12 +220,14 @@ struct spans {
     uint32_t *name;  /* strings */
     uint32_t *track; /* see trace_track() */
     int64_t *attribute[ATTRIBUTES];
-    GArray *arguments; /* of struct argument, by row; NULL unless they are loaded */
+    GArray *arguments;        /* of struct argument, by row; NULL unless they are loaded */
+    struct span_parts *parts; /* NULL if each span is one row of the file */
 
     /* These describe the whole file. */
     GArray *tracks; /* the uint32_t tracks that the kind uses, in no order */
     struct census census;
     bool has_unmapped_gpu; /* some track's gpu is an ordinal */
+    bool repeats_ranges;   /* each span is also an NVTX range, and must not count twice */
     const char *warning;   /* about the rows that the kind was derived from; or NULL */
 
     enum depth depth;
@@ -234,6 +246,26 @@ const struct argument *span_arguments(const struct spans *spans, size_t row, siz
 static inline struct interval span_interval(const struct spans *spans, size_t row)
 {
     return (struct interval){spans->start[row], spans->end[row]};
+}
+
+static inline size_t span_part_count(const struct spans *spans, size_t row)
+{
+    return spans->parts ? spans->parts->first[row + 1] - spans->parts->first[row] : 1;
+}
+
+/** What one part of a span says for itself. */
+static inline int64_t span_part(const struct spans *spans, size_t row, size_t part,
+                                enum attribute attribute)
+{
+    const struct span_parts *parts = spans->parts;
+    return parts ? parts->attribute[attribute][parts->rows[parts->first[row] + part]]
+                 : spans->attribute[attribute][row];
+}
+
+/** How many copies the span stands for. Its bytes are those of all. Needs ATTR_OPERATIONS. */
+static inline int64_t span_operations(const struct spans *copies, size_t row)
+{
+    return MAX(copies->attribute[ATTR_OPERATIONS][row], 1);
 }
 
 /** KIND_DLA or KIND_PVA if the name of a call, event or metric mentions one; else KIND_ENGINE. */

@@ -2,6 +2,7 @@
 
 #include "model/ranges.h"
 #include "select/launched.h"
+#include "select/overhead.h"
 
 struct interval selected_shown(const struct selected *selected, size_t row)
 {
@@ -18,14 +19,16 @@ struct interval selected_shown(const struct selected *selected, size_t row)
 }
 
 static uint8_t *choose_tracks(const struct selection *selection, const struct spans *spans,
-                              enum select_rule rule)
+                              enum select_rule rule, bool yields_to_ranges)
 {
     g_autofree uint8_t *passes = g_new0(uint8_t, selection->trace->tracks.count);
     bool passes_all = true;
     for (size_t i = 0; i < spans->tracks->len; i++) {
         uint32_t track = g_array_index(spans->tracks, uint32_t, i);
+        const struct track *place = trace_track(selection->trace, track);
         passes[track] =
-            selection_has_track(selection, spans->kind, trace_track(selection->trace, track), rule);
+            selection_has_track(selection, spans->kind, place, rule) &&
+            !(yields_to_ranges && selection_has_track(selection, KIND_NVTX, place, rule));
         passes_all &= passes[track];
     }
     return passes_all ? NULL : g_steal_pointer(&passes);
@@ -47,20 +50,9 @@ static uint8_t *choose_names(const struct selection *selection, const struct sel
     return passes;
 }
 
-struct intervals overhead_time(struct trace *trace)
-{
-    const struct spans *overhead = trace_spans(trace, KIND_OVERHEAD);
-    struct intervals time = {0};
-    for (size_t row = 0; row < overhead->count; row++)
-        intervals_add(&time, span_interval(overhead, row));
-    intervals_finish(&time);
-    intervals_index(&time);
-    return time;
-}
-
 static uint8_t *choose_undisturbed(struct trace *trace, const struct spans *calls)
 {
-    local(intervals) disturbed = overhead_time(trace);
+    local(intervals) disturbed = profiler_time(trace);
     uint8_t *passes = g_new(uint8_t, calls->count);
     int64_t overlap;
     for (size_t row = 0; row < calls->count; row++)
@@ -79,16 +71,19 @@ static void selected_destroy(void *pointer)
     g_free(selected);
 }
 
-static struct selected **slot_of(struct selection *selection, size_t kind, enum select_rule rule)
+/** Each kind has a slot for each rule, and one more that select_mpi_calls() uses. */
+static struct selected **slot_of(struct selection *selection, size_t kind, size_t rule)
 {
     if (!selection->selected) {
         selection->selected = g_ptr_array_new_with_free_func(selected_destroy);
-        g_ptr_array_set_size(selection->selected, (int)selection->trace->kinds->len * SELECT_RULES);
+        g_ptr_array_set_size(selection->selected,
+                             (int)selection->trace->kinds->len * (SELECT_RULES + 1));
     }
-    return (struct selected **)&selection->selected->pdata[kind * SELECT_RULES + rule];
+    return (struct selected **)&selection->selected->pdata[kind * (SELECT_RULES + 1) + rule];
 }
 
-const struct selected *select_spans(struct selection *selection, size_t kind, enum select_rule rule)
+static const struct selected *select_into(struct selected **slot, struct selection *selection,
+                                          size_t kind, enum select_rule rule, bool yields_to_ranges)
 {
     struct trace *trace = selection->trace;
     const struct selector *selector = selection->selector;
@@ -96,7 +91,6 @@ const struct selected *select_spans(struct selection *selection, size_t kind, en
         rule >= SELECT_TIME || (rule == SELECT_LENIENT ? selection_lists_kind(selection, kind)
                                                        : selection_has_kind(selection, kind));
     const struct spans *spans = is_chosen ? trace_spans(trace, kind) : trace_kind(trace, kind);
-    struct selected **slot = slot_of(selection, kind, rule);
     if (*slot)
         return *slot;
     struct selected *selected = *slot = g_new(struct selected, 1);
@@ -117,8 +111,21 @@ const struct selected *select_spans(struct selection *selection, size_t kind, en
         selected->rows = choose_launched(selection, kind);
     else if (selector->exclude_overhead && has_kind(CALL_KIND_BITS, kind))
         selected->rows = choose_undisturbed(trace, spans);
-    selected->tracks = choose_tracks(selection, spans, rule);
+    selected->tracks = choose_tracks(selection, spans, rule, yields_to_ranges);
     selected->names =
         selector->name && rule != SELECT_TRACKS ? choose_names(selection, selected) : NULL;
     return selected;
+}
+
+const struct selected *select_spans(struct selection *selection, size_t kind, enum select_rule rule)
+{
+    return select_into(slot_of(selection, kind, rule), selection, kind, rule,
+                       trace_kind(selection->trace, kind)->repeats_ranges &&
+                           selection_lists_kind(selection, KIND_NVTX));
+}
+
+const struct selected *select_mpi_calls(struct selection *selection)
+{
+    return select_into(slot_of(selection, KIND_MPI, SELECT_RULES), selection, KIND_MPI,
+                       SELECT_STRICT, false);
 }

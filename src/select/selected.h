@@ -13,12 +13,15 @@ struct selected {
     uint8_t *tracks, *names, *rows; /* what passes; NULL for all */
 };
 
-/** Needs need_selected(). Lasts as long as the selection. */
+/**
+ * Needs need_selected(). Lasts as long as the selection. An MPI call that is also an NVTX range
+ * passes only once: as the range, unless the flags leave that out.
+ */
 const struct selected *select_spans(struct selection *selection, size_t kind,
                                     enum select_rule rule);
 
-/** When the profiler was busy with its own work. Indexed. */
-struct intervals overhead_time(struct trace *trace);
+/** For a report on MPI calls alone: strictly, and whether or not they are also ranges. */
+const struct selected *select_mpi_calls(struct selection *selection);
 
 /** Whether the span counts, and for how long. */
 static inline bool selected_take(const struct selected *selected, size_t row, int64_t *duration)

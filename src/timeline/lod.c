@@ -75,7 +75,7 @@ static void add_tracks(struct lod *lod, struct lod_kind *kind, GArray *tracks)
     kind->track_of = g_new(uint32_t, lod->place_count + 1);
     for (size_t i = 0; i < lod->place_count; i++)
         kind->track_of[i] = NO_KEY;
-    for (size_t i = 0; i < kind->spans.tracks->len; i++) {
+    for (size_t i = 0; kind->spans.count && i < kind->spans.tracks->len; i++) {
         uint32_t number = g_array_index(kind->spans.tracks, uint32_t, i);
         struct lod_track track = {kind, lod->places[number]};
         track.place.core = NO_VALUE;
@@ -168,8 +168,9 @@ struct lod *lod_create(struct selection *everything)
     lod->capture = trace_extent(trace);
     for (size_t kind = 0; kind < lod->kind_count; kind++) {
         const struct spans *spans = trace_spans(trace, kind);
+        size_t count = spans->repeats_ranges ? 0 : spans->count; /* they are drawn as ranges */
         lod->kinds[kind].spans =
-            (struct spans){kind,       spans->about, spans->count, spans->start,
+            (struct spans){kind,       spans->about, count,        spans->start,
                            spans->end, spans->name,  spans->track, .tracks = spans->tracks};
     }
     lod->kinds[lod->kind_count].spans = frames_as_spans(everything);

@@ -33,7 +33,7 @@ static const struct event_layout {
      "28=sharedMemoryLimitConfig 29=graphId"},
     {"CUPTI_ACTIVITY_KIND_MEMCPY", 80, 107, GPU " 7=1", 102,
      "1=bytes 2=copyKind 4=srcKind 5=dstKind 6=srcDeviceId 7=srcContextId 8=dstDeviceId "
-     "9=dstContextId 10=migrationCause 11=graphNodeId 12=virtualAddress"},
+     "9=dstContextId 10=migrationCause 11=graphNodeId 12=virtualAddress 16=copyCount"},
     {"CUPTI_ACTIVITY_KIND_MEMSET", 80, 107, GPU " 7=2", 103,
      "1=bytes 2=value 3=graphNodeId 4=memKind"},
     {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", 106, 107, GPU " 7=5", 105,
@@ -395,6 +395,8 @@ static void write_target(struct writer *writer)
     put_integer(writer->payload, 1, UINT64_C(1) << 48);
     put_child(writer->payload, 2, writer->inner);
     put_child(target, 1, writer->payload);
+    put_table(target, 14, writer->export, "TARGET_INFO_CUDA_CONTEXT_INFO",
+              "1=nullStreamId 2=hwId 3=vmId 4=processId 5=deviceId 6=contextId");
     put_table(target, 15, writer->export, "TARGET_INFO_CUDA_STREAM",
               "1=streamId 2=hwId 3=vmId 4=processId 5=contextId 6=priority 7=flag");
     write_plain_frame(writer, target);

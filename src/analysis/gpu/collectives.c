@@ -7,22 +7,6 @@
 
 #include <string.h>
 
-size_t mpi_kind(const struct trace *trace)
-{
-    return trace_count(trace, BIT(KIND_MPI)) ? KIND_MPI : KIND_NVTX;
-}
-
-uint32_t mpi_domain(const struct trace *trace)
-{
-    const GArray *tracks = trace_kind(trace, KIND_NVTX)->tracks;
-    for (size_t i = 0; i < tracks->len; i++) {
-        int64_t domain = trace_track(trace, g_array_index(tracks, uint32_t, i))->domain;
-        if (strcmp(trace_text(trace, domain), "MPI") == 0)
-            return domain;
-    }
-    return 0;
-}
-
 bool mpi_holds_everyone(const char *call)
 {
     static const char *const calls[] = {"MPI_Barrier",
@@ -79,15 +63,13 @@ static void add_kernels(struct trace *trace, enum exchange sort, GArray *found, 
     }
 }
 
-static void add_calls(struct trace *trace, size_t kind, GArray *found, struct keys *counts)
+static void add_calls(struct trace *trace, GArray *found, struct keys *counts)
 {
-    const struct spans *calls = trace_spans(trace, kind);
-    const uint32_t *order = order_by_start(trace, kind);
-    uint32_t domain = mpi_domain(trace);
+    const struct spans *calls = trace_spans(trace, KIND_MPI);
+    const uint32_t *order = order_by_start(trace, KIND_MPI);
     for (size_t i = 0; i < calls->count; i++) {
         uint32_t row = row_at(order, i);
-        if (is_mpi_call(trace, calls, row, domain) &&
-            mpi_holds_everyone(trace_text(trace, calls->name[row])))
+        if (mpi_holds_everyone(trace_text(trace, calls->name[row])))
             add_collective(found, counts,
                            (struct collective){span_track(trace, calls, row)->pid, NO_VALUE,
                                                calls->name[row], 0, span_interval(calls, row)});
@@ -97,7 +79,7 @@ static void add_calls(struct trace *trace, size_t kind, GArray *found, struct ke
 void need_collectives(struct needs *needs)
 {
     /* Whole, as each is known by its place among all of that name. */
-    need_whole(needs, BIT(KIND_KERNEL) | BIT(KIND_MPI) | BIT(KIND_NVTX), 0);
+    need_whole(needs, BIT(KIND_KERNEL) | BIT(KIND_MPI), 0);
 }
 
 GArray *find_collectives(struct trace *trace)
@@ -107,25 +89,23 @@ GArray *find_collectives(struct trace *trace)
     add_kernels(trace, EXCHANGE_ALL, found, &counts);
     if (!found->len)
         add_kernels(trace, EXCHANGE_PAIRS, found, &counts);
-    add_calls(trace, mpi_kind(trace), found, &counts);
+    add_calls(trace, found, &counts);
     return found;
 }
 
 void need_mpi_time(struct needs *needs)
 {
-    need_spans(needs, BIT(KIND_MPI) | BIT(KIND_NVTX), 0);
+    need_spans(needs, BIT(KIND_MPI), 0);
 }
 
 bool find_mpi_time(struct trace *trace, int64_t pid, struct intervals *time)
 {
-    const struct spans *calls = trace_spans(trace, mpi_kind(trace));
-    uint32_t domain = mpi_domain(trace);
-    bool is_captured = calls->kind == KIND_MPI || domain;
-    for (size_t row = 0; is_captured && row < calls->count; row++)
-        if (is_mpi_call(trace, calls, row, domain) && span_track(trace, calls, row)->pid == pid)
+    const struct spans *calls = trace_spans(trace, KIND_MPI);
+    for (size_t row = 0; row < calls->count; row++)
+        if (span_track(trace, calls, row)->pid == pid)
             intervals_add(time, span_interval(calls, row));
     intervals_finish(time);
-    return is_captured;
+    return calls->census.count;
 }
 
 void need_mpi_rank(struct needs *needs)

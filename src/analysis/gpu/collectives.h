@@ -1,4 +1,4 @@
-/* Communication: kernels, and MPI calls from their own tables or from the NVTX domain "MPI". */
+/* Communication: kernels that exchange data, and MPI calls. */
 #pragma once
 
 #include "base/intervals.h"
@@ -18,18 +18,6 @@ struct collective {
  */
 GArray *find_collectives(struct trace *trace);
 void need_collectives(struct needs *needs);
-
-/** The kind that holds the MPI calls. Older releases write them as NVTX ranges. */
-size_t mpi_kind(const struct trace *trace);
-
-/** The NVTX domain of those, or 0. */
-uint32_t mpi_domain(const struct trace *trace);
-
-static inline bool is_mpi_call(const struct trace *trace, const struct spans *spans, size_t row,
-                               uint32_t domain)
-{
-    return spans->kind == KIND_MPI || (domain && span_track(trace, spans, row)->domain == domain);
-}
 
 /** Whether no rank can leave that call before all have come. */
 bool mpi_holds_everyone(const char *call);

@@ -40,6 +40,7 @@ struct call_nature call_nature_of(const char *name)
         {"Memcpy", CALL_COPY},
         {"Memset", CALL_COPY},
         {"MemPrefetch", CALL_COPY},
+        {"Decompress", CALL_COPY},
         {"Synchronize", CALL_SYNCHRONISE},
         {"Malloc", CALL_ALLOCATE},
         {"Alloc", CALL_ALLOCATE},

@@ -79,11 +79,9 @@ static void find_calls(struct file_builder *builder, struct interval hull,
 static void find_mpi_calls(struct file_builder *builder, struct interval hull,
                            struct host_events *events)
 {
-    const struct spans *calls = trace_spans(builder->trace, mpi_kind(builder->trace));
-    uint32_t domain = mpi_domain(builder->trace);
-    for (uint32_t row = 0; (domain || calls->kind == KIND_MPI) && row < calls->count; row++) {
-        if (calls->start[row] >= hull.end || calls->end[row] <= hull.start ||
-            !is_mpi_call(builder->trace, calls, row, domain))
+    const struct spans *calls = trace_spans(builder->trace, KIND_MPI);
+    for (uint32_t row = 0; row < calls->count; row++) {
+        if (calls->start[row] >= hull.end || calls->end[row] <= hull.start)
             continue;
         add_event(events, (struct host_event){row, MPI_ARRIVAL}, calls->start[row]);
         add_event(events, (struct host_event){row, MPI_DEPARTURE}, calls->end[row]);
@@ -103,7 +101,7 @@ static struct host_events host_events_init(struct file_builder *builder)
 
 static void add_mpi_step(struct file_builder *builder, struct host_event event, int64_t time)
 {
-    const struct spans *calls = trace_kind(builder->trace, mpi_kind(builder->trace));
+    const struct spans *calls = trace_kind(builder->trace, KIND_MPI);
     uint32_t lane = lane_of_span(builder, calls, event.row);
     end_polling(builder, lane);
     uint32_t step = add_thread_step(builder, lane, time, NO_ROW);

@@ -1,6 +1,7 @@
 #include "analysis/path/fix.h"
 
 #include "analysis/path/gains.h"
+#include "select/overhead.h"
 
 struct fix fix_init(const struct path *path)
 {

@@ -1,10 +1,10 @@
 #include "analysis/path/labels.h"
 
 #include "analysis/gpu/classes.h"
-#include "analysis/gpu/collectives.h"
 #include "analysis/host/calls.h"
 #include "analysis/ranges/nesting.h"
 #include "model/ranges.h"
+#include "select/overhead.h"
 
 #include <string.h>
 
@@ -23,18 +23,12 @@ struct layer_cursor {
     uint32_t position; /* or NO_ROW */
 };
 
-struct range_path {
-    uint32_t name;     /* 0 until it is known */
-    uint32_t mpi_call; /* the name of an MPI call among the ranges, or 0 */
-};
-
 struct file_labels {
     struct trace *trace;
     struct nesting *layers[LAYERS]; /* NULL until a thread is labelled */
-    struct range_path *paths;       /* by position among the ranges */
+    uint32_t *paths;                /* by position among the ranges: one of `names`, or 0 */
     struct activity *by_string[2];  /* of work and of calls; the name is 0 until it is known */
     uint32_t *folded;               /* by string: one of `names`, or 0 */
-    uint32_t mpi_domain;
 };
 
 struct labeller {
@@ -46,30 +40,6 @@ struct labeller {
     struct keys paths;                      /* (outer path, domain, folded name) to a path's name */
     struct activity latency, outside, late_work, unlaunched, unseen_work, no_work;
 };
-
-/** False for the program's own costs that the profiler reports along with its own. */
-static bool is_profiler_work(const char *name)
-{
-    return !g_regex_match_simple("Command Buffer Full|Loading|Compil|^Unknown$", name,
-                                 G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
-struct intervals profiler_time(struct trace *trace)
-{
-    const struct spans *overhead = trace_spans(trace, KIND_OVERHEAD);
-    struct intervals time = {0};
-    local(keys) names = {1, sizeof(bool)};
-    for (size_t row = 0; row < overhead->count; row++) {
-        uint32_t known = names.count;
-        bool *is_profiler = keys_at(&names, KEY(overhead->name[row]));
-        if (names.count > known)
-            *is_profiler = is_profiler_work(trace_text(trace, overhead->name[row]));
-        if (*is_profiler)
-            intervals_add(&time, span_interval(overhead, row));
-    }
-    intervals_finish(&time);
-    return time;
-}
 
 void need_labels(struct needs *needs)
 {
@@ -97,7 +67,6 @@ struct labeller *labeller_create(const struct graph *graph, struct strings *name
     for (size_t i = 0; i < graph->file_count; i++) {
         struct file_labels *file = &labeller->files[i];
         file->trace = graph->files[i].selection->trace;
-        file->mpi_domain = mpi_domain(file->trace);
         size_t strings = strings_count(file->trace->strings);
         file->by_string[0] = g_new0(struct activity, strings);
         file->by_string[1] = g_new0(struct activity, strings);
@@ -140,7 +109,7 @@ static void index_threads(struct labeller *labeller, uint32_t number)
                                   ? file->layers[RANGES]
                                   : nesting_create(file->trace, layer_kinds[layer],
                                                    ANY_STYLE & ~BIT(STYLE_MARK), &near);
-    file->paths = g_new0(struct range_path, file->layers[RANGES]->count + 1);
+    file->paths = g_new0(uint32_t, file->layers[RANGES]->count + 1);
 }
 
 /* Names. */
@@ -162,9 +131,9 @@ static struct activity work_activity(struct labeller *labeller, struct file_labe
 static enum cause cause_of_call(size_t kind, const char *name)
 {
     if (kind == KIND_OVERHEAD)
-        return is_profiler_work(name)    ? CAUSE_PROFILER
-               : strstr(name, "Loading") ? CAUSE_CUDA_CALLS
-                                         : CAUSES;
+        return overhead_owner(name) == OVERHEAD_OF_PROFILER ? CAUSE_PROFILER
+               : strstr(name, "Loading")                    ? CAUSE_CUDA_CALLS
+                                                            : CAUSES;
     if (kind != KIND_API)
         return kind == KIND_OSRT ? CAUSE_HOST : CAUSE_COMMUNICATION;
     if (strstr(name, "Profiler"))
@@ -191,36 +160,30 @@ static void name_path(struct labeller *labeller, struct file_labels *file, uint3
     const struct nesting *ranges = file->layers[RANGES];
     uint32_t row = ranges->row[position], name = ranges->spans->name[row];
     int64_t domain = span_track(file->trace, ranges->spans, row)->domain;
-    struct range_path outer = ranges->outer[position] == NO_ROW
-                                  ? (struct range_path){0}
-                                  : file->paths[ranges->outer[position]];
+    uint32_t outer = ranges->outer[position] == NO_ROW ? 0 : file->paths[ranges->outer[position]];
     if (!file->folded[name]) {
         g_autofree char *folded = fold_every_number(trace_text(file->trace, name));
         file->folded[name] = strings_add(labeller->names, folded);
     }
     const char *prefix = domain ? trace_text(file->trace, domain) : "";
     uint32_t *path =
-        keys_at(&labeller->paths, KEY(outer.name, domain ? strings_add(labeller->names, prefix) : 0,
-                                      file->folded[name]));
+        keys_at(&labeller->paths,
+                KEY(outer, domain ? strings_add(labeller->names, prefix) : 0, file->folded[name]));
     if (!*path) {
-        g_autofree char *text = g_strconcat(
-            strings_get(labeller->names, outer.name), outer.name ? BETWEEN_RANGES : "", prefix,
-            domain ? ":" : "", strings_get(labeller->names, file->folded[name]), NULL);
+        g_autofree char *text =
+            g_strconcat(strings_get(labeller->names, outer), outer ? BETWEEN_RANGES : "", prefix,
+                        domain ? ":" : "", strings_get(labeller->names, file->folded[name]), NULL);
         *path = strings_add(labeller->names, *text ? text : "(unnamed)");
     }
-    file->paths[position] =
-        (struct range_path){*path, outer.mpi_call
-                                       ?: domain && domain == file->mpi_domain ? name
-                                                                               : 0};
+    file->paths[position] = *path;
 }
 
-static struct range_path path_at(struct labeller *labeller, struct file_labels *file,
-                                 uint32_t position)
+static uint32_t path_at(struct labeller *labeller, struct file_labels *file, uint32_t position)
 {
     const uint32_t *outer = file->layers[RANGES]->outer;
-    while (!file->paths[position].name) {
+    while (!file->paths[position]) {
         uint32_t unnamed = position;
-        while (outer[unnamed] != NO_ROW && !file->paths[outer[unnamed]].name)
+        while (outer[unnamed] != NO_ROW && !file->paths[outer[unnamed]])
             unnamed = outer[unnamed];
         name_path(labeller, file, unnamed);
     }
@@ -263,7 +226,7 @@ static inline uint32_t span_at(struct labeller *labeller, uint32_t number, enum 
             nesting_at(spans, owner->pid, owner->tid, time->start - lane->shift, &until);
         cursor->time =
             (struct interval){time->start, until == INT64_MAX ? until : until + lane->shift};
-        while (layer == CALLS && cursor->position != NO_ROW &&
+        while ((layer == CALLS || layer == MPI) && cursor->position != NO_ROW &&
                spans->outer[cursor->position] != NO_ROW)
             cursor->position = spans->outer[cursor->position];
     }
@@ -283,15 +246,15 @@ static inline bool name_by_call(struct labeller *labeller, struct file_labels *f
     return piece->activity.cause != CAUSES;
 }
 
-static struct range_path find_range(struct labeller *labeller, struct file_labels *file,
-                                    uint32_t lane, struct piece *piece)
+static uint32_t find_range(struct labeller *labeller, struct file_labels *file, uint32_t lane,
+                           struct piece *piece)
 {
     if (!file->layers[RANGES]->count)
-        return (struct range_path){0};
+        return 0;
     piece->range = span_at(labeller, lane, RANGES, &piece->time);
     if (piece->range == NO_ROW && graph_lane(labeller->graph, lane)->lender != NO_KEY)
         piece->range = span_at(labeller, lane, LENT_RANGES, &piece->time);
-    return piece->range == NO_ROW ? (struct range_path){0} : path_at(labeller, file, piece->range);
+    return piece->range == NO_ROW ? 0 : path_at(labeller, file, piece->range);
 }
 
 /** Names the start of the piece, and shortens it to the time for which that holds. */
@@ -301,11 +264,8 @@ static void name_thread_piece(struct labeller *labeller, struct file_labels *fil
     if (name_by_call(labeller, file, lane, OVERHEAD, piece) ||
         name_by_call(labeller, file, lane, MPI, piece))
         return;
-    uint32_t mpi_call = file->mpi_domain ? find_range(labeller, file, lane, piece).mpi_call : 0;
-    if (mpi_call) {
-        piece->activity = call_activity(labeller, file, KIND_MPI, mpi_call);
-    } else if (!name_by_call(labeller, file, lane, CALLS, piece)) {
-        uint32_t path = find_range(labeller, file, lane, piece).name;
+    if (!name_by_call(labeller, file, lane, CALLS, piece)) {
+        uint32_t path = find_range(labeller, file, lane, piece);
         if (path)
             piece->activity = (struct activity){CAUSE_HOST, FROM_RANGES, path};
         else if (!name_by_call(labeller, file, lane, OS_CALLS, piece))

@@ -63,6 +63,3 @@ static inline bool is_long_launch(int64_t time)
 
 /** Stands between the ranges of a name from FROM_RANGES. */
 #define BETWEEN_RANGES "/"
-
-/** When the profiler did its own work, on any thread. */
-struct intervals profiler_time(struct trace *trace);

@@ -4,6 +4,7 @@
 #include "analysis/gpu/busy.h"
 #include "analysis/gpu/collectives.h"
 #include "model/order.h"
+#include "select/overhead.h"
 
 /** A longer wait is a stall of the program, not the cost of launching. */
 enum { MAX_LAUNCH_GAP_NS = 200000, MIN_STRETCH = 10 };

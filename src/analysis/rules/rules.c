@@ -180,8 +180,8 @@ const struct rule rules[] = {
      search_small_grids, grid_evidence,
      "Split the work into more blocks, or run such kernels side by side on several streams.",
      .is_costly = true},
-    {"idle_during_mpi", "A GPU that is idle while its process is in MPI calls",
-     BIT(KIND_MPI) | BIT(KIND_NVTX), search_idle_during_mpi, mpi_evidence,
+    {"idle_during_mpi", "A GPU that is idle while its process is in MPI calls", BIT(KIND_MPI),
+     search_idle_during_mpi, mpi_evidence,
      "Launch the work that needs no remote data before the exchange. `nspan why` on the files of "
      "all ranks shows who waits for whom."},
     {0},

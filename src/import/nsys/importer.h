@@ -40,6 +40,9 @@ struct importer {
     struct keys domains;  /* (pid, NVTX domain id) to a uint32_t string */
     GHashTable *fetched; /* struct record_table to the struct records that a shared pass has read */
 
+    bool has_home_machine;
+    int64_t home_machine; /* see pid_on_machine() */
+
     uint64_t claimed_parts;
     bool has_strings;
     bool has_long_string; /* captured output may be of any size, but a name may not */
@@ -47,6 +50,12 @@ struct importer {
     struct file_string *direct; /* by id, for the ids that are small enough */
     struct keys scattered;      /* any other id to its struct file_string */
 };
+
+/** The model's pid for a global id. */
+static inline int64_t model_pid(const struct importer *importer, int64_t global_id)
+{
+    return pid_on_machine(importer->home_machine, machine_of(global_id), pid_of(global_id));
+}
 
 /** True only the first time, for a part that several others are derived from. */
 static inline bool claim_part(struct importer *importer, enum trace_part part)

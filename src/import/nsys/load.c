@@ -5,6 +5,8 @@
 #include "import/nsys/facts.h"
 #include "import/nsys/generic.h"
 #include "import/nsys/gpus.h"
+#include "import/nsys/machines.h"
+#include "import/nsys/mpi_calls.h"
 #include "import/nsys/record_tables.h"
 #include "import/nsys/span_batch.h"
 #include "import/nsys/spans.h"
@@ -95,17 +97,85 @@ static bool scan_tables(struct importer *importer, const struct load *load, GErr
     return true;
 }
 
+static bool has_table_of(const struct importer *importer, size_t kind)
+{
+    for (size_t i = 0; i < importer->span_sources->len; i++)
+        if (g_array_index(importer->span_sources, struct span_source, i).kind == kind)
+            return true;
+    return false;
+}
+
+static bool first_finds_tracks(const struct trace *trace, const struct load *load, size_t kind)
+{
+    return load->kinds[kind].depth >= DEPTH_TRACKS && trace_kind(trace, kind)->depth < DEPTH_TRACKS;
+}
+
+static void ask_for_tracks(const struct trace *trace, struct load *load, size_t kind)
+{
+    if (trace_kind(trace, kind)->depth < DEPTH_TRACKS)
+        load->kinds[kind].depth = MAX(load->kinds[kind].depth, DEPTH_TRACKS);
+}
+
+/** Adds what the kinds that are asked for are worked out from. */
+static void complete_load(const struct importer *importer, struct load *load)
+{
+    const struct trace *trace = importer->trace;
+    if (first_finds_tracks(trace, load, KIND_SYNC) && has_table_of(importer, KIND_SYNC))
+        for (size_t kind = 0; kind < GPU_KINDS; kind++)
+            ask_for_tracks(trace, load, kind);
+    if (first_finds_tracks(trace, load, KIND_MPI))
+        ask_for_tracks(trace, load, KIND_NVTX);
+
+    /* Even to count MPI calls takes all their rows. Repeated ranges have no attributes. */
+    struct kind_load *calls = &load->kinds[KIND_MPI];
+    if (trace_kind(trace, KIND_MPI)->repeats_ranges)
+        *calls = (struct kind_load){0};
+    else if (calls->depth && has_table_of(importer, KIND_MPI))
+        *calls = (struct kind_load){DEPTH_SPANS, calls->attributes};
+}
+
+/** Takes a pass of its own if the last one did not keep all ranges. */
+static bool import_mpi_ranges(struct importer *importer, const struct kind_load *last,
+                              GError **error)
+{
+    struct spans *ranges = trace_kind(importer->trace, KIND_NVTX);
+    g_assert(!ranges->is_partial);
+    if (ranges->depth < DEPTH_SPANS && (last->depth < DEPTH_SPANS || last->is_partial)) {
+        spans_unload(ranges);
+        if (!scan_tables(importer,
+                         &(struct load){.kinds[KIND_NVTX] = {DEPTH_SPANS, last->attributes}},
+                         error))
+            return false;
+    }
+    build_kind_done(importer->trace, KIND_NVTX);
+    spans_unload(trace_kind(importer->trace, KIND_MPI));
+    repeat_mpi_ranges(importer->trace);
+    return true;
+}
+
+static bool import_mpi(struct importer *importer, const struct load *asked, const struct load *load,
+                       GError **error)
+{
+    struct trace *trace = importer->trace;
+    if (load->kinds[KIND_MPI].depth)
+        join_mpi_rows(trace, load->kinds[KIND_MPI].attributes);
+    return !first_finds_tracks(trace, asked, KIND_MPI) || !has_mpi_ranges(trace) ||
+           import_mpi_ranges(importer, &load->kinds[KIND_NVTX], error);
+}
+
 bool import_load(struct importer *importer, const struct load *asked, GError **error)
 {
     struct load load = *asked;
     bool has_call_stacks = load.kinds[KIND_API].attributes & BIT(ATTR_STACK), has_tracks = false;
     if (has_call_stacks && !trace_kind(importer->trace, KIND_API)->attribute[ATTR_CORRELATION])
         load.kinds[KIND_API].attributes |= BIT(ATTR_CORRELATION);
+    complete_load(importer, &load);
     for (size_t kind = 0; kind < KIND_SLOTS; kind++)
         has_tracks |= load.kinds[kind].depth >= DEPTH_TRACKS;
 
+    find_home_machine(importer);
     if (!import_strings(importer, error) || (has_tracks && !import_gpus(importer, error)) ||
-        !scan_tables(importer, &load, error))
+        !scan_tables(importer, &load, error) || !import_mpi(importer, asked, &load, error))
         return false;
     for (size_t kind = 0; kind < BUILTIN_KINDS; kind++)
         if (derives(importer, &load, kind) &&

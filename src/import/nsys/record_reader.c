@@ -32,9 +32,22 @@ static void convert_field(const struct importer *importer, enum field_type type,
     } else {
         const int64_t *in = column_integers(column, count);
         for (size_t row = 0; row < count; row++)
-            out[row] = type == FIELD_PID   ? pid_of(in[row])
+            out[row] = type == FIELD_PID   ? model_pid(importer, in[row])
                        : type == FIELD_TID ? tid_of(in[row])
                                            : in[row];
+    }
+}
+
+static void add_machines(const struct record_reader *reader, const struct batch *batch,
+                         int64_t *pids)
+{
+    for (size_t row = 0; reader->hardware_slot >= 0 && reader->vm_slot >= 0 && row < batch->count;
+         row++) {
+        uint64_t hardware = cell_integer(&batch->columns[reader->hardware_slot], row),
+                 vm = cell_integer(&batch->columns[reader->vm_slot], row);
+        if (hardware <= INT8_MAX && vm <= UINT8_MAX && pids[row] <= INT32_MAX)
+            pids[row] = pid_on_machine(reader->importer->home_machine,
+                                       (int64_t)(hardware << 8 | vm), pids[row]);
     }
 }
 
@@ -70,6 +83,8 @@ static bool consume(void *context, unsigned worker G_GNUC_UNUSED, struct batch *
         convert_field(reader->importer, reader->description->fields[i].type,
                       reader->slots[i] < 0 ? NULL : &batch->columns[reader->slots[i]], batch->count,
                       chunk.column[i]);
+        if (reader->description->fields[i].type == FIELD_LOCAL_PID)
+            add_machines(reader, batch, chunk.column[i]);
     }
     for (size_t i = 0; i < fields; i++)
         if (reader->description->fields[i].type == FIELD_TIME &&
@@ -101,6 +116,10 @@ struct record_reader *record_reader_create(struct importer *importer,
          i++) {
         reader->slots[i] = scan_add_column(&reader->scan, description->fields[i].column);
         gather_add_column(&reader->gather, sizeof(int64_t));
+        if (description->fields[i].type == FIELD_LOCAL_PID) {
+            reader->hardware_slot = scan_add_column(&reader->scan, "hwId");
+            reader->vm_slot = scan_add_column(&reader->scan, "vmId");
+        }
     }
     return reader;
 }

@@ -8,6 +8,7 @@ enum field_type {
     FIELD_INTEGER,
     FIELD_TIME, /* a row without one is skipped and counted */
     FIELD_PID,
+    FIELD_LOCAL_PID, /* a bare pid, on the machine that the row's hwId and vmId name */
     FIELD_TID,
     FIELD_STRING,
     FIELD_REAL, /* the bits of a double */
@@ -26,6 +27,7 @@ struct record_reader {
     const struct record_table *description;
     struct scan scan; /* for the caller to run, unless its table is NULL as the file lacks it */
     int slots[MAX_RECORD_FIELDS];
+    int hardware_slot, vm_slot; /* for a FIELD_LOCAL_PID */
     struct gather gather;
 };
 

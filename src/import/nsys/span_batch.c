@@ -29,10 +29,7 @@ static const int64_t *integers(const struct sieve *sieve, int slot)
 
 static int64_t integer_in(const struct sieve *sieve, int slot, size_t row)
 {
-    if (slot < 0)
-        return NO_VALUE;
-    const struct batch_column *column = &sieve->batch->columns[slot];
-    return cell_integer(column, row);
+    return slot < 0 ? NO_VALUE : cell_integer(column_in(sieve, slot), row);
 }
 
 static inline int64_t value_at(const int64_t *column, size_t row)
@@ -55,10 +52,10 @@ static void note_domain(const struct sieve *sieve, size_t row)
 {
     struct span_reader *reader = sieve->reader;
     uint32_t name = name_at(sieve, row);
-    int64_t owner = integer_in(sieve, reader->place[PLACE_OWNER], row);
+    int64_t pid = model_pid(reader->importer, integer_in(sieve, reader->place[PLACE_OWNER], row));
     int64_t domain = integer_in(sieve, reader->place[PLACE_DOMAIN], row);
     pthread_mutex_lock(&reader->lock);
-    *(uint32_t *)keys_at(&reader->importer->domains, KEY(pid_of(owner), domain)) =
+    *(uint32_t *)keys_at(&reader->importer->domains, KEY(pid, domain)) =
         name == NO_STRING ? 0 : name;
     pthread_mutex_unlock(&reader->lock);
 }
@@ -327,7 +324,8 @@ static void keep_asked_rows(struct sieve *sieve)
         uint32_t row = sieve->worker->rows[count] = sieve->worker->rows[i];
         count += load_keeps(reader->load, reader->source.kind,
                             (struct interval){sieve->start[row], sieve->end[row]},
-                            pid_of(value_at(owner, row)), value_at(correlation, row)) &&
+                            model_pid(reader->importer, value_at(owner, row)),
+                            value_at(correlation, row)) &&
                  (!reader->may_match || name_may_match(sieve, row));
     }
     sieve->count = count;

@@ -21,6 +21,7 @@ struct span_table {
     const char *family;              /* becomes the track's domain */
     int only_class, except_class;    /* of eventClass; 0 for no such rule */
     const struct argument_column *arguments; /* up to a NULL column; may be NULL */
+    const char *what; /* describes the kind once this table has rows; may be NULL */
 };
 
 /** Ends with a row whose table is NULL. */

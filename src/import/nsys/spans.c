@@ -1,5 +1,6 @@
 #include "import/nsys/spans.h"
 
+#include "import/nsys/contexts.h"
 #include "import/nsys/gpus.h"
 
 #include <inttypes.h>
@@ -17,15 +18,26 @@ static uint32_t domain_name(const struct span_reader *reader, int64_t pid, int64
     return name && *name ? *name : strings_add(pool, numbered);
 }
 
-static uint32_t track_of_place(const struct span_reader *reader, const int64_t *place)
+static int64_t device_of_place(const struct span_reader *reader, const int64_t *place, int64_t pid,
+                               const struct keys *context_devices)
+{
+    if (reader->source.kind != KIND_SYNC || place[PLACE_DEVICE] > 0)
+        return place[PLACE_DEVICE];
+    const int64_t *device = keys_lookup(context_devices, KEY(pid, place[PLACE_CONTEXT]));
+    return device ? *device : NO_VALUE;
+}
+
+static uint32_t track_of_place(const struct span_reader *reader, const int64_t *place,
+                               const struct keys *context_devices)
 {
     /* CUPTI writes the largest 32-bit number for "none"; graphics APIs may give a LUID. */
     enum { MAX_GPU = 0xffff };
     struct track track = BLANK_TRACK;
-    track.pid = pid_of(place[PLACE_OWNER]);
+    track.pid = model_pid(reader->importer, place[PLACE_OWNER]);
     if (source_table_column(reader->source.table, "globalTid") >= 0)
         track.tid = tid_of(place[PLACE_OWNER]);
-    track.gpu = (uint64_t)place[PLACE_DEVICE] <= MAX_GPU ? place[PLACE_DEVICE] : NO_VALUE;
+    int64_t device = device_of_place(reader, place, track.pid, context_devices);
+    track.gpu = (uint64_t)device <= MAX_GPU ? device : NO_VALUE;
     struct trace *trace = reader->importer->trace;
     bool is_unmapped = false;
     if (track.gpu != NO_VALUE && source_table_column(reader->source.table, "deviceId") >= 0) {
@@ -41,17 +53,22 @@ static uint32_t track_of_place(const struct span_reader *reader, const int64_t *
     return build_track(trace, reader->source.kind, &track, is_unmapped);
 }
 
-static void resolve_tracks(struct span_reader *reader)
+static bool resolve_tracks(struct span_reader *reader, GError **error)
 {
+    local(keys) context_devices = {2, sizeof(int64_t)};
+    if (reader->source.kind == KIND_SYNC && reader->places.count &&
+        !find_context_devices(reader->importer, &context_devices, error))
+        return false;
     g_autofree uint32_t *tracks = g_new(uint32_t, reader->places.count);
     bool is_renumbered = false;
     for (uint32_t place = 0; place < reader->places.count; place++) {
-        tracks[place] = track_of_place(reader, keys_key(&reader->places, place));
+        tracks[place] = track_of_place(reader, keys_key(&reader->places, place), &context_devices);
         is_renumbered |= tracks[place] != place;
     }
     uint32_t *column = reader->gather.column[GATHERED_TRACK];
     for (size_t row = 0; is_renumbered && row < reader->gather.count; row++)
         column[row] = tracks[column[row]];
+    return true;
 }
 
 static void hand_over(struct span_reader *reader, size_t first_row)
@@ -96,7 +113,7 @@ static bool check_long_names(struct trace *trace, const struct spans *spans, GEr
 bool import_kind(struct importer *importer, size_t kind, const GPtrArray *readers, GError **error)
 {
     struct trace *trace = importer->trace;
-    const struct spans *spans = trace_kind(trace, kind);
+    struct spans *spans = trace_kind(trace, kind);
     size_t count = 0;
     bool has_rows = false;
     for (size_t i = 0; i < readers->len; i++) {
@@ -104,7 +121,8 @@ bool import_kind(struct importer *importer, size_t kind, const GPtrArray *reader
         count += reader->source.kind == kind ? reader->gather.count : 0;
         has_rows |= reader->source.kind == kind && reader->gather.column_count;
     }
-    if (spans->depth == DEPTH_SPANS && has_rows && count != spans->count)
+    if (spans->depth == DEPTH_SPANS && has_rows &&
+        count != (spans->parts ? spans->parts->count : spans->count))
         return fail(error, ERROR_INPUT,
                     "the file changed while it was being read; wait until it is written");
     if (count > MAX_SPANS)
@@ -117,10 +135,13 @@ bool import_kind(struct importer *importer, size_t kind, const GPtrArray *reader
         struct span_reader *reader = readers->pdata[i];
         if (reader->source.kind != kind)
             continue;
+        size_t counted = spans->census.count;
         for (size_t worker = 0; reader->counts && worker < MAX_WORKERS; worker++)
             build_census(trace, kind, &reader->workers[worker].census);
-        if (reader->finds_tracks)
-            resolve_tracks(reader);
+        if (spans->census.count > counted && reader->source.description->what)
+            spans->about.what = reader->source.description->what;
+        if (reader->finds_tracks && !resolve_tracks(reader, error))
+            return false;
         hand_over(reader, first_row);
         first_row += reader->gather.count;
     }

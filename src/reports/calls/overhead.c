@@ -1,7 +1,9 @@
-/* The profiler's own overhead, and the calls that it disturbed. */
+/* The profiler's own overhead, the calls that it disturbed, and the overhead that is not its own.
+ */
 #include "reports/report.h"
 
 #include "reports/calls/columns.h"
+#include "select/overhead.h"
 
 static const struct table_spec overhead_tables[] = {
     {"overhead", "The profiler's own overhead", NULL,
@@ -15,6 +17,13 @@ static const struct table_spec overhead_tables[] = {
          {"name", COLUMN_TEXT, "The function"},
          {0}},
      TABLE_GROUPED, "-total_ns"},
+    {"other_overhead", "Overhead that is not the profiler's",
+     "The program has its own costs without a profiler too. --exclude-overhead ignores these rows.",
+     (const struct column[]){COUNT_AND_TOTAL,
+                             {"owner", COLUMN_TEXT, "program, or unknown"},
+                             {"name", COLUMN_TEXT, "What took the time"},
+                             {0}},
+     TABLE_GROUPED, "-total_ns"},
     {0},
 };
 
@@ -24,26 +33,30 @@ static void declare_overhead(struct needs *needs, const struct query *query G_GN
     need_whole(needs, BIT(KIND_OVERHEAD), 0);
 }
 
-static bool run_overhead(struct run *run, GError **error)
+static void add_events(struct run *run, struct table *table, bool of_profiler)
 {
-    if (!run_require(run, BIT(KIND_OVERHEAD), error))
-        return false;
-    const struct spans *all = trace_spans(run->trace, KIND_OVERHEAD);
     const struct selected *overhead = select_spans(run->selection, KIND_OVERHEAD, SELECT_LENIENT);
-    struct table *table = run_table(run);
-    local(intervals) disturbed = {0};
-    int64_t duration, overlap;
-    for (size_t row = 0; row < all->count; row++) {
-        intervals_add(&disturbed, span_interval(all, row));
-        if (overhead->count && selected_take(overhead, row, &duration))
+    local(keys) known = OVERHEAD_NOTES;
+    for (size_t row = 0; row < overhead->count; row++) {
+        enum overhead_owner owner = overhead_owner_of(run->trace, overhead->name[row], &known);
+        struct cell name = string_cell(run, overhead->name[row]);
+        int64_t duration;
+        if ((owner == OVERHEAD_OF_PROFILER) != of_profiler ||
+            !selected_take(overhead, row, &duration))
+            continue;
+        if (of_profiler)
+            TABLE_ADD(table, integer_cell(1), integer_cell(duration), name);
+        else
             TABLE_ADD(table, integer_cell(1), integer_cell(duration),
-                      string_cell(run, all->name[row]));
+                      text_cell(owner == OVERHEAD_OF_PROGRAM ? "program" : "unknown"), name);
     }
-    intervals_finish(&disturbed);
-    intervals_index(&disturbed);
+}
 
+static void add_disturbed_calls(struct run *run, struct table *table)
+{
     const struct selected *calls = select_spans(run->selection, KIND_API, SELECT_LENIENT);
-    table = result_add_table(run->result, &overhead_tables[1]);
+    local(intervals) disturbed = profiler_time(run->trace);
+    int64_t duration, overlap;
     for (size_t row = 0; row < calls->count; row++) {
         struct interval time = span_interval(calls->spans, row);
         if (!selected_take(calls, row, &duration) ||
@@ -54,6 +67,15 @@ static bool run_overhead(struct run *run, GError **error)
         TABLE_ADD(table, integer_cell(1), integer_cell(duration), integer_cell(overlap),
                   string_cell(run, calls->name[row]));
     }
+}
+
+static bool run_overhead(struct run *run, GError **error)
+{
+    if (!run_require(run, BIT(KIND_OVERHEAD), error))
+        return false;
+    add_events(run, run_table(run), true);
+    add_disturbed_calls(run, result_add_table(run->result, &overhead_tables[1]));
+    add_events(run, result_add_table(run->result, &overhead_tables[2]), false);
     return true;
 }
 

@@ -25,7 +25,9 @@ static bool run_call_trace(struct run *run, GError **error)
     const struct call_trace *trace = run->query->report->data;
     if (!run_require(run, BIT(trace->kind), error))
         return false;
-    const struct selected *selected = select_spans(run->selection, trace->kind, SELECT_STRICT);
+    const struct selected *selected =
+        trace->kind == KIND_MPI ? select_mpi_calls(run->selection)
+                                : select_spans(run->selection, trace->kind, SELECT_STRICT);
     const uint32_t *order = order_by_start(run->trace, trace->kind);
     struct table *table = run_table(run);
     for (size_t i = 0; i < selected->count; i++) {
@@ -67,21 +69,27 @@ static struct cell known_cell(int64_t value)
     return integer_cell(value < 0 ? NO_VALUE : value);
 }
 
+/** A call has a row for each of its messages, but not for each request that it waits for. */
 static bool add_mpi_call(struct run *run, struct table *table, const struct spans *calls,
                          size_t row, struct interval time)
 {
     const struct track *thread = span_track(run->trace, calls, row);
-    struct cell size = known_cell(calls->attribute[ATTR_BYTES][row]);
-    bool collective = is_collective(run, calls, row);
-    return TABLE_ADD(table, integer_cell(time.start), integer_cell(time.end),
-                     integer_cell(interval_length(time)), string_cell(run, calls->name[row]),
-                     integer_cell(thread->pid), integer_cell(thread->tid),
-                     integer_cell(calls->attribute[ATTR_TAG][row]),
-                     integer_cell(trace_mpi_rank(run->trace, thread->pid)),
-                     integer_cell(calls->attribute[ATTR_PEER][row]),
-                     integer_cell(calls->attribute[ATTR_ROOT][row]), collective ? NULL_CELL : size,
-                     collective ? size : NULL_CELL,
-                     known_cell(calls->attribute[ATTR_RECEIVED_BYTES][row]));
+    int64_t rank = trace_mpi_rank(run->trace, thread->pid);
+    bool collective = is_collective(run, calls, row), has_room = true;
+    size_t messages = calls->attribute[ATTR_BYTES][row] >= 0 ? span_part_count(calls, row) : 1;
+    for (size_t part = 0; has_room && part < messages; part++) {
+        struct cell size = known_cell(span_part(calls, row, part, ATTR_BYTES));
+        has_room =
+            TABLE_ADD(table, integer_cell(time.start), integer_cell(time.end),
+                      integer_cell(interval_length(time)), string_cell(run, calls->name[row]),
+                      integer_cell(thread->pid), integer_cell(thread->tid),
+                      integer_cell(span_part(calls, row, part, ATTR_TAG)), integer_cell(rank),
+                      integer_cell(span_part(calls, row, part, ATTR_PEER)),
+                      integer_cell(span_part(calls, row, part, ATTR_ROOT)),
+                      collective ? NULL_CELL : size, collective ? size : NULL_CELL,
+                      known_cell(span_part(calls, row, part, ATTR_RECEIVED_BYTES)));
+    }
+    return has_room;
 }
 
 static void declare_message_sizes(struct needs *needs, const struct query *query G_GNUC_UNUSED)
@@ -89,24 +97,37 @@ static void declare_message_sizes(struct needs *needs, const struct query *query
     need_selected(needs, BIT(KIND_MPI), SELECT_STRICT, BIT(ATTR_BYTES) | BIT(ATTR_RECEIVED_BYTES));
 }
 
+static bool lacks_message_sizes(struct run *run, GError **error)
+{
+    g_autofree char *advice = trace_decoding_advice(run->trace, (enum topic)KIND_MPI);
+    if (advice)
+        return run_lacks(run, (enum topic)KIND_MPI, "the sizes of MPI messages", error);
+    return fail(error, ERROR_NOT_CAPTURED,
+                "the sizes of MPI messages were not captured: this export has the calls only as "
+                "NVTX ranges; profile and export with a newer Nsight Systems");
+}
+
 static bool run_message_sizes(struct run *run, GError **error)
 {
     static const char *const sources[] = {"p2p", "coll_send", "coll_recv"};
     if (!run_require(run, BIT(KIND_MPI), error))
         return false;
-    const struct selected *selected = select_spans(run->selection, KIND_MPI, SELECT_STRICT);
+    if (trace_kind(run->trace, KIND_MPI)->repeats_ranges)
+        return lacks_message_sizes(run, error);
+    const struct selected *selected = select_mpi_calls(run->selection);
     const struct spans *calls = selected->spans;
     local(keys) groups = {2, sizeof(struct distribution)};
     for (size_t row = 0; row < selected->count; row++) {
-        if (!selected_has(selected, row))
-            continue;
-        if (calls->attribute[ATTR_BYTES][row] >= 0)
-            distribution_add(
-                keys_at(&groups, KEY(is_collective(run, calls, row), calls->name[row])),
-                calls->attribute[ATTR_BYTES][row]);
-        if (calls->attribute[ATTR_RECEIVED_BYTES][row] >= 0)
-            distribution_add(keys_at(&groups, KEY(2, calls->name[row])),
-                             calls->attribute[ATTR_RECEIVED_BYTES][row]);
+        size_t messages = selected_has(selected, row) ? span_part_count(calls, row) : 0;
+        for (size_t part = 0; part < messages; part++) {
+            int64_t sent = span_part(calls, row, part, ATTR_BYTES),
+                    received = span_part(calls, row, part, ATTR_RECEIVED_BYTES);
+            if (sent >= 0)
+                distribution_add(
+                    keys_at(&groups, KEY(is_collective(run, calls, row), calls->name[row])), sent);
+            if (received >= 0)
+                distribution_add(keys_at(&groups, KEY(2, calls->name[row])), received);
+        }
     }
     struct table *table = run_table(run);
     for (uint32_t i = 0; i < groups.count; i++)
@@ -139,7 +160,7 @@ static const struct table_spec vulkan_table = {
     TABLE_STREAMED | TABLE_NVIDIA};
 
 static const struct table_spec mpi_table = {
-    NULL, "MPI calls, one by one", NULL,
+    NULL, "MPI calls, one by one", "A call with two messages, as MPI_Sendrecv, has a row for each.",
     (const struct column[]){{"Start", COLUMN_TIME},
                             {"End", COLUMN_TIME},
                             {"Duration", COLUMN_DURATION},
@@ -163,7 +184,7 @@ static const struct table_spec size_table = {
     (const struct column[]){
         VALUES("values"),
         {"Total Message Volume", COLUMN_BYTES, "Sum of the sizes", FOLD_TOTAL, "values"},
-        {"Instances", COLUMN_COUNT, "Calls", FOLD_COUNT, "values"},
+        {"Instances", COLUMN_COUNT, "Messages", FOLD_COUNT, "values"},
         SPREAD("", COLUMN_BYTES, "values"),
         {"Source", COLUMN_TEXT, "p2p, coll_send or coll_recv"},
         {"Name", COLUMN_TEXT, "The function"},

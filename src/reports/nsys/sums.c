@@ -133,7 +133,9 @@ static bool group_share(void *context, unsigned worker G_GNUC_UNUSED, size_t sha
 static void sum_kind(struct run *run, struct table *table, size_t kind)
 {
     const struct sum *sum = run->query->report->data;
-    const struct selected *selected = select_spans(run->selection, kind, SELECT_STRICT);
+    const struct selected *selected = kind == KIND_MPI
+                                          ? select_mpi_calls(run->selection)
+                                          : select_spans(run->selection, kind, SELECT_STRICT);
     const uint32_t *names = work_names(run, selected);
     g_autofree int64_t *classes = classify_tracks(run->trace, sum);
     struct grouping grouping = {run->trace, sum,     selected,
@@ -154,6 +156,26 @@ static void declare_sum(struct needs *needs, const struct query *query)
     need_work_names(needs, query);
     if (sum->kinds & BIT(KIND_KERNEL))
         needs->counted |= BIT(KIND_GRAPH);
+    if (sum->kinds & BIT(KIND_MEMCPY))
+        need_selected(needs, BIT(KIND_MEMCPY), SELECT_STRICT, BIT(ATTR_OPERATIONS));
+}
+
+/** The file has neither the size nor the time of each copy in a batch. */
+static void note_batches(struct run *run)
+{
+    const struct selected *copies = select_spans(run->selection, KIND_MEMCPY, SELECT_STRICT);
+    int64_t batches = 0, operations = 0;
+    for (size_t row = 0; row < copies->count; row++) {
+        if (span_operations(copies->spans, row) > 1 && selected_has(copies, row)) {
+            batches++;
+            operations = add_saturating(operations, span_operations(copies->spans, row));
+        }
+    }
+    if (batches)
+        result_note(run->result,
+                    "%" PRId64 " copies ran in %" PRId64 " batch(es); the count and the spread "
+                    "take each batch as one copy",
+                    operations, batches);
 }
 
 static bool run_sum(struct run *run, GError **error)
@@ -163,6 +185,8 @@ static bool run_sum(struct run *run, GError **error)
         note_whole_graphs(run);
     if (!run_require(run, sum->kinds, error))
         return false;
+    if (sum->kinds & BIT(KIND_MEMCPY))
+        note_batches(run);
     struct table *table = run_table(run);
     for (size_t kind = 0; kind < BUILTIN_KINDS; kind++)
         if (sum->kinds & BIT(kind))

@@ -124,6 +124,9 @@ static bool leaves_undecoded(struct source *source, const char *table)
     struct nsysrep *file = (struct nsysrep *)source;
     if (g_str_has_prefix(table, "MPI_") && names_mpi_calls(file))
         return true;
+    /* It is too rare for any unknown event to put the absence of copies in doubt. */
+    if (strcmp(table, "CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS") == 0)
+        return false;
     if (!events_scan(file, NULL, 0, NULL))
         return true;
     /* Without a layout, samples cannot be told from other generic events. */
