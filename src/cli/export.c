@@ -2,6 +2,7 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
+#include "cli/export_flags.h"
 #include "cli/progress.h"
 #include "engine/database.h"
 #include "output/page.h"
@@ -194,12 +195,12 @@ static const struct exporter *find_exporter(const char *target, GError **error)
 
 static bool run_export(struct invocation *invocation, GError **error)
 {
-    const char *target = flag_value(invocation, "to"), *output = flag_value(invocation, "output");
     if (!expect_operands(invocation, 1, SIZE_MAX, error))
         return false;
-    if (!target || !output)
-        return fail(error, ERROR_USAGE,
-                    "export needs --to perfetto|folded|sqlite|html and -o FILE");
+    const char *target;
+    g_autofree char *output = choose_export(invocation, &target, error);
+    if (!output)
+        return false;
     const struct exporter *exporter = find_exporter(target, error);
     owned(job) job =
         exporter ? invocation_job(invocation, 0, invocation->operands->len, error) : NULL;
@@ -236,6 +237,7 @@ const struct command export_command = {
          "Leave out the critical path, for which all files are held in memory at once"},
         {"counters", NULL,
          "For perfetto: keep the counters that --kind, --track or --name leave out"},
+        NSYS_EXPORT_FLAGS,
         {0}},
-    TAKES_SELECTION | TAKES_MANY_FILES,
+    TAKES_SELECTION | TAKES_NSYS_FILTERS | TAKES_MANY_FILES,
     run_export};

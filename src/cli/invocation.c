@@ -19,15 +19,12 @@ static gboolean take_flag(const char *option, const char *value, void *data,
     const struct flag *flag = (struct flag *)parser->flags->data;
     while (option[1] == '-' ? strcmp(option + 2, flag->name) != 0 : option[1] != flag->letter)
         flag++;
-    if (flag->form == FLAG_BOOLEAN && value) {
-        if (g_ascii_strcasecmp(value, "false") == 0)
-            return TRUE;
-        if (g_ascii_strcasecmp(value, "true") != 0)
-            g_ptr_array_add(parser->invocation->operands, g_strdup(value));
-        value = NULL;
-    }
+    if (flag->form == FLAG_BOOLEAN)
+        value = g_strcmp0(value, "false") == 0 ? NULL : "";
+    else if (!value)
+        value = "";
     g_ptr_array_add(parser->invocation->names, (void *)flag->name);
-    g_ptr_array_add(parser->invocation->values, g_strdup(value ? value : ""));
+    g_ptr_array_add(parser->invocation->values, g_strdup(value));
     return TRUE;
 }
 
@@ -124,7 +121,7 @@ GPtrArray *flag_list(const struct invocation *invocation, const char *name)
     for (size_t i = 0; i < invocation->names->len; i++) {
         for (const char *rest = invocation->values->pdata[i];
              rest && strcmp(invocation->names->pdata[i], name) == 0;) {
-            const char *comma = *rest == '@' ? NULL : strchr(rest, ',');
+            const char *comma = strchr(rest, ',');
             if (comma != rest && *rest)
                 g_ptr_array_add(items, comma ? g_strndup(rest, comma - rest) : g_strdup(rest));
             rest = comma ? comma + 1 : NULL;

@@ -109,9 +109,10 @@ static bool run_report(struct invocation *invocation, const struct action *actio
     if (!printer)
         return false;
     printer->has_several_tables = query->report->has_several_tables;
+    printer->query = query;
     owned(result) result = answer(invocation, job, query, &printer->sink, error);
     if (!result)
-        return false;
+        return printer_fail(printer, error);
     shorten_for_terminal(printer, result);
     return printer_print(printer, result, error) && printer_finish(printer, error);
 }
@@ -141,7 +142,8 @@ static bool run_timeline(struct invocation *invocation, const struct action *act
     g_autofree char *lower = g_ascii_strdown(target, -1);
     bool is_svg = format ? strcmp(format, "svg") == 0 : g_str_has_suffix(lower, ".svg");
     enum format_type implied = format_of_path(target);
-    if (!is_svg && (format || (implied != FORMATS && implied != FORMAT_COLUMN)))
+    if (flag_value(invocation, "status") ||
+        (!is_svg && (format || (implied != FORMATS && implied != FORMAT_COLUMN))))
         return run_report(invocation, action, error);
     owned(job) job = open_job(invocation, error);
     owned(query) query = job ? build_query(invocation, "pm_chart", error) : NULL;
@@ -205,7 +207,7 @@ static bool run_metrics(struct invocation *invocation, const struct action *acti
     owned(printer) printer = printer_from_flags(invocation, NULL, error);
     owned(metric_catalogue) catalogue = printer ? open_catalogue(invocation, error) : NULL;
     if (!catalogue)
-        return false;
+        return printer && printer_fail(printer, error);
     owned(result) result = result_create();
     list_pm_metrics(catalogue, pattern, flag_value(invocation, "quiet") ? NULL : progress_start(),
                     result);
@@ -228,7 +230,7 @@ static bool run_plan(struct invocation *invocation, const struct action *action 
     owned(printer) printer = printer_from_flags(invocation, NULL, error);
     owned(metric_catalogue) catalogue = printer ? open_catalogue(invocation, error) : NULL;
     if (!catalogue)
-        return false;
+        return printer && printer_fail(printer, error);
     owned(result) result = result_create();
     plan_pm_capture(catalogue, names, result);
     return print_result(printer, result, error);

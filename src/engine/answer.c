@@ -44,7 +44,8 @@ static struct timeline *suitable_timeline(const struct job_file *file,
             !query->report->suits_timeline(query, request->selector))
             return NULL;
     }
-    return request->count ? file->timeline : NULL;
+    return request->count && file->timeline && !trace_has_stray_kind(file->trace) ? file->timeline
+                                                                                  : NULL;
 }
 
 static bool select_for_all(struct file_work *work, GError **error)
@@ -110,6 +111,7 @@ static bool run_query(struct declared_run *declared, GError **error)
     bool is_optional = run->query->is_optional;
     g_autoptr(GError) cause = NULL;
     run->result->is_captured = run->query->report->run(run, &cause);
+    result_add_status(run->result, NULL, status_of(cause));
     if (!run->timeline && !trace_check(run->trace, error))
         return false;
     if (cause && (cause->code == ERROR_USAGE || cause->code == ERROR_OUTPUT)) {
@@ -153,6 +155,8 @@ static bool answer_query(struct file_work *work, size_t index, struct audience *
 static bool answer_all(struct file_work *work, struct audience *audience, GError **error)
 {
     if (!select_for_all(work, error))
+        return false;
+    if (work->request->absences && !absences_see(work->request->absences, work->trace, error))
         return false;
     if (work->on_axis && work->on_axis->has_window)
         intervals_include(&work->request->windows, &work->on_axis->window);
@@ -210,6 +214,7 @@ static void conclude_report(const struct query *query, struct result **result)
     owned(result) partial = g_steal_pointer(result);
     *result = result_create();
     (*result)->is_captured = true;
+    result_merge_statuses(*result, partial);
     if (!result_finish(partial, &(*result)->failure))
         return;
     for (size_t i = 0; i < partial->notes->len; i++)

@@ -23,6 +23,8 @@ static bool finish(struct audience *audience, size_t query, struct result **resu
 {
     const struct finisher *finisher = (struct finisher *)audience;
     conclude_query(finisher->request->queries[query], result);
+    if (finisher->request->absences)
+        note_absences(finisher->request->absences, *result);
     if (!(*result)->failure || finisher->request->count > 1)
         return finisher->next->deliver(finisher->next, query, result, error);
     g_propagate_error(error, g_steal_pointer(&(*result)->failure));
@@ -45,14 +47,15 @@ static GPtrArray *merge_apart(struct job *job, struct request *request, struct s
     if (request->count && !queries->len)
         return g_ptr_array_new();
     struct request apart = {request->selector, (struct query **)queries->pdata, queries->len,
-                            request->windows};
+                            request->windows, .absences = request->absences};
     GPtrArray *results = merge_files(job, &apart, stream, error);
     request->windows = apart.windows;
     request->skipped = apart.skipped;
     return results;
 }
 
-bool engine_run(struct job *job, struct request *request, struct audience *audience, GError **error)
+static bool run_request(struct job *job, struct request *request, struct audience *audience,
+                        GError **error)
 {
     struct finisher finisher = {{stream_of_next, finish}, audience, request};
     if (!rank_files(job, request->selector, error))
@@ -72,6 +75,24 @@ bool engine_run(struct job *job, struct request *request, struct audience *audie
             return false;
     }
     return results;
+}
+
+/** A team's other members see files that this one does not, and the viewer shows the tracks. */
+static bool looks_for_absences(const struct job *job)
+{
+    for (size_t i = 0; i < job->files->len; i++)
+        if (job_file(job, i)->timeline)
+            return false;
+    return !job->team || job->files->len == 1;
+}
+
+bool engine_run(struct job *job, struct request *request, struct audience *audience, GError **error)
+{
+    owned(absences) absences = looks_for_absences(job) ? absences_create(request->selector) : NULL;
+    request->absences = absences;
+    bool ok = run_request(job, request, audience, error);
+    request->absences = NULL;
+    return ok;
 }
 
 struct gatherer {
@@ -106,7 +127,7 @@ struct result *engine_answer(struct job *job, const struct selector *selector, s
 }
 
 static bool visit_file(const struct job *job, struct job_file *file, const struct visit *visit,
-                       struct result *notes, GError **error)
+                       struct absences *absences, struct result *notes, GError **error)
 {
     owned(trace) opened = NULL;
     struct trace *trace = job_trace(job, file, &opened, error);
@@ -115,8 +136,8 @@ static bool visit_file(const struct job *job, struct job_file *file, const struc
     struct needs needs = visit->needs;
     plan_apply_flags(&needs, visit->needs.selector, trace);
     owned(selection) selection = plan_select(trace, visit->needs.selector, &needs, error);
-    if (!selection || !visit->see(visit->context, file, selection, error) ||
-        !trace_check(trace, error))
+    if (!selection || !absences_see(absences, trace, error) ||
+        !visit->see(visit->context, file, selection, error) || !trace_check(trace, error))
         return false;
     note_reading(selection, &needs, notes);
     note_idle_flags(visit->needs.selector, needs.aspects, visit->name, notes);
@@ -127,13 +148,15 @@ bool engine_visit(struct job *job, const struct visit *visit, struct result *not
 {
     if (!rank_files(job, visit->needs.selector, error))
         return false;
+    owned(absences) absences = absences_create(visit->needs.selector);
     for (size_t i = 0; i < job->files->len; i++) {
         struct job_file *file = job_file(job, i);
         g_autoptr(GError) cause = NULL;
-        if (!file->has_failed && !visit_file(job, file, visit, notes, &cause) &&
+        if (!file->has_failed && !visit_file(job, file, visit, absences, notes, &cause) &&
             !job_fail_file(job, file, cause, error))
             return false;
     }
+    note_absences(absences, notes);
     return true;
 }
 

@@ -80,8 +80,10 @@ struct result *answer_jointly(struct job *job, struct request *request, const st
                       result, .files = files,          open.files->len};
     g_autoptr(GError) cause = NULL;
     result->is_captured = query->report->run(&run, &cause);
+    result_add_status(result, NULL, status_of(cause));
     for (const struct run_file *file = files; file < files + open.files->len; file++) {
-        if (!trace_check(file->selection->trace, error))
+        if (!trace_check(file->selection->trace, error) ||
+            (request->absences && !absences_see(request->absences, file->selection->trace, error)))
             return NULL;
         note_reading(file->selection, &needs, result);
         if (file->selection->has_window)

@@ -1,6 +1,7 @@
 #include "engine/notes.h"
 
 #include "base/units.h"
+#include "engine/gpu_caveat.h"
 
 static void note_warnings(const GArray *facts, struct result *result)
 {
@@ -37,6 +38,7 @@ void note_reading(const struct selection *selection, const struct needs *needs,
         if (has_kind(read, kind))
             note_flaws(spans, result);
     }
+    note_doubtful_gpus(selection, needs, result);
 }
 
 /** What is no span has no kind, so only the numbers of a --track can apply to it. */

@@ -7,7 +7,7 @@
 
 static bool names_ranges(const struct selector *selector)
 {
-    return selector->nvtx->len || selector->launched_in->len;
+    return selector_has_ranges(selector) || selector->launched_in->len;
 }
 
 void plan_apply_flags(struct needs *needs, const struct selector *selector,
@@ -48,6 +48,13 @@ bool plan_load_whole(struct trace *trace, const struct needs *needs, GError **er
     return trace_load(trace, &load, error);
 }
 
+/** Metrics can have millions of samples, so they are read only if they could widen the window. */
+static bool load_reach(struct trace *trace, const struct selector *selector, GError **error)
+{
+    return !selector_passes_spans(selector, trace) ||
+           plan_load_whole(trace, &(struct needs){.parts = BIT(PART_COUNTERS)}, error);
+}
+
 /** Finds the extent, the tracks and each batch's bounds, and loads what the window cannot narrow.
  */
 static bool survey(struct trace *trace, const struct selector *selector, const struct needs *needs,
@@ -66,10 +73,12 @@ static bool survey(struct trace *trace, const struct selector *selector, const s
         add_range_name_starts(starts, selector->nvtx->pdata[i]);
     for (size_t i = 0; i < selector->launched_in->len; i++)
         add_range_name_starts(starts, selector->launched_in->pdata[i]);
+    if (selector->nvtx_patterns->len)
+        g_ptr_array_add(starts, g_strdup(""));
     if (starts->len && !has_kind(needs->whole, KIND_NVTX))
         load.kinds[KIND_NVTX] =
             (struct kind_load){DEPTH_SPANS, 0, true, ALL_TIME, .name_starts = starts};
-    return trace_load(trace, &load, error);
+    return trace_load(trace, &load, error) && load_reach(trace, selector, error);
 }
 
 static struct selection *resolve_surveyed(struct trace *trace, const struct selector *selector,
@@ -169,7 +178,7 @@ static bool load_window(const struct selection *selection, const struct needs *n
 /** Spares the survey where it would only lead to loading everything. */
 static bool looks_wide(struct trace *trace, const struct selector *selector)
 {
-    if (selector->nvtx->len)
+    if (selector_has_ranges(selector))
         return false;
     struct interval guess = trace_guess_extent(trace);
     return selector_longest_time(selector, guess) > interval_length(guess) / 2;
@@ -189,8 +198,9 @@ struct selection *plan_select(struct trace *trace, const struct selector *select
     struct load whole = whole_load(&all);
     if (!selector_has_window(selector) || needs->is_open_ended || trace_has_loaded(trace, &whole) ||
         g_strcmp0(g_getenv("NSPAN_LOAD"), "whole") == 0 || looks_wide(trace, selector))
-        return trace_load(trace, &whole, error) ? selection_create(trace, selector, false, error)
-                                                : NULL;
+        return trace_load(trace, &whole, error) && load_reach(trace, selector, error)
+                   ? selection_create(trace, selector, false, error)
+                   : NULL;
 
     owned(selection) selection =
         survey(trace, selector, needs, error) ? resolve_surveyed(trace, selector, error) : NULL;

@@ -86,7 +86,8 @@ static struct census add_up(const struct trace *trace, uint64_t kinds)
 {
     struct census all = {0};
     for (size_t kind = 0; kind < trace->kinds->len; kind++) {
-        if (!has_kind(kinds, kind))
+        if (!has_kind(kinds, kind) ||
+            (trace_kind(trace, kind)->repeats_ranges && has_kind(kinds, KIND_NVTX)))
             continue;
         g_assert(trace_kind(trace, kind)->depth >= DEPTH_COUNT);
         census_add(&all, &trace_kind(trace, kind)->census);

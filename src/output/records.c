@@ -89,7 +89,7 @@ static void append_json_cell(const struct writer *writer, const struct column *c
     if (cell.type == CELL_NULL) {
         g_string_append(out, writer->table->spec.flags & TABLE_NVIDIA ? "\"\"" : "null");
     } else if (cell.type == CELL_TEXT && column->type == COLUMN_JSON) {
-        json_auto_t *value = json_loads(cell.text, JSON_DECODE_ANY, NULL);
+        json_auto_t *value = json_loads(cell.text, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
         g_autofree char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
         g_string_append(out, text ? text : "null");
     } else if (cell.type == CELL_TEXT) {

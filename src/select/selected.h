@@ -28,7 +28,7 @@ static inline bool selected_take(const struct selected *selected, size_t row, in
 {
     const struct spans *spans = selected->spans;
     struct interval span = span_interval(spans, row);
-    if (selected->window && (span.end < selected->hull.start || span.start >= selected->hull.end))
+    if (selected->window && (span.end < selected->hull.start || span.start > selected->hull.end))
         return false;
     if ((selected->tracks && !selected->tracks[spans->track[row]]) ||
         (selected->names && !selected->names[spans->name[row]]) ||

@@ -35,26 +35,12 @@ bool selector_check(const struct selector *selector, const struct trace *trace, 
            fail(error, ERROR_USAGE, "give --filter-nvtx or --launched-in, not both");
 }
 
-static int64_t resolve_bound(struct time_bound bound, int64_t capture_start, int64_t if_absent)
-{
-    if (bound.ns == NO_VALUE)
-        return if_absent;
-    return bound.is_relative ? CLAMP(capture_start + bound.ns, -MAX_TIME, MAX_TIME) : bound.ns;
-}
-
-static struct interval resolve_range(const struct time_range *range, int64_t capture_start,
-                                     struct interval limits)
-{
-    return (struct interval){resolve_bound(range->start, capture_start, limits.start),
-                             resolve_bound(range->end, capture_start, limits.end)};
-}
-
 int64_t selector_longest_time(const struct selector *selector, struct interval capture)
 {
     int64_t longest = 0;
     for (size_t i = 0; i < selector->times->len; i++) {
-        struct interval given = resolve_range(&g_array_index(selector->times, struct time_range, i),
-                                              capture.start, capture);
+        struct interval given = time_range_resolve(
+            &g_array_index(selector->times, struct time_range, i), capture.start, capture);
         longest = MAX(longest, interval_length(interval_clip(given, capture)));
     }
     return longest;
@@ -75,8 +61,9 @@ bool selector_passes_spans(const struct selector *selector, const struct trace *
 {
     for (size_t i = 0; i < selector->times->len; i++) {
         struct interval spans = chosen_extent(selector, trace),
-                        given = resolve_range(&g_array_index(selector->times, struct time_range, i),
-                                              trace_extent(trace).start, ANY_TIME);
+                        given = time_range_resolve(
+                            &g_array_index(selector->times, struct time_range, i),
+                            trace_extent(trace).start, ANY_TIME);
         if (given.start < spans.start || given.end > spans.end)
             return true;
     }
@@ -110,7 +97,7 @@ static bool resolve_times(struct selection *selection, GError **error)
     bool was_clamped = false;
     for (size_t i = 0; i < times->len; i++) {
         const struct time_range *range = &g_array_index(times, struct time_range, i);
-        struct interval given = resolve_range(range, origin, limits);
+        struct interval given = time_range_resolve(range, origin, limits);
         /* A mark can lie at the very end, where a half-open window would lose it. */
         selection->window.has_last_instant |=
             given.start < limits.end && (given.end > limits.end || range->end.ns == NO_VALUE);
@@ -119,12 +106,11 @@ static bool resolve_times(struct selection *selection, GError **error)
     }
     intervals_finish(&selection->window);
     struct label extent = typed_window(capture.start, capture.end);
-    if (!selection->window.count)
-        return fail(
-            error, ERROR_INPUT,
-            "the window is empty: the capture runs %s; give units (1.5s/2s), or a leading + to "
-            "count from its start (+0/+100ms)",
-            extent.text);
+    if (!selection->window.count) {
+        g_autofree char *cause =
+            time_range_explain_empty((struct time_range *)times->data, capture);
+        return fail(error, ERROR_INPUT, "the window is empty: %s", cause);
+    }
     if (was_clamped)
         selection->note = g_strdup_printf("the window was clamped to the capture, %s", extent.text);
     return true;
@@ -143,9 +129,11 @@ static GArray *find_all_ranges(struct selection *selection, const GPtrArray *tex
     return g_steal_pointer(&all);
 }
 
-static bool resolve_ranges(struct selection *selection, struct interval capture, GError **error)
+/** Narrows the window to the ranges in `found`, which it frees; NULL means that an error is set. */
+static bool narrow_to_ranges(struct selection *selection, GArray *found, GError **error)
 {
-    g_autoptr(GArray) rows = find_all_ranges(selection, selection->selector->nvtx, error);
+    g_autoptr(GArray) rows = found;
+    struct interval capture = trace_extent(selection->trace);
     if (!rows)
         return false;
     const struct spans *ranges = trace_spans(selection->trace, KIND_NVTX);
@@ -163,9 +151,10 @@ static bool resolve_ranges(struct selection *selection, struct interval capture,
         intervals_intersection(&instances, has_times ? &selection->window : &instances);
     intervals_deinit(&selection->window);
     selection->window = window;
-    return window.count || fail(error, ERROR_INPUT, "the window is empty: %s",
-                                has_times ? "no instance of the range overlaps --time"
-                                          : "the range has no length within the capture");
+    return window.count ||
+           fail(error, ERROR_INPUT, "the window is empty: %s",
+                has_times ? "no instance of the range overlaps what the other flags chose"
+                          : "the range has no length within the capture");
 }
 
 static bool resolve_launch_sites(struct selection *selection, GError **error)
@@ -192,7 +181,12 @@ static bool resolve(struct selection *selection, bool leaves_times, GError **err
     const struct trace *trace = selection->trace;
     if (!selector_check(selector, trace, error) ||
         (selector->times->len && !leaves_times && !resolve_times(selection, error)) ||
-        (selector->nvtx->len && !resolve_ranges(selection, trace_extent(trace), error)) ||
+        (selector->nvtx->len &&
+         !narrow_to_ranges(selection, find_all_ranges(selection, selector->nvtx, error), error)) ||
+        (selector->nvtx_patterns->len &&
+         !narrow_to_ranges(selection,
+                           find_matching_ranges(selection->trace, selector->nvtx_patterns, error),
+                           error)) ||
         (selector_launchers(selector)->len && !resolve_launch_sites(selection, error)))
         return false;
     if ((selection->has_window = selection->window.count > 0))

@@ -75,9 +75,19 @@ static struct lod_sum ledger_move(struct ledger *ledger, uint32_t kind, int64_t 
     return whole;
 }
 
+/** The index leaves out MPI calls that are also NVTX ranges. */
+static bool asks_for_mpi(const struct selector *selector)
+{
+    const char *name = builtin_kinds[KIND_MPI].name;
+    for (size_t i = 0; i < selector->tracks->len; i++)
+        if (g_str_equal(g_array_index(selector->tracks, struct track_pattern, i).kind, name))
+            return true;
+    return g_ptr_array_find_with_equal_func(selector->kinds, name, g_str_equal, NULL);
+}
+
 bool lod_tally_suits(const struct selector *selector)
 {
-    return selector->times->len <= 1 && !selector_has_ranges(selector) &&
+    return !asks_for_mpi(selector) && selector->times->len <= 1 && !selector_has_ranges(selector) &&
            !selector->launched_in->len && !selector->exclude_overhead &&
            (selector->edges == EDGES_CLIP || !selector->times->len);
 }
@@ -293,6 +303,7 @@ static GArray *measure_window(struct lod_tally *tally, struct interval window)
 const GArray *lod_tally_sums(struct lod_tally *tally, const struct selection *selection)
 {
     struct interval window = selection->has_window ? selection->window.items[0] : ANY_TIME;
+    window.end += selection->window.has_last_instant;
     if (!tally->last_sums || window.start != tally->last_window.start ||
         window.end != tally->last_window.end) {
         g_clear_pointer(&tally->last_sums, g_array_unref);

@@ -133,6 +133,8 @@ class Process:
         self.call(start + 80 * US, start + 100 * US + extra, "cudaDeviceSynchronize_v3020",
                   callchainId=self.export.stack("CUDA_CALLCHAINS", ["synchronise", "main"]))
         self.event("PROFILER_OVERHEAD", start + 85 * US, start + 90 * US + extra, "flush")
+        self.event("PROFILER_OVERHEAD", start + 62 * US, start + 64 * US + extra,
+                   "Command Buffer Full")
         self.copy(start + 110 * US, start + 115 * US + extra, None, virtualAddress=0x7000,
                   direction=(UNIFIED_TO_DEVICE, UNIFIED_TO_HOST)[self.gpu])
 

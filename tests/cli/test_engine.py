@@ -400,8 +400,8 @@ class OneReportFails(Case):
 
     @needs_traces
     def test_a_real_capture(self):
-        text = self.failing(SAXPY, "-r", "mpi_event_sum," + KERNELS, "-f", "json",
-                            phrase="mpi_event_sum")
+        text = self.failing(SAXPY, "-r", "mpi_msg_size_sum," + KERNELS, "-f", "json",
+                            phrase="mpi_msg_size_sum")
         (total,), = query(SAXPY.with_suffix(".sqlite"),
                           f"SELECT sum(end - start) FROM {KERNEL_TABLE}")
         self.assertEqual(self.totals(text), {KERNELS: [total]})

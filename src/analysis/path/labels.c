@@ -162,7 +162,7 @@ static void name_path(struct labeller *labeller, struct file_labels *file, uint3
     int64_t domain = span_track(file->trace, ranges->spans, row)->domain;
     uint32_t outer = ranges->outer[position] == NO_ROW ? 0 : file->paths[ranges->outer[position]];
     if (!file->folded[name]) {
-        g_autofree char *folded = fold_every_number(trace_text(file->trace, name));
+        g_autofree char *folded = fold_name(trace_text(file->trace, name));
         file->folded[name] = strings_add(labeller->names, folded);
     }
     const char *prefix = domain ? trace_text(file->trace, domain) : "";

@@ -230,15 +230,21 @@ static void derive_engine_activity(const struct derivation *derivation,
     g_autofree char *engine = g_strndup(name, active - name);
     struct track track = BLANK_TRACK;
     track.domain = strings_add(trace->strings, "soc_metrics");
-    for (size_t i = 0; i + 1 < counter->count; i++) {
+    /* The last sample has no successor, so it repeats the period before it. */
+    int64_t period = 0, last = counter->time[counter->count - 1];
+    for (size_t i = 0; i < counter->count; i++) {
         double share = CLAMP(counter->value[i], 0, 100) / 100;
-        int64_t period = counter->time[i + 1] - counter->time[i];
+        period = i + 1 < counter->count ? counter->time[i + 1] - counter->time[i]
+                                        : MIN(period, MAX_TIME - last);
         int64_t length = share == 1 ? period : (int64_t)(share * (double)period + 0.5);
         if (length)
             add_span(derivation,
                      (struct interval){counter->time[i], counter->time[i] + MIN(length, period)},
                      engine, &track);
     }
+    /* The idle rest of a period was observed too, so it belongs to the capture. */
+    struct census *census = &trace_kind(trace, derivation->kind)->census;
+    census->bounds.end = MAX(census->bounds.end, last + period);
 }
 
 static bool derive_engines(const struct derivation *derivation, GError **error)

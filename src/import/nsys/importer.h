@@ -2,6 +2,7 @@
 #pragma once
 
 #include "import/nsys/global_id.h"
+#include "import/nsys/zero_starts.h"
 #include "model/builder.h"
 #include "source/source.h"
 
@@ -39,6 +40,7 @@ struct importer {
     GArray *span_sources; /* of struct span_source */
     struct keys domains;  /* (pid, NVTX domain id) to a uint32_t string */
     GHashTable *fetched; /* struct record_table to the struct records that a shared pass has read */
+    struct zero_starts zero_starts;
 
     bool has_home_machine;
     int64_t home_machine; /* see pid_on_machine() */

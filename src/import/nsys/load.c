@@ -12,6 +12,7 @@
 #include "import/nsys/spans.h"
 #include "import/nsys/stacks.h"
 #include "import/nsys/strings.h"
+#include "import/nsys/timeless.h"
 
 static bool import_part(struct importer *importer, enum trace_part part, GError **error)
 {
@@ -88,6 +89,13 @@ static bool scan_tables(struct importer *importer, const struct load *load, GErr
     }
     if (!source_scan(importer->source, (struct scan **)scans->pdata, scans->len, error))
         return false;
+    bool must_rescan;
+    if (!settle_zero_starts(importer, &importer->zero_starts, &must_rescan, error))
+        return false;
+    if (must_rescan) {
+        g_ptr_array_set_size(span_readers, 0);
+        return scan_tables(importer, load, error);
+    }
     for (size_t i = 0; i < record_readers->len; i++)
         record_reader_keep(record_readers->pdata[i]);
     for (size_t kind = 0; kind < importer->trace->kinds->len; kind++)

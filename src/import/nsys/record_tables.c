@@ -47,9 +47,9 @@ const struct record_table record_tables[RECORD_SETS] = {
     [RECORDS_EVENTS] = {"CUPTI_ACTIVITY_KIND_CUDA_EVENT",
                         {PID, {"correlationId"}, {"contextId"}, {"streamId"}, {"eventId"}}},
     [RECORDS_STREAMS] = {"TARGET_INFO_CUDA_STREAM",
-                         {{"processId"}, {"contextId"}, {"streamId"}, {"flag"}}},
+                         {{"processId", FIELD_LOCAL_PID}, {"contextId"}, {"streamId"}, {"flag"}}},
     [RECORDS_CONTEXTS] = {"TARGET_INFO_CUDA_CONTEXT_INFO",
-                          {{"processId"}, {"contextId"}, {"nullStreamId"}}},
+                          {{"processId", FIELD_LOCAL_PID}, {"contextId"}, {"nullStreamId"}}},
     [RECORDS_CPU_FAULTS] =
         {"CUDA_UM_CPU_PAGE_FAULT_EVENTS",
          {TIME("start"), PID, {"address"}, {"numberOfPageFaults"}, STRING("CpuInstruction")}},

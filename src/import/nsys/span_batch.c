@@ -1,6 +1,7 @@
 #include "import/nsys/span_batch.h"
 
 #include "base/vectors.h"
+#include "import/nsys/timeless.h"
 #include "import/nsys/values.h"
 
 #include <stdlib.h>
@@ -120,10 +121,12 @@ static void choose_events(struct sieve *sieve)
 static enum flaw repair_times(const struct sieve *sieve, size_t row)
 {
     enum range_style style = sieve->worker->styles[row];
-    if (sieve->start[row] == NO_VALUE)
+    if (sieve->start[row] == NO_VALUE ||
+        lacks_time(&sieve->reader->importer->zero_starts, sieve->reader->source.kind,
+                   sieve->start[row], sieve->end[row]))
         return FLAW_NO_TIME;
     if (sieve->end[row] != NO_VALUE)
-        return FLAW_REVERSED;
+        return sieve->end[row] < sieve->start[row] ? FLAW_REVERSED : FLAWS;
     if (style == STYLE_NONE)
         return FLAW_NO_TIME;
     sieve->end[row] = sieve->start[row];
@@ -138,7 +141,7 @@ WITH_WIDE_VECTORS static bool find_bounds(const int64_t *start, const int64_t *e
     for (size_t row = 0; row < count; row++) {
         first = MIN(first, start[row]);
         last = MAX(last, end[row]);
-        reversed |= -(int64_t)(end[row] < start[row]);
+        reversed |= -(int64_t)(end[row] < start[row]) | -(int64_t)!start[row];
     }
     *bounds = (struct interval){first, last};
     return !reversed && first >= -MAX_TIME && last <= MAX_TIME;
@@ -160,7 +163,7 @@ static bool check_times(struct sieve *sieve, GError **error)
     for (size_t i = 0; i < sieve->count; i++) {
         uint32_t row = rows[i];
         enum flaw flaw = FLAWS;
-        if (G_UNLIKELY(end[row] < start[row] || start[row] == NO_VALUE) &&
+        if (G_UNLIKELY(end[row] < start[row] || start[row] == NO_VALUE || !start[row]) &&
             (flaw = repair_times(sieve, row)) != FLAWS) {
             census.flaws[flaw]++;
             if (flaw != FLAW_UNCLOSED)

@@ -1,6 +1,7 @@
 #include "import/nsys/tables.h"
 
 #include "import/nsys/nsys.h"
+#include "model/mpi_ranges.h"
 #include "source/copy.h"
 
 #include <string.h>
@@ -21,11 +22,16 @@ static void drop_spans(const struct trace *trace, const struct row_selection *ro
                        const struct span_source *source, GArray *dropped)
 {
     const struct spans *spans = trace_kind(trace, source->kind);
-    for (size_t row = 0; row < spans->count; row++) {
-        int64_t position = spans->attribute[ATTR_ROW][row] - source->first_row;
-        if (position > 0 && position <= MAX_SPANS &&
-            !rows->has_span(rows->context, source->kind, row))
-            g_array_append_val(dropped, position);
+    bool is_repeated = source->kind == KIND_NVTX && trace_kind(trace, KIND_MPI)->repeats_ranges;
+    for (size_t row = 0, calls = 0; row < spans->count; row++) {
+        bool is_kept = rows->has_span(rows->context, source->kind, row);
+        if (is_repeated && is_mpi_range(trace, span_track(trace, spans, row)))
+            is_kept |= rows->has_span(rows->context, KIND_MPI, calls++);
+        for (size_t part = 0; !is_kept && part < span_part_count(spans, row); part++) {
+            int64_t position = span_part(spans, row, part, ATTR_ROW) - source->first_row;
+            if (position > 0 && position <= MAX_SPANS)
+                g_array_append_val(dropped, position);
+        }
     }
     sort_integers((int64_t *)dropped->data, dropped->len);
 }

@@ -3,6 +3,7 @@
 #include "reports/report.h"
 
 #include "reports/calls/columns.h"
+#include "reports/status.h"
 #include "select/overhead.h"
 
 static const struct table_spec overhead_tables[] = {
@@ -55,6 +56,7 @@ static void add_events(struct run *run, struct table *table, bool of_profiler)
 static void add_disturbed_calls(struct run *run, struct table *table)
 {
     const struct selected *calls = select_spans(run->selection, KIND_API, SELECT_LENIENT);
+    result_add_status(run->result, table->spec.name, status_of_kinds(run, BIT(KIND_API)));
     local(intervals) disturbed = profiler_time(run->trace);
     int64_t duration, overlap;
     for (size_t row = 0; row < calls->count; row++) {

@@ -32,7 +32,8 @@ static char *describe_gap(const struct run *run, const struct gap *gap)
     if ((double)in_calls >= length / 4)
         g_string_append_printf(
             text, "%.0f%% in %s calls, longest %s", 100 * (double)in_calls / length,
-            in_calls == gap->in_cuda ? "CUDA" : "OS", trace_text(run->trace, gap->call_name));
+            in_calls == gap->in_cuda ? "CUDA" : "OS",
+            trace_text(run->trace, in_calls == gap->in_cuda ? gap->cuda_name : gap->os_name));
     else if (gap->on_core != NO_VALUE)
         g_string_append_printf(text, "mostly outside traced calls, %.0f%% on a core",
                                100 * (double)gap->on_core / length);

@@ -135,7 +135,8 @@ static void declare_summary(struct needs *needs, const struct query *query G_GNU
     need_selected(needs, BIT(KIND_NVTX), SELECT_LENIENT, 0);
     need_records(needs, RECORDS_THREADS);
     need_selected(needs, BIT(KIND_MEMCPY), SELECT_LENIENT,
-                  BIT(ATTR_BYTES) | BIT(ATTR_SOURCE_MEMORY) | BIT(ATTR_DESTINATION_MEMORY));
+                  BIT(ATTR_BYTES) | BIT(ATTR_OPERATIONS) | BIT(ATTR_SOURCE_MEMORY) |
+                      BIT(ATTR_DESTINATION_MEMORY));
     need_part(needs, PART_COUNTERS);
     need_part(needs, PART_GPUS);
     need_part(needs, PART_SESSION);
@@ -160,12 +161,13 @@ static bool run_summary(struct run *run, GError **error)
     summarise_calls(run, unexplained);
     bool should_fold = summarise_ranges(run);
     if (should_fold)
-        result_note(run->result, "NVTX names end in running numbers; --fold-names groups them");
+        result_note(run->result, "NVTX names hold running numbers; --fold-names groups them");
     summarise_range_work(run);
     add_longest_gaps(run);
     /* Last, so that the path is not in memory beside what the other tables need. */
     summarise_path(run, verdict);
     add_top_findings(run);
+    summarise_statuses(run);
     if (!trace_count(run->trace, ALL_KIND_BITS)) {
         summary_add_table(run, SUMMARY_NEXT, 0);
         return fail(error, ERROR_NOT_CAPTURED,

@@ -33,7 +33,7 @@ static void total_copies(struct run *run, struct keys *groups)
                                 copies->attribute[ATTR_SOURCE_MEMORY][row],
                                 copies->attribute[ATTR_DESTINATION_MEMORY][row]));
         int64_t bytes = copies->attribute[ATTR_BYTES][row];
-        sum->count++;
+        sum->count = add_saturating(sum->count, span_operations(copies, row));
         sum->total = add_saturating(sum->total, duration);
         if (bytes < 0 || sum->bytes == NO_VALUE)
             sum->bytes = NO_VALUE;

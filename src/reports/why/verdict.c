@@ -30,7 +30,10 @@ struct path *run_path(struct run *run, struct path **created, GError **error)
     g_autoptr(GPtrArray) selections = g_ptr_array_new();
     bool has_cuda = false;
     for (size_t i = 0; i < run->file_count; i++) {
-        has_cuda |= trace_count(run->files[i].selection->trace, LAUNCH_KIND_BITS);
+        if (trace_count(run->files[i].selection->trace, LAUNCH_KIND_BITS))
+            has_cuda = true;
+        else
+            result_add_status(run->result, NULL, STATUS_NOT_CAPTURED);
         g_ptr_array_add(selections, run->files[i].selection);
     }
     if (run->trace->profile)

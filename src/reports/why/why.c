@@ -161,10 +161,13 @@ static char *describe_prediction(const struct path *path, const struct predictio
     if (length) {
         g_autofree char *name =
             spoken_name(path_name(path, prediction->leader), prediction->leader.source);
-        g_string_append_printf(
-            text, ". Then the most goes to %s (%s%%), and the longest item is %s",
-            cause_phrase(bound),
-            decimal_rounded(percent_of(prediction->time[bound], length), 0).text, name);
+        g_string_append_printf(text, ". Then the most goes to %s (%s%%), %s the longest item is %s",
+                               cause_phrase(bound),
+                               decimal_rounded(percent_of(prediction->time[bound], length), 0).text,
+                               prediction->leader.cause == bound ? "and" : "though", name);
+        if (prediction->leader.cause != bound)
+            g_string_append_printf(text, ", which is part of %s",
+                                   cause_phrase(prediction->leader.cause));
     }
     g_string_append(
         text,
