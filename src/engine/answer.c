@@ -79,7 +79,7 @@ static bool select_for_all(struct file_work *work, GError **error)
 static bool load_more(struct run *run, const struct needs *needs, GError **error)
 {
     struct needs *declared = &((struct declared_run *)run)->needs, more = *needs;
-    g_assert(declared->is_open_ended);
+    g_assert(declared->is_open_ended || !(needs->selected | needs->spans | needs->whole));
     plan_apply_flags(&more, run->selection->selector, run->trace);
     needs_join(declared, &more);
     return plan_load_whole(run->trace, &more, error);
@@ -92,6 +92,8 @@ static void add_notes(const struct declared_run *declared)
     unsigned excused =
         run->query->is_optional ? ASPECT_FOLDING | ASPECT_OVERHEAD | ASPECT_EDGES : 0;
     note_reading(run->selection, &declared->needs, run->result);
+    if (declared->needs.checks_health && !run->query->report->shows_health)
+        note_health(run->selection, NO_VALUE, run->result);
     if (run->result->is_captured && run->selection->launch_sites &&
         declared->needs.aspects & ASPECT_LAUNCH && needs_have_origins(&declared->needs)) {
         g_autoptr(GPtrArray) notes = describe_launched(run->selection);

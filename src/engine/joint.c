@@ -86,6 +86,8 @@ struct result *answer_jointly(struct job *job, struct request *request, const st
             (request->absences && !absences_see(request->absences, file->selection->trace, error)))
             return NULL;
         note_reading(file->selection, &needs, result);
+        if (needs.checks_health)
+            note_health(file->selection, file->rank, result);
         if (file->selection->has_window)
             intervals_include(&request->windows, &file->selection->window);
     }

@@ -1,5 +1,6 @@
 #include "engine/notes.h"
 
+#include "analysis/health/health.h"
 #include "base/units.h"
 #include "engine/gpu_caveat.h"
 
@@ -39,6 +40,38 @@ void note_reading(const struct selection *selection, const struct needs *needs,
             note_flaws(spans, result);
     }
     note_doubtful_gpus(selection, needs, result);
+}
+
+static void note_defect(const struct defect *defect, size_t like_it, int64_t rank,
+                        struct result *result)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    const struct {
+        const char *word;
+        int64_t number;
+    } owners[] = {{"rank", rank}, {"process", defect->pid}, {"GPU", defect->gpu}};
+    for (size_t i = 0; i < G_N_ELEMENTS(owners); i++)
+        if (owners[i].number != NO_VALUE)
+            g_string_append_printf(text, "%s%s %" G_GINT64_FORMAT, text->len ? ", " : "",
+                                   owners[i].word, owners[i].number);
+    g_string_append_printf(text, "%s%s", text->len ? ": " : "", defect->text);
+    if (like_it)
+        g_string_append_printf(text, " (`nspan stats -r health` lists %zu more like it)", like_it);
+    result_note(result, "%s", text->str);
+}
+
+void note_health(struct selection *selection, int64_t rank, struct result *result)
+{
+    const GArray *all = health_of(selection)->defects;
+    const struct defect *defects = (const struct defect *)all->data;
+    for (size_t first = 0, end; first < all->len; first = end) {
+        const struct defect *worst = &defects[first];
+        for (end = first; end < all->len && defects[end].check == worst->check; end++)
+            worst = defects[end].count > worst->count ? &defects[end] : worst;
+        /* note_reading() has counted those rows. */
+        if (worst->check != CHECK_ROWS_WITHOUT_TIME)
+            note_defect(worst, end - first - 1, rank, result);
+    }
 }
 
 /** What is no span has no kind, so only the numbers of a --track can apply to it. */

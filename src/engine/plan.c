@@ -166,8 +166,11 @@ static bool load_window(const struct selection *selection, const struct needs *n
         return load_part_of(trace, needs, kinds, time, NULL, error);
 
     local(keys) ids = {1, sizeof(struct interval)};
-    if (!find_ids(trace, (needs->spans | needs->whole) & LAUNCH_KIND_BITS, time, &ids, error) ||
-        !load_part_of(trace, needs, kinds & ~BIT(KIND_NVTX), time, &ids, error))
+    struct interval of_cuda = needs->checks_health ? with_look_back(time) : time;
+    uint64_t cuda = kinds & (LAUNCH_KIND_BITS | BIT(KIND_SYNC));
+    if (!find_ids(trace, (needs->spans | needs->whole) & LAUNCH_KIND_BITS, of_cuda, &ids, error) ||
+        !load_part_of(trace, needs, cuda, of_cuda, &ids, error) ||
+        !load_part_of(trace, needs, kinds & ~cuda & ~BIT(KIND_NVTX), time, NULL, error))
         return false;
     time = time_with_launches(trace, time, &ids);
     if (needs_have_origins(needs))

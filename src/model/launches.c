@@ -70,6 +70,28 @@ static const struct call_index *index_calls(struct trace *trace, const struct sp
     return index;
 }
 
+/** `number` is the process's, or NO_KEY. */
+static inline uint32_t find_call(const struct call_index *index, uint32_t number, int64_t id,
+                                 size_t *hint)
+{
+    /* CUPTI gives work without a launch, such as a page migration, the id 0. */
+    if (number == NO_KEY || id == NO_VALUE || id == 0)
+        return NO_ROW;
+    const int64_t *ids = index->calls->attribute[ATTR_CORRELATION];
+    struct process_calls process = *(struct process_calls *)keys_value(&index->processes, number);
+    *hint = first_row_from(ids, index->rows, process.first, process.end,
+                           CLAMP(*hint, process.first, process.end), id);
+    return *hint < process.end && ids[index->rows[*hint]] == id ? index->rows[*hint] : NO_ROW;
+}
+
+uint32_t call_with_id_of(struct trace *trace, uint32_t call, size_t *hint)
+{
+    const struct spans *calls = trace_spans(trace, KIND_API);
+    const struct call_index *index = index_calls(trace, calls);
+    return find_call(index, keys_find(&index->processes, &span_track(trace, calls, call)->pid),
+                     calls->attribute[ATTR_CORRELATION][call], hint);
+}
+
 struct matching {
     const struct call_index *index;
     const struct spans *work;
@@ -83,23 +105,12 @@ static bool match_rows(void *context, unsigned worker G_GNUC_UNUSED, size_t task
     const struct matching *matching = context;
     const struct call_index *index = matching->index;
     const struct spans *work = matching->work;
-    g_autofree uint32_t *hints = g_new0(uint32_t, index->processes.count + 1);
+    g_autofree size_t *hints = g_new0(size_t, index->processes.count + 1);
     for (size_t row = task * ROWS_PER_TASK; row < MIN((task + 1) * ROWS_PER_TASK, work->count);
          row++) {
-        int64_t id = work->attribute[ATTR_CORRELATION][row];
         uint32_t number = matching->process_of[work->track[row]];
-        matching->launches[row] = NO_ROW;
-        /* CUPTI gives work without a launch, such as a page migration, the id 0. */
-        if (number == NO_KEY || id == NO_VALUE || id == 0)
-            continue;
-        struct process_calls process =
-            *(struct process_calls *)keys_value(&index->processes, number);
-        size_t position = hints[number] =
-            first_row_from(index->calls->attribute[ATTR_CORRELATION], index->rows, process.first,
-                           process.end, MAX(hints[number], process.first), id);
-        if (position < process.end &&
-            index->calls->attribute[ATTR_CORRELATION][index->rows[position]] == id)
-            matching->launches[row] = index->rows[position];
+        matching->launches[row] = find_call(index, number, work->attribute[ATTR_CORRELATION][row],
+                                            &hints[MIN(number, index->processes.count)]);
     }
     return true;
 }

@@ -30,6 +30,7 @@ enum record_set {
     RECORDS_PAGING_STARTS,
     RECORDS_PAGING_STOPS,
     RECORDS_WDDM_CONTEXTS, /* enum wddm_context_field */
+    RECORDS_UNREAD,        /* enum unread_field: what the file holds that cannot be read */
     RECORD_SETS,
 };
 
@@ -68,6 +69,10 @@ enum packet_field {
     PACKET_ENGINE
 };
 enum wddm_context_field { WDDM_CONTEXT, WDDM_ENGINE, WDDM_NODE, WDDM_NAME };
+
+enum unread_field { UNREAD_SORT, UNREAD_COUNT, UNREAD_TEXT };
+
+enum unread_sort { UNREAD_EVENTS, UNREAD_TABLE };
 
 /** A blocking stream takes turns with the null stream, which is CUDA's legacy default stream. */
 enum stream_sort { STREAM_BLOCKING = 1, STREAM_NON_BLOCKING, STREAM_NULL };

@@ -24,7 +24,7 @@ struct run {
     /* If set, the report must answer from it, and of the trace read only counts and the extent. */
     struct timeline *timeline;
 
-    /** Loads more, whole, for a report whose needs are open-ended. */
+    /** Loads more, whole: for a report whose needs are open-ended, or to explain a lack. */
     bool (*load)(struct run *run, const struct needs *needs, GError **error);
 
     /* This file alone, unless the report `sees_all_files`. */
@@ -66,6 +66,7 @@ struct report {
     const struct tab *tabs;    /* up to one whose id is NULL; may be NULL */
     bool is_unlisted;          /* a step of some command, not for `nspan reports` */
     bool has_several_tables;
+    bool shows_health; /* in its table, so that it needs no notes on that */
     bool
         sees_all_files; /* in one run, which holds them all in memory, unless --per-rank is given */
 
@@ -120,6 +121,9 @@ bool run_require_chosen(struct run *run, GError **error);
 
 /** The same failure for any topic. `what` is plural: "CPU samples". */
 bool run_lacks(struct run *run, enum topic topic, const char *what, GError **error);
+
+/** The same for a file without any spans. */
+bool run_lacks_events(struct run *run, GError **error);
 
 /** For reports on idle time: says so if the trace is profiled launches laid end to end. */
 void note_profiled_apart(const struct trace *trace, struct result *result);

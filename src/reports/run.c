@@ -1,6 +1,8 @@
 /* What every report has at hand while it runs. */
 #include "reports/report.h"
 
+#include "analysis/health/reasons.h"
+
 struct table *run_table(struct run *run)
 {
     const struct report *report = run->query->report;
@@ -13,15 +15,42 @@ static bool check_decoded(struct run *run, enum topic topic, const char *what, G
 {
     g_autofree char *advice = trace_decoding_advice(run->trace, topic);
     return !advice || fail(error, ERROR_UNDECODED,
-                           "%s needs %s, which nspan cannot decode from this report; %s",
+                           "%s needs %s, which nspan cannot decode from this capture; %s",
                            run->query->report->name, what, advice);
+}
+
+/** Why the capture lacks a topic, or how to capture it. */
+static char *run_advice(struct run *run, enum topic topic)
+{
+    bool is_cuda = topic == TOPIC_GPU_WORK || (size_t)topic < KIND_GRAPH;
+    struct needs needs = {.counted = is_cuda ? LAUNCH_KIND_BITS : 0};
+    need_records(&needs, RECORDS_DIAGNOSTICS);
+    /* A lack is rare, and an optional report's is not shown, so this is not loaded beforehand. */
+    if (run->timeline || run->query->is_optional || (run->load && !run->load(run, &needs, NULL)))
+        return g_strdup(trace_advice(run->trace, topic));
+    return explain_lack(run->trace, topic);
 }
 
 bool run_lacks(struct run *run, enum topic topic, const char *what, GError **error)
 {
-    return check_decoded(run, topic, what, error) &&
-           fail(error, ERROR_NOT_CAPTURED, "%s were not captured; %s", what,
-                trace_advice(run->trace, topic));
+    if (!check_decoded(run, topic, what, error))
+        return false;
+    g_autofree char *advice = run_advice(run, topic);
+    return fail(error, ERROR_NOT_CAPTURED, "%s were not captured; %s", what, advice);
+}
+
+bool run_lacks_events(struct run *run, GError **error)
+{
+    struct needs needs = {0};
+    need_records(&needs, RECORDS_UNREAD);
+    if (!run->timeline && run->load(run, &needs, NULL) &&
+        trace_records(run->trace, RECORDS_UNREAD)->count)
+        return fail(
+            error, ERROR_NOT_CAPTURED,
+            "there are no events that nspan can read; `nspan info` shows what else there is");
+    return fail(error, ERROR_NOT_CAPTURED,
+                "no events were captured; %s; `nspan info` shows what the profiler said",
+                trace_advice(run->trace, TOPIC_ANY_EVENTS));
 }
 
 bool run_require(struct run *run, uint64_t kinds, GError **error)
@@ -31,9 +60,10 @@ bool run_require(struct run *run, uint64_t kinds, GError **error)
     for (size_t kind = 0; kind < BUILTIN_KINDS; kind++)
         if (kinds & BIT(kind) && !check_decoded(run, kind, builtin_kinds[kind].what, error))
             return false;
-    if (kinds == GPU_KIND_BITS)
-        return fail(error, ERROR_NOT_CAPTURED, "GPU activity was not captured; %s",
-                    trace_advice(run->trace, TOPIC_GPU_WORK));
+    if (kinds == GPU_KIND_BITS) {
+        g_autofree char *advice = run_advice(run, TOPIC_GPU_WORK);
+        return fail(error, ERROR_NOT_CAPTURED, "GPU activity was not captured; %s", advice);
+    }
     size_t first = __builtin_ctzll(kinds);
     return run_lacks(run, first, builtin_kinds[first].what, error);
 }
@@ -60,8 +90,7 @@ bool run_require_chosen(struct run *run, GError **error)
     }
     bool lacks_gpu = chosen & GPU_KIND_BITS && !trace_count(run->trace, GPU_KIND_BITS);
     if (!spans && !selector->kinds->len && !selector->tracks->len && !selector->launched_in->len)
-        return fail(error, ERROR_NOT_CAPTURED, "no events were captured; %s",
-                    trace_advice(run->trace, TOPIC_ANY_EVENTS));
+        return run_lacks_events(run, error);
     if (!spans && missing)
         return run_require(run, lacks_gpu ? GPU_KIND_BITS : missing, error);
     if (!selector->kinds->len)

@@ -65,5 +65,6 @@ void needs_join(struct needs *into, const struct needs *other)
     into->parts |= other->parts;
     into->aspects |= other->aspects;
     into->follows_launches |= other->follows_launches;
+    into->checks_health |= other->checks_health;
     into->is_open_ended |= other->is_open_ended;
 }

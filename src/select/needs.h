@@ -32,9 +32,17 @@ struct needs {
 
     /* Beyond the window too: the launches and work that match, and the ranges around them. */
     bool follows_launches;
+    bool checks_health; /* which also reads the launches just before the window */
     bool has_own_clock; /* it counts --time from each profiled launch, not along the axis */
     bool is_open_ended; /* it learns what it reads only as it runs; see run_load() */
 };
+
+/** The time whose launches decide whether work is missing in `window`. */
+static inline struct interval with_look_back(struct interval window)
+{
+    const int64_t look_back_ns = 2000000000;
+    return (struct interval){window.start - look_back_ns, window.end};
+}
 
 /** For select_spans(). */
 void need_selected(struct needs *needs, uint64_t kinds, enum select_rule rule, uint64_t attributes);

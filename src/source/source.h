@@ -74,6 +74,9 @@ struct source;
 /** Receives one line for `nspan info`. A warning is also shown by every other command. */
 typedef void source_remark(void *context, bool is_warning, const char *topic, const char *text);
 
+/** Receives a family of events that are not decoded, such as "OpenACC". */
+typedef void source_undecoded(void *context, uint64_t count, const char *what);
+
 struct source_methods {
     /** Several tables at once, so that a format that mixes them is decoded only once. */
     bool (*scan)(struct source *source, struct scan *const *scans, size_t count, GError **error);
@@ -87,6 +90,10 @@ struct source_methods {
 
     /** True if the file may hold rows of this export table that are not decoded. Optional. */
     bool (*leaves_undecoded)(struct source *source, const char *table);
+
+    /** Leaves out mere bookkeeping. Optional. */
+    bool (*list_undecoded)(struct source *source, source_undecoded *receive, void *context,
+                           GError **error);
 
     /** Frees what the implementation added to the struct. */
     void (*deinit)(struct source *source);

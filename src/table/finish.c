@@ -191,6 +191,14 @@ static void keep_rows(struct table *table, const GArray *rows)
     table->row_count = rows->len;
 }
 
+static bool has_only_zeros(const struct table *table, size_t column)
+{
+    for (size_t row = 0; row < table->row_count; row++)
+        if (cell_number(table_cell(table, row, column)) > 0)
+            return false;
+    return true;
+}
+
 void table_finish(struct table *table, struct table_caveats *caveats)
 {
     bool has_statistics = false;
@@ -209,5 +217,8 @@ void table_finish(struct table *table, struct table_caveats *caveats)
     for (size_t i = 0; i < table->column_count; i++)
         caveats->has_overflowed |=
             !(table->spec.flags & TABLE_VERBATIM) && has_overflowed(table, i);
+    for (size_t i = 0; i < table->column_count; i++)
+        if (table->columns[i].flags & HIDES_ZEROS && has_only_zeros(table, i))
+            table->columns[i].flags |= MACHINES_ONLY;
     keys_deinit(&table->groups);
 }

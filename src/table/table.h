@@ -50,6 +50,7 @@ enum column_flag {
     PARAGRAPH = 64,    /* in a TABLE_LIST, it gets lines of its own */
     SIGNED = 128,      /* people see a + before a positive number */
     KERNEL_NAME = 256, /* people see short_kernel_name() of it */
+    HIDES_ZEROS = 512, /* people do not see it when all its numbers are 0 */
 };
 
 struct column {

@@ -1,5 +1,6 @@
 #include "analysis/gpu/busy.h"
 
+#include "analysis/health/health.h"
 #include "base/parallel.h"
 
 static void gpu_use_deinit(void *pointer)
@@ -133,5 +134,41 @@ const GArray *gpu_uses(struct selection *selection, enum select_rule rule, bool 
         uses = classed_gpu_uses(selection, rule, by_process, NULL);
         g_datalist_set_data_full(&selection->derived, name, uses, (GDestroyNotify)g_array_unref);
     }
+    return uses;
+}
+
+struct gpu_time gpu_time_of(struct selection *selection, const struct gpu_use *use, int64_t pid)
+{
+    const struct intervals *window = selection_window(selection);
+    local(intervals) doubted = unknown_time(selection, pid, use->gpu);
+    int64_t busy = intervals_covered_by_both(window, &use->any, intervals_hull(window)),
+            unknown = intervals_length(&doubted) -
+                      intervals_covered_by_both(&doubted, &use->any, intervals_hull(window));
+    return (struct gpu_time){busy, intervals_length(window) - busy - unknown, unknown};
+}
+
+GArray *unrecorded_uses(struct selection *selection, bool by_process)
+{
+    const struct keys *doubted = &health_of(selection)->unknown;
+    local(keys) seen = {2};
+    for (size_t kind = 0; kind < GPU_KINDS; kind++) {
+        const GArray *tracks = trace_kind(selection->trace, kind)->tracks;
+        for (size_t i = 0; i < tracks->len; i++) {
+            const struct track *track =
+                trace_track(selection->trace, g_array_index(tracks, uint32_t, i));
+            keys_add(&seen, KEY(by_process ? track->pid : NO_VALUE, track->gpu));
+        }
+    }
+    GArray *uses = g_array_new(FALSE, FALSE, sizeof(struct gpu_use));
+    for (uint32_t i = 0; i < doubted->count; i++) {
+        int64_t pid = keys_key(doubted, i)[0];
+        struct gpu_use use = {keys_key(doubted, i)[1], by_process ? pid : NO_VALUE};
+        uint32_t known = seen.count;
+        if (selection_has_thread(selection, pid, NO_VALUE) &&
+            selection_has_gpu(selection, use.gpu) &&
+            keys_add(&seen, KEY(use.pid, use.gpu)) == known)
+            g_array_append_val(uses, use);
+    }
+    g_array_sort(uses, compare_uses);
     return uses;
 }

@@ -1,6 +1,7 @@
 #include "analysis/gpu/gaps.h"
 
 #include "analysis/gpu/busy.h"
+#include "analysis/health/health.h"
 #include "analysis/ranges/nesting.h"
 #include "model/order.h"
 #include "model/ranges.h"
@@ -29,7 +30,7 @@ static void keep_longest(struct gap_search *search)
         interval_length(g_array_index(search->gaps, struct gap, search->most - 1).time) + 1;
 }
 
-static inline void offer_gap(struct gap_search *search, int64_t gpu, struct interval time)
+static void add_gap(struct gap_search *search, int64_t gpu, struct interval time)
 {
     if (interval_length(time) < search->shortest)
         return;
@@ -37,6 +38,20 @@ static inline void offer_gap(struct gap_search *search, int64_t gpu, struct inte
     g_array_append_val(search->gaps, gap);
     if (search->gaps->len / 2 > search->most)
         keep_longest(search);
+}
+
+/** Only the parts in which no missing work can have run are idle. */
+static inline void offer_gap(struct gap_search *search, int64_t gpu, struct interval time,
+                             const struct intervals *unknown)
+{
+    if (interval_length(time) < search->shortest)
+        return;
+    for (size_t i = intervals_after(unknown, time.start);
+         i < unknown->count && unknown->items[i].start < time.end; i++) {
+        add_gap(search, gpu, (struct interval){time.start, unknown->items[i].start});
+        time.start = unknown->items[i].end;
+    }
+    add_gap(search, gpu, time);
 }
 
 GArray *find_gaps(struct selection *selection, int64_t shortest, size_t most)
@@ -47,15 +62,16 @@ GArray *find_gaps(struct selection *selection, int64_t shortest, size_t most)
     const struct intervals *window = selection_window(selection);
     for (size_t u = 0; u < uses->len; u++) {
         const struct gpu_use *use = &g_array_index(uses, struct gpu_use, u);
+        local(intervals) unknown = unknown_time(selection, NO_VALUE, use->gpu);
         for (size_t w = 0; w < window->count; w++) {
             struct interval rest = window->items[w];
             for (size_t i = intervals_after(&use->any, rest.start);
                  i < use->any.count && use->any.items[i].start < rest.end; i++) {
-                offer_gap(&search, use->gpu,
-                          (struct interval){rest.start, use->any.items[i].start});
+                offer_gap(&search, use->gpu, (struct interval){rest.start, use->any.items[i].start},
+                          &unknown);
                 rest.start = use->any.items[i].end;
             }
-            offer_gap(&search, use->gpu, rest);
+            offer_gap(&search, use->gpu, rest, &unknown);
         }
     }
     keep_longest(&search);
@@ -98,9 +114,9 @@ static void find_launchers(struct selection *selection, GArray *gaps, struct int
 
 void need_gaps(struct needs *needs)
 {
-    need_extent(needs);
+    need_health(needs);
     need_selected(needs, GPU_KIND_BITS, SELECT_LENIENT, 0);
-    need_launches(needs, GPU_KIND_BITS);
+
     need_spans(needs, BIT(KIND_NVTX) | BIT(KIND_OSRT) | BIT(KIND_CPU), 0);
     needs->aspects |= ASPECT_FOLDING;
 }

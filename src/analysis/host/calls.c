@@ -1,82 +1,9 @@
 #include "analysis/host/calls.h"
 
 #include "analysis/gpu/busy.h"
+#include "analysis/health/health.h"
 #include "model/launches.h"
 #include "model/order.h"
-
-#include <string.h>
-
-static enum call_effect effect_of(const char *name)
-{
-    static const struct {
-        const char *word;
-        enum call_effect effect;
-    } words[] = {
-        {"Graph", NO_EFFECT},
-        {"EventQuery", POLLS},
-        {"StreamQuery", POLLS},
-        {"EventRecord", RECORDS_EVENT},
-        {"StreamWaitEvent", MAKES_STREAM_WAIT},
-        {"StreamSynchronize", WAITS_FOR_STREAM},
-        {"EventSynchronize", WAITS_FOR_EVENT},
-        {"Synchronize", WAITS_FOR_DEVICE},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
-        if (strstr(name, words[i].word))
-            return words[i].effect;
-    return NO_EFFECT;
-}
-
-struct call_nature call_nature_of(const char *name)
-{
-    /* The first word that occurs in the name decides. */
-    static const struct {
-        const char *word;
-        enum call_category category;
-    } words[] = {
-        {"GraphLaunch", CALL_LAUNCH},
-        {"Graph", CALL_OTHER},
-        {"Launch", CALL_LAUNCH},
-        {"Memcpy", CALL_COPY},
-        {"Memset", CALL_COPY},
-        {"MemPrefetch", CALL_COPY},
-        {"Decompress", CALL_COPY},
-        {"Synchronize", CALL_SYNCHRONISE},
-        {"Malloc", CALL_ALLOCATE},
-        {"Alloc", CALL_ALLOCATE},
-        {"Free", CALL_ALLOCATE},
-        {"HostRegister", CALL_ALLOCATE},
-        {"HostUnregister", CALL_ALLOCATE},
-        {"cuMemCreate", CALL_ALLOCATE},
-        {"cuMemMap", CALL_ALLOCATE},
-        {"cuMemUnmap", CALL_ALLOCATE},
-        {"cuMemRelease", CALL_ALLOCATE},
-        {"cuMemSetAccess", CALL_ALLOCATE},
-        {"cuMemAddress", CALL_ALLOCATE},
-    };
-    struct call_nature nature = {CALL_OTHER, strstr(name, "Async"), strstr(name, "Memset"), true,
-                                 effect_of(name)};
-    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
-        if (strstr(name, words[i].word)) {
-            nature.category = words[i].category;
-            break;
-        }
-    }
-    return nature;
-}
-
-const struct call_nature *call_natures(struct trace *trace)
-{
-    const struct spans *calls = trace_spans(trace, KIND_API);
-    struct call_nature *natures = trace_derived(trace, "call natures");
-    if (natures)
-        return natures;
-    natures = g_new0(struct call_nature, strings_count(trace->strings));
-    for (size_t row = 0; row < calls->count; row++)
-        if (!natures[calls->name[row]].is_known)
-            natures[calls->name[row]] = call_nature_of(trace_text(trace, calls->name[row]));
-    return trace_set_derived(trace, "call natures", natures, g_free);
-}
 
 static bool is_pageable(const struct spans *copies, size_t row)
 {
@@ -168,11 +95,12 @@ struct blocking_search {
     struct keys transfers; /* call row to struct transfers */
     struct keys processes; /* pid to the struct intervals of its work on all its GPUs */
     const GArray *uses;
+    struct keys unknown; /* pid to its unknown_time() */
 };
 
 void need_blocking_calls(struct needs *needs)
 {
-    need_extent(needs);
+    need_health(needs);
     need_selected(needs, BIT(KIND_API), SELECT_LENIENT, 0);
     need_selected(needs, GPU_KIND_BITS, SELECT_TIME, 0);
     need_launches(needs, BIT(KIND_MEMCPY) | BIT(KIND_MEMSET));
@@ -224,6 +152,15 @@ static const struct intervals *work_of(struct blocking_search *search, int64_t p
     return all;
 }
 
+static const struct intervals *unknown_time_of(struct blocking_search *search, int64_t pid)
+{
+    uint32_t known = search->unknown.count;
+    struct intervals *unknown = keys_at(&search->unknown, &pid);
+    if (search->unknown.count > known)
+        *unknown = unknown_time(search->selection, pid, NO_VALUE);
+    return unknown;
+}
+
 static struct blocking_call split_call(struct blocking_search *search, uint32_t row,
                                        struct transfers *transfers)
 {
@@ -241,7 +178,13 @@ static struct blocking_call split_call(struct blocking_search *search, uint32_t 
         work_of(search, span_track(search->selection->trace, calls, row)->pid,
                 transfers ? transfers->gpu : NO_VALUE);
     split.waiting = work ? intervals_covered_by_both(window, work, before) : 0;
-    split.other = split.total - split.waiting - split.transfer;
+    const struct intervals *unknown =
+        unknown_time_of(search, span_track(search->selection->trace, calls, row)->pid);
+    if (unknown->count)
+        split.unknown = MIN(intervals_covered(unknown, before) -
+                                (work ? intervals_covered_by_both(unknown, work, before) : 0),
+                            split.total - split.waiting - split.transfer);
+    split.other = split.total - split.waiting - split.transfer - split.unknown;
     return split;
 }
 
@@ -259,7 +202,8 @@ const GArray *blocking_calls(struct selection *selection)
                                      call_natures(selection->trace),
                                      {1, sizeof(struct transfers)},
                                      {1, sizeof(struct intervals)},
-                                     gpu_uses(selection, SELECT_TIME, true)};
+                                     gpu_uses(selection, SELECT_TIME, true),
+                                     {1, sizeof(struct intervals)}};
     find_transfers(&search, KIND_MEMCPY);
     find_transfers(&search, KIND_MEMSET);
     for (uint32_t row = 0; row < search.calls->count; row++) {
@@ -277,6 +221,9 @@ const GArray *blocking_calls(struct selection *selection)
         intervals_deinit(&((struct transfers *)keys_value(&search.transfers, i))->time);
     for (uint32_t i = 0; i < search.processes.count; i++)
         intervals_deinit(keys_value(&search.processes, i));
+    for (uint32_t i = 0; i < search.unknown.count; i++)
+        intervals_deinit(keys_value(&search.unknown, i));
+    keys_deinit(&search.unknown);
     keys_deinit(&search.transfers);
     keys_deinit(&search.processes);
     return splits;

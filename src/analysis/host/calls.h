@@ -1,39 +1,8 @@
 /* What threads did in CUDA calls. */
 #pragma once
 
+#include "analysis/host/call_natures.h"
 #include "select/selected.h"
-
-enum call_category {
-    CALL_LAUNCH,
-    CALL_COPY,
-    CALL_SYNCHRONISE,
-    CALL_ALLOCATE,
-    CALL_OTHER,
-    CALL_CATEGORIES
-};
-
-/** What a call does to the order of things, apart from launching. */
-enum call_effect {
-    NO_EFFECT,
-    POLLS,
-    RECORDS_EVENT,
-    MAKES_STREAM_WAIT,
-    WAITS_FOR_DEVICE, /* this and the rest block the thread */
-    WAITS_FOR_STREAM,
-    WAITS_FOR_EVENT,
-};
-
-struct call_nature {
-    uint8_t category; /* enum call_category; memsets count as copies */
-    bool is_async, is_memset;
-    bool is_known;
-    uint8_t effect; /* enum call_effect */
-};
-
-struct call_nature call_nature_of(const char *name);
-
-/** By string, for the names of the loaded calls. Kept with the trace. */
-const struct call_nature *call_natures(struct trace *trace);
 
 /** Whether the call that queued a span of a GPU kind waits for it, as CUDA documents. */
 bool work_blocks_call(const struct spans *work, size_t row, struct call_nature call);
@@ -57,6 +26,7 @@ struct blocking_call {
     int64_t waiting;  /* earlier GPU work of its process was running */
     int64_t transfer; /* its own copy was running */
     int64_t other;    /* neither: staging through pinned memory, driver latency */
+    int64_t unknown;  /* neither, but work that the capture lacks may have been */
     bool has_pageable_copy;
 };
 

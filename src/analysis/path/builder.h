@@ -1,6 +1,7 @@
 /* What the files that build a graph share. */
 #pragma once
 
+#include "analysis/health/health.h"
 #include "analysis/host/calls.h"
 #include "analysis/path/graph.h"
 
@@ -116,6 +117,7 @@ struct file_builder {
     struct trace *trace;
     const struct spans *calls;
     const struct call_nature *natures;
+    const struct health *health;
     int64_t first_launch; /* of the program, if the window starts with it; otherwise INT64_MIN */
 
     uint32_t first_lane;
@@ -178,6 +180,15 @@ static inline int64_t lane_time(const struct file_builder *builder, uint32_t lan
 {
     return CLAMP(time + graph_lane(builder->graph, lane)->shift, builder->file->hull.start,
                  builder->file->hull.end);
+}
+
+/** Whether work that the capture lacks may have run in the lane's process, at a time of the graph.
+ */
+static inline bool lacks_work_during(const struct file_builder *builder, uint32_t lane,
+                                     struct interval time)
+{
+    return health_doubts(builder->health, graph_lane(builder->graph, lane)->pid,
+                         shifted(time, -builder->file->offset));
 }
 
 /* work.c */

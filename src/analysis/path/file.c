@@ -9,8 +9,7 @@
 
 void need_graph(struct needs *needs)
 {
-    need_extent(needs);
-    need_launches(needs, GPU_KIND_BITS);
+    need_health(needs);
     need_copy_memory(needs);
     need_spans(needs, BIT(KIND_SYNC), BIT(ATTR_CORRELATION) | BIT(ATTR_EVENT));
     need_spans(needs, BIT(KIND_NVTX) | BIT(KIND_MPI) | BIT(KIND_OSRT) | BIT(KIND_CPU), 0);
@@ -204,6 +203,7 @@ uint32_t build_file(struct graph *graph, uint32_t number, GArray *attendances)
                    trace,
                    trace_spans(trace, KIND_API),
                    call_natures(trace),
+                   health_of(file->selection),
                    .first_launch = file->selection->has_window && file->hull.start - file->offset >
                                                                       trace_extent(trace).start
                                        ? INT64_MIN

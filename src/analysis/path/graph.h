@@ -51,12 +51,11 @@ struct graph_file {
 
 /** What weakens the answer. */
 struct graph_gaps {
-    size_t work, work_without_launch;
+
     size_t collectives, lone_collectives; /* the second met no other rank */
     int64_t first_to_last; /* arrival, summed over the collectives between set-up and exit */
     size_t unmatched_files;
-    int64_t migration;   /* how long unified memory was being moved */
-    int64_t clock_error; /* the most by which GPU times had to be moved */
+    int64_t migration; /* how long unified memory was being moved */
 };
 
 struct graph {

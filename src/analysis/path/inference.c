@@ -1,8 +1,6 @@
 /* Waits for GPU work that the capture does not state, but that timing shows. */
 #include "analysis/path/builder.h"
 
-#include <string.h>
-
 enum { BACK_TO_BACK_NS = 5000 };
 
 /** The latest work, on the streams of `lane`'s process but its own, that ends by `time`. */
@@ -78,8 +76,10 @@ static void explain_late_work(struct file_builder *builder, struct open_wait wai
 
     const struct step *step = &graph->steps[wait.step];
     bool has_launch = builder->file->launches[step->sort - STEP_WORK][step->row] != NO_ROW;
-    graph->steps[wait.step].is_doubtful = interval_length(latency_of(graph, wait.step)) >
-                                          (has_launch ? MAX_LATENCY_NS : USUAL_LATENCY_NS);
+    lag = latency_of(graph, wait.step);
+    graph->steps[wait.step].is_doubtful =
+        interval_length(lag) >
+        (has_launch && !lacks_work_during(builder, lane, lag) ? MAX_LATENCY_NS : USUAL_LATENCY_NS);
 }
 
 /** Whether the work was the last that its stream had been given before step `limit`. */
@@ -102,8 +102,7 @@ static bool seems_to_wait(const struct file_builder *builder, struct open_wait w
     struct call_nature nature = name ? builder->natures[name] : (struct call_nature){CALL_OTHER};
     bool drains = drains_stream(builder, awaited, wait.limit),
          is_close = ends_just_before(graph, awaited, own);
-    if (nature.category == CALL_ALLOCATE && !nature.is_async &&
-        strstr(trace_text(builder->trace, name), "Free"))
+    if (nature.is_free && !nature.is_async)
         return drains;
     if (nature.effect == POLLS)
         return drains && is_close;
@@ -127,8 +126,12 @@ static void explain_long_call(struct file_builder *builder, struct open_wait wai
     /* The first calls of a program also set CUDA up. */
     struct step *step = &graph->steps[wait.step];
     bool may_set_up = awaited == NO_STEP && step->time < builder->first_launch;
-    step->is_doubtful = wait.is_certain && !may_set_up &&
-                        interval_length(step_own_time(graph, step)) > MAX_LATENCY_NS;
+    struct interval own = step_own_time(graph, step);
+    bool is_launch = step->row != NO_ROW &&
+                     builder->natures[builder->calls->name[step->row]].category == CALL_LAUNCH;
+    step->is_doubtful =
+        (wait.is_certain && !may_set_up && interval_length(own) > MAX_LATENCY_NS) ||
+        ((wait.is_certain || is_launch) && lacks_work_during(builder, step->lane, own));
 }
 
 static bool is_silence(const struct graph *graph, uint32_t step)

@@ -174,7 +174,9 @@ static void add_waiting_call(struct file_builder *builder, const struct current_
     uint32_t step = add_thread_step(builder, call->lane, time.end, call->row);
     add_wait(graph, step, copy, false);
     bool is_open = synchronises && !await_known(builder, call, step, nature.effect);
-    if (is_open || interval_length(step_own_time(graph, &graph->steps[step])) > LONG_CALL_NS)
+    struct interval own = step_own_time(graph, &graph->steps[step]);
+    if (is_open || interval_length(own) > LONG_CALL_NS ||
+        lacks_work_during(builder, call->lane, own))
         g_array_append_vals(builder->open_waits,
                             &(struct open_wait){step, step, synchronises || lacks_copy}, 1);
 }

@@ -14,25 +14,14 @@ static bool is_migration(const struct spans *spans, size_t row, uint32_t call)
            spans->attribute[ATTR_DIRECTION][row] >= COPY_UNIFIED_TO_DEVICE;
 }
 
-/** Work cannot start before its launch, so the GPU's clock is early by that much. */
-static void correct_clocks(struct file_builder *builder, const struct keys *earliness)
+static void correct_clocks(struct file_builder *builder)
 {
     for (uint32_t lane = builder->first_lane; lane < end_of_lanes(builder); lane++) {
         struct lane *stream = graph_lane(builder->graph, lane);
-        const int64_t *most = keys_lookup(earliness, KEY(stream->pid, stream->gpu));
-        /* A single case is more likely a wrong row. */
-        if (most && most[1] > USUAL_LATENCY_NS) {
-            stream->shift += most[0] > 2 * most[1] ? most[1] : most[0];
-            builder->graph->gaps.clock_error = MAX(builder->graph->gaps.clock_error, most[1]);
-        }
+        const int64_t *offset =
+            keys_lookup(&builder->health->offsets, KEY(stream->pid, stream->gpu));
+        stream->shift -= offset ? *offset : 0;
     }
-}
-
-static void note_earliness(struct keys *earliness, const struct track *track, int64_t early)
-{
-    int64_t *most = keys_at(earliness, KEY(track->pid, track->gpu));
-    most[1] = MAX(most[1], MIN(most[0], early));
-    most[0] = MAX(most[0], early);
 }
 
 struct queued_work queued_work_init(struct file_builder *builder)
@@ -42,7 +31,7 @@ struct queued_work queued_work_init(struct file_builder *builder)
     for (size_t kind = 0; kind < GPU_KINDS; kind++)
         most += trace_spans(builder->trace, kind)->count;
     struct queued_work work = {0, array_new(struct work, most), array_new(int64_t, most)};
-    local(keys) earliness = {2, 2 * sizeof(int64_t)};
+
     local(intervals) migrations = {0};
     struct merged_walk walk;
     merged_walk_init(&walk, builder->trace, GPU_KIND_BITS);
@@ -60,11 +49,8 @@ struct queued_work queued_work_init(struct file_builder *builder)
         int64_t launched = call == NO_ROW ? INT64_MIN : builder->calls->start[call];
         work.queued_at[work.count] = stream->queued_at = MAX(launched, stream->queued_at);
         work.items[work.count++] = (struct work){spans->kind, row};
-        if (launched > spans->start[row])
-            note_earliness(&earliness, span_track(builder->trace, spans, row),
-                           launched - spans->start[row]);
     }
-    correct_clocks(builder, &earliness);
+    correct_clocks(builder);
     builder->graph->gaps.migration =
         MAX(builder->graph->gaps.migration, intervals_length(&migrations));
     work.order = sorted_rows(work.count, work.queued_at, NULL);
@@ -253,8 +239,7 @@ void add_work(struct file_builder *builder, struct work work, bool is_collective
     builder->file->step_of_work[work.kind][work.row] = state->tail = stream->last_work = last;
     stream->wait_limit = 0;
     use_stream(builder, lane);
-    graph->gaps.work++;
-    graph->gaps.work_without_launch += call == NO_ROW;
+
     if (blocks)
         hold_call(builder, call, last, start);
 }

@@ -42,6 +42,9 @@ static void search_blocking_copies(struct search *search, bool is_async, bool is
             nature.is_memset != is_memset || (is_async && !call->has_pageable_copy))
             continue;
         uint32_t finding = found_call(search, call->row, call->total, call->waiting);
+        /* It may have waited for work that has to run anyway. */
+        if (call->unknown)
+            continue;
         remove_call(search, finding, call->row);
         *(uint32_t *)keys_at(&findings, KEY(call->row)) = finding;
     }
@@ -80,8 +83,9 @@ void search_synchronisations(struct search *search)
         struct interval time = span_interval(calls, call->row);
         time.end =
             next ? CLAMP(*next, time.end, add_saturating(time.end, call->waiting)) : time.end;
-        remove_thread_time(search, found_call(search, call->row, call->total, call->waiting),
-                           thread->pid, thread->tid, time);
+        uint32_t finding = found_call(search, call->row, call->total, call->waiting);
+        if (!call->unknown)
+            remove_thread_time(search, finding, thread->pid, thread->tid, time);
     }
 }
 
@@ -129,7 +133,7 @@ void search_repeated_allocation(struct search *search)
             path_phase(search->path, calls->spans->start[row]) != STEADY)
             continue;
         g_array_append_val(rows, row);
-        frees += strstr(trace_text(trace, calls->spans->name[row]), "Free") != NULL;
+        frees += natures[calls->spans->name[row]].is_free;
     }
     for (size_t i = 0; MIN(frees, rows->len - frees) >= MIN_ALLOCATIONS && i < rows->len; i++) {
         uint32_t row = g_array_index(rows, uint32_t, i);

@@ -3,6 +3,7 @@
 
 #include "analysis/gpu/busy.h"
 #include "analysis/gpu/collectives.h"
+#include "analysis/health/health.h"
 #include "model/order.h"
 #include "select/overhead.h"
 
@@ -32,12 +33,15 @@ void search_gaps(struct search *search)
     local(intervals) overhead = overhead_in_window(search->selection);
     for (size_t u = 0; u < uses->len; u++) {
         const struct gpu_use *use = &g_array_index(uses, struct gpu_use, u);
+        local(intervals) unknown = unknown_time(search->selection, NO_VALUE, use->gpu);
+        local(intervals) excused = intervals_union(&overhead, &unknown);
+        intervals_index(&excused);
         for (size_t i = 1; i < use->any.count; i++) {
             struct interval gap = {use->any.items[i - 1].end, use->any.items[i].start};
             if (interval_length(gap) < search->limits.gap)
                 continue;
             int64_t profiling = intervals_covered(&overhead, gap),
-                    idle = intervals_covered(window, gap) - profiling;
+                    idle = intervals_covered(window, gap) - intervals_covered(&excused, gap);
             if (idle >= MAX(search->limits.gap, 1))
                 found_idle(search,
                            &(struct finding){use->gpu, NO_VALUE, 0, gap, idle, 1, profiling});
@@ -50,7 +54,9 @@ static void search_gpu_utilisation(struct search *search, const struct gpu_use *
 {
     const struct intervals *window = selection_window(search->selection);
     struct interval working = interval_clip(intervals_hull(&use->any), intervals_hull(window));
-    local(intervals) excused = intervals_difference(overhead, &use->any);
+    local(intervals) unknown = unknown_time(search->selection, NO_VALUE, use->gpu);
+    intervals_include(&unknown, overhead);
+    local(intervals) excused = intervals_difference(&unknown, &use->any);
     intervals_index(&excused);
     size_t chunks = MIN(search->limits.chunks, interval_length(working));
     struct finding low = {use->gpu, NO_VALUE};
@@ -105,6 +111,7 @@ void search_launch_bound(struct search *search)
         selected[kind] = select_spans(search->selection, kind, SELECT_LENIENT);
     }
     const struct spans *calls = trace_kind(trace, KIND_API), *spans;
+    const struct health *health = health_of(search->selection);
     local(keys) gpus = {1, sizeof(struct stretch)};
     g_autofree uint32_t *gpu_of_track = g_new(uint32_t, trace->tracks.count);
     for (uint32_t track = 0; track < trace->tracks.count; track++)
@@ -120,7 +127,9 @@ void search_launch_bound(struct search *search)
         struct finding *finding = &stretch->finding;
         int64_t idle = spans->start[row] - stretch->busy_until;
         if (stretch->has_worked && idle > 0 && idle <= MAX_LAUNCH_GAP_NS && call != NO_ROW &&
-            calls->end[call] > MIN(stretch->busy_until, spans->start[row] - JUST_LAUNCHED_NS)) {
+            calls->end[call] > MIN(stretch->busy_until, spans->start[row] - JUST_LAUNCHED_NS) &&
+            !health_doubts(health, span_track(trace, spans, row)->pid,
+                           (struct interval){stretch->busy_until, spans->start[row]})) {
             if (!finding->count)
                 *finding = (struct finding){keys_key(&gpus, gpu)[0], NO_VALUE,
                                             .time.start = stretch->busy_until};
@@ -148,7 +157,9 @@ void search_idle_during_mpi(struct search *search)
         if (!find_mpi_time(search->selection->trace, use->pid, &calls))
             return;
         local(intervals) inside = intervals_intersection(&calls, window);
-        local(intervals) idle = intervals_difference(&inside, &use->any);
+        local(intervals) unknown = unknown_time(search->selection, use->pid, use->gpu);
+        local(intervals) known = intervals_difference(&inside, &unknown);
+        local(intervals) idle = intervals_difference(&known, &use->any);
         for (size_t i = 0; i < idle.count; i++) {
             struct interval time = interval_clip(idle.items[i], search->path->steady);
             if (interval_length(time))

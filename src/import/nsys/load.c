@@ -13,6 +13,7 @@
 #include "import/nsys/stacks.h"
 #include "import/nsys/strings.h"
 #include "import/nsys/timeless.h"
+#include "import/nsys/unread.h"
 
 static bool import_part(struct importer *importer, enum trace_part part, GError **error)
 {
@@ -26,6 +27,8 @@ static bool import_part(struct importer *importer, enum trace_part part, GError 
     };
     if (part == PART_INVENTORY)
         return import_facts(importer, part, error);
+    if (part == PART_RECORDS + RECORDS_UNREAD)
+        return import_unread(importer, error);
     if (part >= PART_RECORDS)
         return import_records(importer, part - PART_RECORDS, error);
     return part >= PART_STACKS ? import_stacks(importer, part - PART_STACKS, error)
@@ -35,7 +38,7 @@ static bool import_part(struct importer *importer, enum trace_part part, GError 
 /** The table of a part that can be as long as the capture; or NULL. */
 static const struct record_table *long_table(enum trace_part part)
 {
-    if (part == PART_INVENTORY || part < PART_STACKS)
+    if (part == PART_INVENTORY || part == PART_RECORDS + RECORDS_UNREAD || part < PART_STACKS)
         return part == PART_COUNTERS ? &gpu_metric_table : NULL;
     return part >= PART_RECORDS ? &record_tables[part - PART_RECORDS]
                                 : &stack_tables[part - PART_STACKS];

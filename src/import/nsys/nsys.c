@@ -5,6 +5,7 @@
 #include "import/nsys/facts.h"
 #include "import/nsys/load.h"
 #include "import/nsys/span_tables.h"
+#include "import/nsys/unread.h"
 #include "source/nsysrep/nsysrep.h"
 #include "source/sqlite/sqlite.h"
 
@@ -29,7 +30,12 @@ static bool leaves_undecoded(struct source *source, const char *tables)
 
 static char *advise_decoding(struct loader *loader, enum topic topic)
 {
-    const struct importer *importer = (struct importer *)loader;
+    struct importer *importer = (struct importer *)loader;
+    for (const struct span_table *known = span_tables; known->table; known++) {
+        const char *like = known->kind == topic ? unknown_table_like(importer, known->table) : NULL;
+        if (like)
+            return g_strdup_printf("the table %s may hold them, which `nspan sql` can read", like);
+    }
     bool is_undecoded =
         leaves_undecoded(importer->source, nsys_topic_tables(topic) ?: derived_kind_table(topic));
     for (const struct span_table *known = span_tables; known->table && !is_undecoded; known++)

@@ -1,6 +1,7 @@
 #include "reports/diff/totals.h"
 
 #include "analysis/gpu/busy.h"
+#include "analysis/health/health.h"
 #include "analysis/name_groups.h"
 #include "analysis/name_totals.h"
 #include "model/ranges.h"
@@ -97,7 +98,7 @@ static void add_classes(struct run *run, const struct classes *classes)
 
 static void declare_totals(struct needs *needs, const struct query *query)
 {
-    need_extent(needs);
+    need_health(needs);
     need_selected(needs, GPU_KIND_BITS | BIT(KIND_API) | BIT(KIND_NVTX), SELECT_LENIENT, 0);
     if (query_argument(query, "per"))
         need_whole(needs, BIT(KIND_NVTX), 0);
@@ -122,9 +123,9 @@ static bool run_totals(struct run *run, GError **error)
     for (size_t i = 0; i < uses->len; i++) {
         const struct gpu_use *use = &g_array_index(uses, struct gpu_use, i);
         local(intervals) alone = intervals_difference(&use->communication, &use->compute);
-        int64_t busy = intervals_shared(&use->any, window);
-        active = add_saturating(active, busy);
-        idle = add_saturating(idle, wall - busy);
+        struct gpu_time time = gpu_time_of(run->selection, use, NO_VALUE);
+        active = add_saturating(active, time.busy);
+        idle = add_saturating(idle, time.idle);
         exposed = add_saturating(exposed, intervals_shared(&alone, window));
     }
     struct table *totals = run_table(run), *names = result_add_table(run->result, &side_tables[1]);

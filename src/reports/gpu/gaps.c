@@ -22,8 +22,10 @@ const struct column gap_columns[] = {
 static char *describe_gap(const struct run *run, const struct gap *gap)
 {
     if (gap->tid == NO_VALUE)
-        return g_strdup(gap->next.row == NO_ROW ? "idle until the end of the window"
-                                                : "the next launch is not in the file");
+        return g_strdup(gap->next.row != NO_ROW ? "the next launch is not in the file"
+                        : intervals_contain(selection_window(run->selection), gap->time.end)
+                            ? "idle until a launch whose work is missing"
+                            : "idle until the end of the window");
     GString *text = g_string_new(NULL);
     double length = (double)interval_length(gap->time);
     if (gap->range_name)

@@ -57,10 +57,11 @@ static const struct table_spec tables[] = {
     {0},
 };
 
-#define DESCRIBED_PARTS                                                         \
-    (BIT(PART_FILE) | BIT(PART_GPUS) | BIT(PART_SESSION) | BIT(PART_COUNTERS) | \
-     BIT(PART_INVENTORY) | BIT(PART_RECORDS + RECORDS_PROCESSES) |              \
-     BIT(PART_RECORDS + RECORDS_SAMPLES) | BIT(PART_RECORDS + RECORDS_DIAGNOSTICS))
+#define DESCRIBED_PARTS                                                              \
+    (BIT(PART_FILE) | BIT(PART_GPUS) | BIT(PART_SESSION) | BIT(PART_COUNTERS) |      \
+     BIT(PART_INVENTORY) | BIT(PART_RECORDS + RECORDS_PROCESSES) |                   \
+     BIT(PART_RECORDS + RECORDS_SAMPLES) | BIT(PART_RECORDS + RECORDS_DIAGNOSTICS) | \
+     BIT(PART_RECORDS + RECORDS_UNREAD))
 
 static void add_facts(struct table *table, const GArray *facts)
 {
@@ -80,6 +81,11 @@ static void add_file(struct run *run)
     for (size_t part = 0; part < TRACE_PARTS; part++)
         if (DESCRIBED_PARTS & BIT(part))
             add_facts(table, trace->facts[part]);
+    const struct records *unread = trace_records(trace, RECORDS_UNREAD);
+    for (size_t row = 0; row < unread->count; row++)
+        if (unread->field[UNREAD_SORT][row] == UNREAD_TABLE)
+            TABLE_ADD(table, text_cell("not understood"),
+                      string_cell(run, unread->field[UNREAD_TEXT][row]));
     g_autoptr(GDateTime) started =
         session->utc_ns > 0 ? g_date_time_new_from_unix_utc(session->utc_ns / 1000000000) : NULL;
     g_autofree char *date = started ? g_date_time_format_iso8601(started) : NULL;

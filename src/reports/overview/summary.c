@@ -170,8 +170,7 @@ static bool run_summary(struct run *run, GError **error)
     summarise_statuses(run);
     if (!trace_count(run->trace, ALL_KIND_BITS)) {
         summary_add_table(run, SUMMARY_NEXT, 0);
-        return fail(error, ERROR_NOT_CAPTURED,
-                    "no events were captured; `nspan info` shows what the profiler said");
+        return run_lacks_events(run, error);
     }
     add_next(run, should_fold);
     return true;

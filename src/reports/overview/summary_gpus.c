@@ -1,10 +1,29 @@
 #include "reports/overview/summary.h"
 
 #include "analysis/gpu/busy.h"
+#include "analysis/health/health.h"
 #include "analysis/series/series.h"
+#include "base/units.h"
 #include "reports/strip.h"
 
 #include <inttypes.h>
+
+static void note_absent_kernels(struct run *run)
+{
+    const struct health *health = health_of(run->selection);
+    g_autoptr(GError) cause = NULL;
+    if (health->failed_kernels && !health->lost_kernels) {
+        result_note(run->result,
+                    "no kernel ran: %s launch%s failed, the first with CUDA error %" PRId64,
+                    readable_count((int64_t)health->failed_kernels).text,
+                    health->failed_kernels == 1 ? "" : "es", health->launch_error);
+    } else if (!run_require(run, GPU_KIND_BITS, &cause)) {
+        result_note(run->result, "%s", cause->message);
+    } else if (!trace_count(run->trace, BIT(KIND_API))) {
+        result_note(run->result, "neither kernels nor CUDA calls were captured, so any kernels "
+                                 "that ran count as idle");
+    }
+}
 
 static struct table *add_gpus(struct run *run)
 {
@@ -13,29 +32,31 @@ static struct table *add_gpus(struct run *run)
     bool has_kernels =
         trace_count(run->trace, BIT(KIND_KERNEL)) || trace_count(run->trace, BIT(KIND_GRAPH));
     struct table *table = summary_add_table(run, SUMMARY_GPUS, 0);
+    struct cell length = integer_cell(intervals_length(window));
     for (size_t i = 0; i < uses->len; i++) {
         const struct gpu_use *use = &g_array_index(uses, struct gpu_use, i);
         local(intervals) copying = intervals_intersection(&use->copies, window);
         local(intervals) unhidden = intervals_difference(&copying, &use->compute);
-        int64_t length = intervals_length(window), copies = intervals_length(&copying),
-                busy = intervals_covered_by_both(window, &use->any, intervals_hull(window));
+        struct gpu_time time = gpu_time_of(run->selection, use, NO_VALUE);
+        int64_t copies = intervals_length(&copying);
         int64_t both = copies - intervals_length(&unhidden) +
                        intervals_shared(&unhidden, &use->communication),
-                kernels = busy - copies + both;
+                kernels = time.busy - copies + both;
         char strip[STRIP_CELLS + 1];
         make_strip(strip, window, (const struct intervals *[]){&use->any}, 1, 1);
         TABLE_ADD(table, integer_cell(use->gpu), name_cell(trace_gpu_name(run->trace, use->gpu)),
                   integer_cell(has_kernels ? kernels - both : NO_VALUE),
                   integer_cell(copies - both), integer_cell(has_kernels ? both : NO_VALUE),
-                  integer_cell(length - busy), integer_cell(length), text_cell(strip));
+                  integer_cell(time.idle), integer_cell(time.unknown), length, text_cell(strip));
     }
-    g_autoptr(GError) cause = NULL;
-    if (!has_kernels && uses->len)
-        result_note(run->result,
-                    "CUDA kernels were not captured, so any that ran count as idle; %s",
-                    trace_advice(run->trace, (enum topic)KIND_KERNEL));
-    else if (!has_kernels && !run_require(run, GPU_KIND_BITS, &cause))
-        result_note(run->result, "%s", cause->message);
+    g_autoptr(GArray) unrecorded = unrecorded_uses(run->selection, false);
+    for (size_t i = 0; trace_count(run->trace, GPU_KIND_BITS) && i < unrecorded->len; i++) {
+        int64_t gpu = g_array_index(unrecorded, struct gpu_use, i).gpu;
+        TABLE_ADD(table, integer_cell(gpu), name_cell(trace_gpu_name(run->trace, gpu)), NULL_CELL,
+                  NULL_CELL, NULL_CELL, NULL_CELL, length, length, NULL_CELL);
+    }
+    if (!has_kernels)
+        note_absent_kernels(run);
     for (const size_t *kind = (const size_t[]){KIND_DX12_GPU, KIND_VULKAN_GPU, KIND_OPENGL_GPU, 0};
          *kind; kind++)
         if (trace_count(run->trace, BIT(*kind)))
@@ -50,7 +71,8 @@ static struct table *add_gpus(struct run *run)
 static void add_unused(struct run *run, struct table *gpus)
 {
     struct table *table = summary_add_table(run, SUMMARY_UNUSED_GPUS, 0);
-    if (run->result->rank != NO_VALUE ||
+    g_autoptr(GArray) unrecorded = unrecorded_uses(run->selection, false);
+    if (run->result->rank != NO_VALUE || unrecorded->len ||
         !trace_count(run->trace, BIT(KIND_KERNEL) | BIT(KIND_GRAPH)) ||
         trace_has_unmapped_gpu(run->trace, GPU_KIND_BITS))
         return;

@@ -44,10 +44,12 @@ void summarise_blocking(struct run *run)
         const struct blocking_call *call = &g_array_index(calls, struct blocking_call, i);
         struct blocking_call *sum =
             name_group(&groups, trace_kind(run->trace, KIND_API)->name[call->row], 0);
-        *sum = (struct blocking_call){sum->row + 1, add_saturating(sum->total, call->total),
+        *sum = (struct blocking_call){sum->row + 1,
+                                      add_saturating(sum->total, call->total),
                                       add_saturating(sum->waiting, call->waiting),
                                       add_saturating(sum->transfer, call->transfer),
-                                      add_saturating(sum->other, call->other)};
+                                      add_saturating(sum->other, call->other),
+                                      add_saturating(sum->unknown, call->unknown)};
     }
     bool can_split = trace_count(run->trace, GPU_KIND_BITS);
     struct table *table = summary_add_table(run, SUMMARY_BLOCKING, TOP_ROWS);
@@ -56,7 +58,7 @@ void summarise_blocking(struct run *run)
         TABLE_ADD(table, integer_cell(sum->row), integer_cell(sum->total),
                   integer_cell(can_split ? sum->waiting : NO_VALUE),
                   integer_cell(can_split ? sum->transfer : NO_VALUE),
-                  integer_cell(can_split ? sum->other : NO_VALUE),
+                  integer_cell(can_split ? sum->other : NO_VALUE), integer_cell(sum->unknown),
                   string_cell(run, keys_key(&groups.keys, i)[0]));
     }
     summary_show(run, table, summary_rows_from(table, "total_ns", summary_share(run, 2)), TOP_ROWS);

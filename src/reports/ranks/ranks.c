@@ -2,36 +2,48 @@
 #include "reports/report.h"
 
 #include "analysis/gpu/busy.h"
+#include "analysis/health/health.h"
 #include "reports/ranks/who.h"
 
 static void declare_ranks(struct needs *needs, const struct query *query G_GNUC_UNUSED)
 {
-    need_extent(needs);
+    need_health(needs);
     need_selected(needs, GPU_KIND_BITS, SELECT_LENIENT, 0);
     need_mpi_time(needs);
     need_mpi_rank(needs);
 }
 
-static bool run_ranks(struct run *run, GError **error)
+static void add_rank(struct run *run, struct table *table, const struct gpu_use *use,
+                     bool is_recorded)
 {
     const struct intervals *window = selection_window(run->selection);
-    if (!run_require(run, GPU_KIND_BITS, error))
+    local(intervals) exposed = intervals_difference(&use->communication, &use->compute);
+    local(intervals) mpi = {0};
+    bool has_mpi = find_mpi_time(run->trace, use->pid, &mpi);
+    int64_t length = intervals_length(window);
+    struct gpu_time time = is_recorded ? gpu_time_of(run->selection, use, use->pid)
+                                       : (struct gpu_time){NO_VALUE, NO_VALUE, length};
+    TABLE_ADD(table, integer_cell(rank_of(run, use->pid)), integer_cell(use->pid),
+              integer_cell(use->gpu), integer_cell(length), integer_cell(time.busy),
+              integer_cell(is_recorded ? intervals_shared(&use->compute, window) : NO_VALUE),
+              integer_cell(is_recorded ? intervals_shared(&use->communication, window) : NO_VALUE),
+              integer_cell(is_recorded ? intervals_shared(&exposed, window) : NO_VALUE),
+              integer_cell(time.idle),
+              integer_cell(has_mpi ? intervals_shared(&mpi, window) : NO_VALUE),
+              integer_cell(time.unknown));
+}
+
+static bool run_ranks(struct run *run, GError **error)
+{
+    g_autoptr(GArray) unrecorded = unrecorded_uses(run->selection, true);
+    if (!unrecorded->len && !run_require(run, GPU_KIND_BITS, error))
         return false;
     const GArray *uses = gpu_uses(run->selection, SELECT_LENIENT, true);
     struct table *table = run_table(run);
-    for (size_t i = 0; i < uses->len; i++) {
-        const struct gpu_use *use = &g_array_index(uses, struct gpu_use, i);
-        local(intervals) exposed = intervals_difference(&use->communication, &use->compute);
-        local(intervals) mpi = {0};
-        bool has_mpi = find_mpi_time(run->trace, use->pid, &mpi);
-        int64_t length = intervals_length(window), busy = intervals_shared(&use->any, window);
-        TABLE_ADD(table, integer_cell(rank_of(run, use->pid)), integer_cell(use->pid),
-                  integer_cell(use->gpu), integer_cell(length), integer_cell(busy),
-                  integer_cell(intervals_shared(&use->compute, window)),
-                  integer_cell(intervals_shared(&use->communication, window)),
-                  integer_cell(intervals_shared(&exposed, window)), integer_cell(length - busy),
-                  integer_cell(has_mpi ? intervals_shared(&mpi, window) : NO_VALUE));
-    }
+    for (size_t i = 0; i < uses->len; i++)
+        add_rank(run, table, &g_array_index(uses, struct gpu_use, i), true);
+    for (size_t i = 0; i < unrecorded->len; i++)
+        add_rank(run, table, &g_array_index(unrecorded, struct gpu_use, i), false);
     return true;
 }
 
@@ -51,6 +63,8 @@ static const struct table_spec rank_table = {
         {"idle_ns", COLUMN_DURATION},
         {"mpi_ns", COLUMN_DURATION, "The process's time in MPI calls, on the CPU",
          .flags = OPTIONAL},
+        {"unknown_ns", COLUMN_DURATION, "When work that the capture lacks may have run",
+         .flags = HIDES_ZEROS},
         {"busy_pct", COLUMN_PERCENT, "Share of the window", FOLD_RATIO, "busy_ns", "window_ns",
          WITH_BAR},
         {0}},

@@ -1,6 +1,7 @@
 /* Who kept the other ranks waiting. */
 #include "reports/report.h"
 
+#include "analysis/health/health.h"
 #include "reports/ranks/who.h"
 
 #include <string.h>
@@ -11,6 +12,7 @@ enum { RANK, PID, GPU, NAME, INDEX, START, END, FILE_RANK, ARRIVAL_COLUMNS };
 static void declare_arrivals(struct needs *needs, const struct query *query G_GNUC_UNUSED)
 {
     need_collectives(needs);
+    need_health(needs);
     need_mpi_rank(needs);
     needs->aspects |= ASPECT_WINDOW | ASPECT_PID | ASPECT_GPU | ASPECT_NAME;
 }

@@ -1,6 +1,7 @@
 /* What the capture lacks for a critical path, and how that weakens it. */
 #include "reports/why/verdict.h"
 
+#include "analysis/health/health.h"
 #include "base/units.h"
 
 #define GRAPHICS_KIND_BITS (BIT(KIND_DX12_GPU) | BIT(KIND_VULKAN_GPU) | BIT(KIND_OPENGL_GPU))
@@ -18,24 +19,19 @@ static bool matters(const struct path *path, int64_t time)
     return time > intervals_length(&path->graph->window) / 10;
 }
 
-static void note_missing_cuda(struct run *run, const struct graph_gaps *gaps)
+bool may_lack_kernels(const struct run *run)
 {
-    if (!count_in_files(run, BIT(KIND_KERNEL) | BIT(KIND_GRAPH)))
-        result_note(
-            run->result,
-            "CUDA kernels were not captured, so the path cannot lead through any that ran; %s",
-            trace_advice(run->trace, (enum topic)KIND_KERNEL));
-    if (gaps->work_without_launch > gaps->work / 100)
-        result_note(run->result,
-                    "%s of %s GPU operations have no launch in the capture, so the path cannot "
-                    "tell what held them up",
-                    readable_count((int64_t)gaps->work_without_launch).text,
-                    readable_count((int64_t)gaps->work).text);
-    if (gaps->clock_error)
-        result_note(run->result,
-                    "GPU work starts up to %s before its launch, so the clocks disagree; the path "
-                    "moves it later by that much",
-                    readable_duration((double)gaps->clock_error).text);
+    bool has_lost = !count_in_files(run, BIT(KIND_API));
+    for (size_t i = 0; i < run->file_count; i++)
+        has_lost |= health_of(run->files[i].selection)->lost_kernels > 0;
+    return has_lost && !count_in_files(run, BIT(KIND_KERNEL) | BIT(KIND_GRAPH));
+}
+
+static void note_missing_cuda(struct run *run)
+{
+    if (!count_in_files(run, BIT(KIND_API)))
+        result_note(run->result, "CUDA calls were not captured, so the path cannot tell what held "
+                                 "the GPU's work up");
     if (count_in_files(run, GRAPHICS_KIND_BITS))
         result_note(
             run->result,
@@ -60,7 +56,7 @@ static void note_missing_ranks(struct run *run, const struct path *path)
 void note_caveats(struct run *run, const struct path *path)
 {
     const struct graph_gaps *gaps = &path->graph->gaps;
-    note_missing_cuda(run, gaps);
+    note_missing_cuda(run);
     note_missing_ranks(run, path);
     if (matters(path, gaps->migration))
         result_note(run->result,

@@ -332,7 +332,7 @@ void add_verdict(struct run *run, struct table *table, const struct path *path)
     if (leading_cause(whole.time) == CAUSE_HOST || leading_cause(steady.time) == CAUSE_HOST)
         append_busy_gpu(text, path);
     append_straggler(text, run, path, whole.length);
-    if (!count_in_files(run, BIT(KIND_KERNEL) | BIT(KIND_GRAPH)))
+    if (may_lack_kernels(run))
         g_string_append(text, " The capture has no kernels, so this is wrong if any ran.");
     if (percent_of(inferred, whole.length) >= INFERRED_PCT)
         g_string_append_printf(text, " %s of this rests on waits inferred from timing.",

@@ -33,4 +33,5 @@ static inline double percent_of(int64_t part, int64_t whole)
 
 /* caveats.c */
 size_t count_in_files(const struct run *run, uint64_t kinds);
+bool may_lack_kernels(const struct run *run);
 void note_caveats(struct run *run, const struct path *path);

@@ -11,6 +11,7 @@ static const struct family {
     uint8_t first, last;
     const char *name;
     const char *tables; /* a pattern */
+    bool is_bookkeeping;
 } families[] = {
     {BY_TYPE, 52, 57, "OpenGL debug", "KHR_DEBUG_EVENTS"},
     {BY_TYPE, 58, 58, "GPU context switch", "GPU_CONTEXT_SWITCH_EVENTS|FECS_EVENTS"},
@@ -25,11 +26,12 @@ static const struct family {
     {BY_TYPE, 128, 128, "perf counter", "PERF_EVENT_.*"},
     {BY_TYPE, 129, 129, "CUDA memory pool", "CUDA_GPU_MEMORY_POOL_EVENTS"},
     {BY_CLASS, 13, 13, "CUDA EGL call", "CUPTI_ACTIVITY_KIND_RUNTIME"},
-    {BY_CLASS, 33, 34, "start or end of cuDNN tracing", "CUDNN_EVENTS"},
-    {BY_CLASS, 35, 36, "start or end of cuBLAS tracing", "CUBLAS_EVENTS"},
+    {BY_CLASS, 33, 34, "start or end of cuDNN tracing", "CUDNN_EVENTS", true},
+    {BY_CLASS, 35, 36, "start or end of cuBLAS tracing", "CUBLAS_EVENTS", true},
     {BY_CLASS, 38, 40, "NvMedia", ".*_NVMEDIA"},
     {BY_CLASS, 41, 44, "DirectX 12", "DX12_.*|DXGI_API"},
-    {BY_CLASS, 45, 48, "OpenACC", ".*_OPENACC_.*"},
+    {BY_CLASS, 45, 46, "start or end of OpenACC tracing", ".*_OPENACC_.*", true},
+    {BY_CLASS, 47, 48, "OpenACC", ".*_OPENACC_.*"},
     {BY_CLASS, 53, 56, "Vulkan", "VULKAN_.*"},
     {BY_CLASS, 62, 64, "SLI", "SLI_.*"},
     {BY_CLASS, 67, 67, "CUDA call stack", "CUDA_CALLCHAINS"},
@@ -107,6 +109,25 @@ void census_describe(const struct event_census *census, const char *path, source
             "%" PRIu64 " bookkeeping events, which an export omits too", census->unexported);
         remark(context, false, "left out", text);
     }
+}
+
+void census_list(const struct event_census *census, source_undecoded *receive, void *context)
+{
+    uint64_t counts[G_N_ELEMENTS(families)] = {0}, unknown = 0;
+    for (enum counted_by counted_by = BY_TYPE; counted_by <= BY_CLASS; counted_by++) {
+        for (unsigned number = 0; number < CENSUS_NUMBERS; number++) {
+            const struct family *family = find_family(counted_by, number);
+            *(family ? &counts[family - families] : &unknown) +=
+                count_of(census, counted_by, number);
+        }
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
+        if (counts[i] && !families[i].is_bookkeeping)
+            receive(context, counts[i], families[i].name);
+    if (unknown)
+        receive(context, unknown, "unknown");
+    if (census->generic)
+        receive(context, census->generic, generic.name);
 }
 
 static bool fills(const struct family *family, const char *table)

@@ -17,5 +17,8 @@ void census_merge(struct event_census *total, const struct event_census *part);
 void census_describe(const struct event_census *census, const char *path, source_remark *remark,
                      void *context);
 
+/** Once for each family, but for bookkeeping. */
+void census_list(const struct event_census *census, source_undecoded *receive, void *context);
+
 /** True if some undecoded event belongs, or for all we know may belong, in this export table. */
 bool census_may_fill(const struct event_census *census, const char *table, bool is_decoded_table);

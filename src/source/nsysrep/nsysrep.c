@@ -135,6 +135,16 @@ static bool leaves_undecoded(struct source *source, const char *table)
     return census_may_fill(&file->census, table, source_find_table(source, table));
 }
 
+static bool list_undecoded(struct source *source, source_undecoded *receive, void *context,
+                           GError **error)
+{
+    struct nsysrep *file = (struct nsysrep *)source;
+    if (!events_scan(file, NULL, 0, error))
+        return false;
+    census_list(&file->census, receive, context);
+    return true;
+}
+
 static void deinit(struct source *source)
 {
     struct nsysrep *file = (struct nsysrep *)source;
@@ -163,7 +173,8 @@ static void add_tables(struct nsysrep *file, const struct table_map *maps)
 
 struct source *nsysrep_source_open(const struct input *input, GError **error)
 {
-    static const struct source_methods methods = {scan, describe, leaves_undecoded, deinit};
+    static const struct source_methods methods = {scan, describe, leaves_undecoded, list_undecoded,
+                                                  deinit};
     struct nsysrep *file = g_new0(struct nsysrep, 1);
     owned(source) source = &file->base;
     source_init(source, &methods, input);
