@@ -4,7 +4,8 @@ static bool has_gpu_column(const struct result *result)
 {
     for (size_t i = 0; i < result->tables->len; i++) {
         const struct table *table = result->tables->pdata[i];
-        for (size_t column = 0; column < table->column_count; column++)
+        for (size_t column = 0;
+             (table->row_count || table->is_streaming) && column < table->column_count; column++)
             if (g_str_equal(table->columns[column].name, "gpu") ||
                 g_str_equal(table->columns[column].name, "gpus"))
                 return true;

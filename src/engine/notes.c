@@ -96,6 +96,8 @@ void note_idle_flags(const struct selector *selector, unsigned aspects, const ch
     /* It also decides which ranges a name means. */
     if (names_launchers || selector->nvtx->len)
         aspects |= ASPECT_FOLDING;
+    if (selector->has_iterations)
+        aspects |= ASPECT_MARKER;
     if (has_track_number(selector, aspects))
         aspects |= ASPECT_TRACK;
     for (const struct selector_flag *flag = selector_flags; flag->name; flag++)

@@ -1,5 +1,6 @@
 #include "engine/plan.h"
 
+#include "analysis/iterations/loop.h"
 #include "model/graph_nodes.h"
 #include "model/load.h"
 #include "model/ranges.h"
@@ -187,8 +188,8 @@ static bool looks_wide(struct trace *trace, const struct selector *selector)
     return selector_longest_time(selector, guess) > interval_length(guess) / 2;
 }
 
-struct selection *plan_select(struct trace *trace, const struct selector *selector,
-                              const struct needs *needs, GError **error)
+static struct selection *select_window(struct trace *trace, const struct selector *selector,
+                                       const struct needs *needs, GError **error)
 {
     if (!selector_check(selector, trace, error))
         return NULL;
@@ -196,11 +197,14 @@ struct selection *plan_select(struct trace *trace, const struct selector *select
     struct needs all = *needs;
     if (selector_has_window(selector))
         need_extent(&all);
+    if (selector->has_iterations)
+        need_loop(&all);
     if (names_ranges(selector))
         need_whole(&all, BIT(KIND_NVTX), 0);
     struct load whole = whole_load(&all);
-    if (!selector_has_window(selector) || needs->is_open_ended || trace_has_loaded(trace, &whole) ||
-        g_strcmp0(g_getenv("NSPAN_LOAD"), "whole") == 0 || looks_wide(trace, selector))
+    if (!selector_has_window(selector) || needs->is_open_ended || selector->has_iterations ||
+        trace_has_loaded(trace, &whole) || g_strcmp0(g_getenv("NSPAN_LOAD"), "whole") == 0 ||
+        looks_wide(trace, selector))
         return trace_load(trace, &whole, error) && load_reach(trace, selector, error)
                    ? selection_create(trace, selector, false, error)
                    : NULL;
@@ -208,4 +212,17 @@ struct selection *plan_select(struct trace *trace, const struct selector *select
     owned(selection) selection =
         survey(trace, selector, needs, error) ? resolve_surveyed(trace, selector, error) : NULL;
     return selection && load_window(selection, needs, error) ? g_steal_pointer(&selection) : NULL;
+}
+
+struct selection *plan_select(struct trace *trace, const struct selector *selector,
+                              const struct needs *needs, GError **error)
+{
+    owned(selection) selection = select_window(trace, selector, needs, error);
+    if (!selection || !selector->has_iterations || select_iterations(selection, error))
+        return g_steal_pointer(&selection);
+    if (error && (*error)->code != ERROR_USAGE) {
+        (*error)->code = ERROR_INPUT;
+        g_prefix_error(error, "%s: ", trace->path);
+    }
+    return NULL;
 }

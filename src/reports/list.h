@@ -1,6 +1,7 @@
 /* One row for each file of reports, in the order of `nspan reports`. registry.c includes it. */
 REPORTS(why_reports)
 REPORTS(summary_reports)
+REPORTS(iteration_reports)
 REPORTS(active_reports)
 REPORTS(analyze_reports)
 REPORTS(path_trace_reports)

@@ -161,6 +161,34 @@ static bool add_range_pattern(struct selector *selector, int unused G_GNUC_UNUSE
     return pattern;
 }
 
+static bool set_iterations(struct selector *selector, int unused G_GNUC_UNUSED, const char *value,
+                           GError **error)
+{
+    g_auto(GStrv) ends = g_strsplit(value, "/", 2);
+    if (selector->has_iterations)
+        return fail(error, ERROR_USAGE, "give it once; N/M selects several");
+    selector->last_iteration = INT64_MAX;
+    if (!ends[0] || !parse_integer(ends[0], 0, INT64_MAX, &selector->first_iteration, NULL) ||
+        ((!ends[1] || *g_strstrip(ends[1])) &&
+         !parse_integer(ends[1] ?: ends[0], 0, INT64_MAX, &selector->last_iteration, NULL)))
+        return fail(error, ERROR_USAGE, "'%s' is not N, N/M or N/, with numbers from 0", value);
+    return selector->has_iterations = selector->first_iteration <= selector->last_iteration ||
+                                      fail(error, ERROR_USAGE, "'%s' ends before it starts", value);
+}
+
+static bool set_marker(struct selector *selector, int unused G_GNUC_UNUSED, const char *value,
+                       GError **error)
+{
+    g_autofree char *text = g_strchug(g_strdup(value));
+    for (char *letter = text; *letter && *letter != ':'; letter++)
+        *letter = g_ascii_tolower(*letter);
+    if (!g_regex_match_simple("^(nvtx:.|kernel:.|graph(:\\d+)?(/\\d+)?\\s*$)", text, G_REGEX_RAW,
+                              0))
+        return fail(error, ERROR_USAGE, "'%s' is not nvtx:NAME, kernel:REGEX or graph", value);
+    g_free(selector->marker);
+    return (selector->marker = g_steal_pointer(&text));
+}
+
 static bool turn_on(struct selector *selector, int offset, const char *value G_GNUC_UNUSED,
                     GError **error G_GNUC_UNUSED)
 {
@@ -176,6 +204,10 @@ const struct selector_flag selector_flags[] = {
      false},
     {"nvtx-match", "REGEX", "The window is all ranges whose name matches; may repeat",
      ASPECT_WINDOW, add_range_pattern},
+    {"iteration", "N[/M]", "The window is this iteration of the loop, from 0, or these up to M",
+     ASPECT_WINDOW, set_iterations},
+    {"on", "MARKER", "What starts an iteration: nvtx:NAME, kernel:REGEX or graph", ASPECT_MARKER,
+     set_marker},
     {"launched-in", "NAME[@DOMAIN][/INDEX]",
      "Only GPU work launched in this range, whenever it ran", ASPECT_LAUNCH, add_range, true},
     {"any-thread", NULL, "With --launched-in: launches from any thread of the range's process", 0,
@@ -274,6 +306,7 @@ void selector_destroy(struct selector *selector)
         g_array_unref(selector->numbers[i]);
     g_array_unref(selector->tracks);
     g_clear_pointer(&selector->name, g_regex_unref);
+    g_free(selector->marker);
     g_free(selector);
 }
 

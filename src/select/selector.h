@@ -23,7 +23,8 @@ enum aspect {
     ASPECT_LAUNCH = 1 << 9,
     ASPECT_OVERHEAD = 1 << 10,
     ASPECT_FOLDING = 1 << 11,
-    ALL_ASPECTS = (1 << 12) - 1,
+    ASPECT_MARKER = 1 << 12,
+    ALL_ASPECTS = (1 << 13) - 1,
 };
 
 /** The numbers of a track that can be chosen by. */
@@ -47,6 +48,9 @@ struct selector {
     GArray *numbers[TRACK_NUMBERS]; /* of int64_t */
     GArray *tracks;                 /* of struct track_pattern */
     GRegex *name;
+    char *marker; /* --on; or NULL */
+    bool has_iterations;
+    int64_t first_iteration, last_iteration; /* both included */
     enum edges edges;
     bool has_edges;      /* they were stated */
     bool has_nsys_edges; /* a --filter-time or --times has implied them */
@@ -91,7 +95,7 @@ static inline bool selector_has_ranges(const struct selector *selector)
 /** True if it has a window, which only a trace can resolve. */
 static inline bool selector_has_window(const struct selector *selector)
 {
-    return selector->times->len || selector_has_ranges(selector);
+    return selector->times->len || selector_has_ranges(selector) || selector->has_iterations;
 }
 
 /** The ranges whose launches are asked for: --launched-in, or --filter-nvtx. */

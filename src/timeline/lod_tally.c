@@ -88,8 +88,8 @@ static bool asks_for_mpi(const struct selector *selector)
 bool lod_tally_suits(const struct selector *selector)
 {
     return !asks_for_mpi(selector) && selector->times->len <= 1 && !selector_has_ranges(selector) &&
-           !selector->launched_in->len && !selector->exclude_overhead &&
-           (selector->edges == EDGES_CLIP || !selector->times->len);
+           !selector->has_iterations && !selector->launched_in->len &&
+           !selector->exclude_overhead && (selector->edges == EDGES_CLIP || !selector->times->len);
 }
 
 static void cut_slices(struct lod_tally *tally)

@@ -17,7 +17,7 @@ void need_health(struct needs *needs)
     need_spans(needs, BIT(KIND_MEMCPY), BIT(ATTR_DIRECTION));
     need_spans(needs, BIT(KIND_SYNC), BIT(ATTR_CORRELATION));
     need_records(needs, RECORDS_DIAGNOSTICS);
-    need_part(needs, PART_GPUS);
+
     need_records(needs, RECORDS_UNREAD);
     needs->checks_health = true;
 }
@@ -39,7 +39,7 @@ GArray *gpus_of_process(const struct trace *trace, int64_t pid)
                 keys_add(&found, &track->gpu);
         }
     }
-    const GArray *all = trace_gpus(trace)->list;
+    const GArray *all = trace->gpus.list; /* which tracks are made from */
     if (!found.count && all->len == 1)
         keys_add(&found, &g_array_index(all, struct gpu, 0).id);
     return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(int64_t)), found.tuples,

@@ -82,7 +82,7 @@ const struct span_table unknown_span_table = {.names = {"nameId|name", "textId|t
 
 const struct attribute_column attribute_columns[ATTRIBUTES] = {
     [ATTR_CORRELATION] = {"correlationId"},
-    [ATTR_ID] = {"id"},
+    [ATTR_ID] = {"id|graphId"},
     [ATTR_SHORT_NAME] = {"shortName", true},
     [ATTR_MANGLED_NAME] = {"mangledName", true},
     [ATTR_TEXT] = {"textId", true},

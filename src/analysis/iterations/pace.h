@@ -1,0 +1,25 @@
+/* How long a loop's iterations take: warm-up, the usual time, drift and outliers. */
+#pragma once
+
+#include "analysis/iterations/loop.h"
+
+/** The last iteration has no next start to run to, so it is in none of these figures. */
+struct pace {
+    size_t warm_up; /* leading iterations that differ from the rest */
+    size_t end;     /* the steady ones are those from `warm_up` up to this; at least one */
+    int64_t median, p99, least, most;
+    double mean;
+    int64_t early, late; /* the medians of their first and last fifth; 0 if they are too few */
+    bool drifts;         /* those differ by more than chance */
+    uint32_t *usual;     /* by iteration: the median one among its neighbours */
+    bool *is_outlier;    /* against that */
+    size_t outliers;
+};
+
+struct pace pace_init(const struct loop *loop);
+void pace_deinit(struct pace *pace);
+
+static inline int64_t iteration_length(const struct loop *loop, size_t index)
+{
+    return interval_length(loop->iterations[index].time);
+}
