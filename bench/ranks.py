@@ -1,5 +1,5 @@
 """Sixty-four files cost no more time each than eight, and no more memory."""
-import os
+import shutil
 from pathlib import Path
 
 from harness import Bench
@@ -8,13 +8,14 @@ COMMANDS = (["summary"], ["stats", "-r", "cuda_gpu_kern_sum,nvtx_sum"])
 
 
 def rank_folders(bench: Bench) -> list[Path]:
+    """Copies, as links to one file would count once."""
     trace = bench.trace(0.05)
-    folders = [bench.folder / f"{trace.stem}-{count}-ranks" for count in (8, 64)]
+    folders = [bench.folder / f"{trace.stem}-{count}-copies" for count in (8, 64)]
     for folder, count in zip(folders, (8, 64)):
         folder.mkdir(exist_ok=True)
         for rank in range(count):
             if not (folder / f"rank{rank}.sqlite").exists():
-                os.link(trace, folder / f"rank{rank}.sqlite")
+                shutil.copy(trace, folder / f"rank{rank}.sqlite")
     return folders
 
 

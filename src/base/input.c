@@ -5,6 +5,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+const char *advice_for_errno(int cause)
+{
+    if (cause == EMFILE)
+        return "raise `ulimit -n`, or give fewer captures at once";
+    if (cause == ENFILE)
+        return "the system has no descriptors left, so try again later";
+    return cause == ENOMEM ? "allow more memory" : NULL;
+}
+
 static bool open_regular_file(struct input *input, GError **error)
 {
     /* O_NONBLOCK, or opening a pipe would wait for a writer. */
@@ -12,9 +21,11 @@ static bool open_regular_file(struct input *input, GError **error)
     struct stat status;
     if (input->descriptor < 0 && errno == ENOENT)
         return fail(error, ERROR_INPUT, "no such file; check the path");
-    if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0)
-        return fail(error, ERROR_INPUT, "cannot open it: %s; check the path and its permissions",
-                    g_strerror(errno));
+    if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0) {
+        int cause = errno;
+        return fail(error, ERROR_INPUT, "cannot open it: %s; %s", g_strerror(cause),
+                    advice_for_errno(cause) ?: "check the path and its permissions");
+    }
     if (S_ISDIR(status.st_mode))
         return fail(error, ERROR_INPUT, "is a folder (directory); name one capture inside it");
     if (!S_ISREG(status.st_mode))

@@ -16,6 +16,7 @@ struct input {
     char *path;
     int descriptor;
     uint64_t size;
+    bool is_unpacked;          /* the descriptor is of a temporary file, and `path` is compressed */
     struct progress *progress; /* never NULL */
     struct progress own_progress;
 };
@@ -24,6 +25,9 @@ struct input {
 struct input *input_open(const char *path, struct progress *progress, GError **error);
 void input_close(struct input *input);
 DEFINE_GUARD(input, input_close)
+
+/** What to do about an errno that is no fault of the file; NULL for any other. */
+const char *advice_for_errno(int cause);
 
 /** Reads exactly `size` bytes. Safe to call from several threads. */
 bool input_read(const struct input *input, uint64_t offset, void *buffer, size_t size,

@@ -26,8 +26,7 @@ bool array_try_resize(void *array, size_t count, size_t item_size, GError **erro
     memcpy(&items, array, sizeof items);
     items = g_try_realloc_n(items, MAX(count, 1), item_size);
     if (!items)
-        return fail(error, ERROR_INPUT,
-                    "out of memory; select less with --time or --kind, or allow more memory");
+        return fail(error, ERROR_INPUT, OUT_OF_MEMORY);
     prefer_huge_pages(items, count * item_size);
     memcpy(array, &items, sizeof items);
     return true;

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 
+#define OUT_OF_MEMORY "out of memory; select less with --time or --kind, or allow more memory"
+
 /**
  * Resizes the array at `*(void **)array`, which may be NULL, to `count` items. For sizes that come
  * from the input: on failure the array is left as it was. Free it with g_free().

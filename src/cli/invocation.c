@@ -154,7 +154,9 @@ bool expect_operands(const struct invocation *invocation, size_t least, size_t m
 struct job *invocation_job(struct invocation *invocation, size_t first, size_t count,
                            GError **error)
 {
-    struct job *job = job_create((char **)invocation->operands->pdata + first, count, error);
+    struct progress *progress = flag_value(invocation, "quiet") ? NULL : progress_start();
+    struct job *job =
+        job_create((char **)invocation->operands->pdata + first, count, progress, error);
     if (!job)
         return NULL;
     job->alignment = flag_value(invocation, "align");
@@ -162,7 +164,6 @@ struct job *invocation_job(struct invocation *invocation, size_t first, size_t c
     job->keep_going = flag_value(invocation, "keep-going");
     job->team = invocation->team;
     job->report_dirs = invocation->report_dirs;
-    job->progress = flag_value(invocation, "quiet") ? NULL : progress_start();
     return job;
 }
 

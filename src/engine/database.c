@@ -3,28 +3,28 @@
 #include "import/nsys/tables.h"
 #include "select/selected.h"
 
-static bool copy_database(const char *path, sqlite3 *copy, GError **error)
+static bool copy_database(const struct trace *trace, sqlite3 *copy, GError **error)
 {
-    g_autoptr(sqlite3) original = connection_open(path, error);
+    g_autoptr(sqlite3) original = trace_connect(trace, error);
     sqlite3_backup *backup = original ? sqlite3_backup_init(copy, "main", original, "main") : NULL;
     if (backup)
         sqlite3_backup_step(backup, -1);
     if (backup && sqlite3_backup_finish(backup) == SQLITE_OK)
         return true;
     return fail(error, ERROR_INPUT,
-                "%s: cannot make a scratch copy: %s; SQLITE_TMPDIR says where it goes", path,
+                "%s: cannot make a scratch copy: %s; SQLITE_TMPDIR says where it goes", trace->path,
                 sqlite3_errmsg(copy));
 }
 
 sqlite3 *database_open(struct trace *trace, const char *script, bool must_be_copy, GError **error)
 {
     if (trace_is_export(trace) && !must_be_copy)
-        return connection_open(trace->path, error);
+        return trace_connect(trace, error);
     /* An empty name is a temporary file that SQLite unlinks at once. */
     g_autoptr(sqlite3) database = NULL;
     sqlite3_open_v2("", &database, OPEN_FOR_COPY, NULL);
     if (trace_has_tables(trace) &&
-        !(trace_is_export(trace) ? copy_database(trace->path, database, error)
+        !(trace_is_export(trace) ? copy_database(trace, database, error)
                                  : trace_write_named_tables(trace, script, database, error)))
         return NULL;
     connection_defend(database);

@@ -1,58 +1,9 @@
 #include "engine/job.h"
 
+#include "engine/choice.h"
 #include "import/open.h"
 
-#include <string.h>
-
-/** As people sort names: rank2 before rank10. */
-static int compare_names(const void *first, const void *second)
-{
-    const char *a = *(char *const *)first, *b = *(char *const *)second;
-    for (; *a && *b; a++, b++) {
-        size_t a_digits = strspn(a, "0123456789"), b_digits = strspn(b, "0123456789");
-        if (a_digits && b_digits && a_digits != b_digits)
-            return a_digits < b_digits ? -1 : 1;
-        if (*a != *b)
-            break;
-    }
-    return (unsigned char)*a - (unsigned char)*b;
-}
-
-static void add_file(struct job *job, const char *path)
-{
-    struct job_file file = {g_strdup(path), NO_VALUE};
-    g_array_append_val(job->files, file);
-}
-
-static bool add_folder(struct job *job, const char *path, GError **error)
-{
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(GDir) folder = g_dir_open(path, 0, &cause);
-    if (!folder)
-        return fail(error, ERROR_INPUT, "%s", cause->message);
-    /* A .nsys-rep and its export are one capture, and the export has everything decoded. */
-    g_autoptr(GHashTable) by_stem = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (const char *name; (name = g_dir_read_name(folder));) {
-        if (*name == '.' || !has_capture_extension(name))
-            continue;
-        const char *dot = strrchr(name, '.');
-        g_autofree char *stem = g_strndup(name, dot - name);
-        if (!g_hash_table_contains(by_stem, stem) || g_ascii_strcasecmp(dot, ".sqlite") == 0)
-            g_hash_table_insert(by_stem, g_steal_pointer(&stem),
-                                g_build_filename(path, name, NULL));
-    }
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    g_autoptr(GList) found = g_hash_table_get_values(by_stem);
-    for (GList *item = found; item; item = item->next)
-        g_ptr_array_add(paths, item->data);
-    g_ptr_array_sort(paths, compare_names);
-    for (size_t i = 0; i < paths->len; i++)
-        add_file(job, paths->pdata[i]);
-    return paths->len || fail(error, ERROR_INPUT,
-                              "%s: is a folder (directory) with no .sqlite, .nsys-rep or .qdrep "
-                              "file in it; name a capture",
-                              path);
-}
+#include <sys/stat.h>
 
 static void clear_file(void *pointer)
 {
@@ -67,27 +18,41 @@ static struct job *create_empty(void)
     struct job *job = g_new0(struct job, 1);
     job->files = g_array_new(FALSE, FALSE, sizeof(struct job_file));
     g_array_set_clear_func(job->files, clear_file);
+    job->inputs = g_ptr_array_new_with_free_func(g_free);
     job->notes = g_ptr_array_new_with_free_func(g_free);
     return job;
+}
+
+static void add_file(struct job *job, const char *path, int64_t mpi_rank)
+{
+    struct job_file file = {g_strdup(path), NO_VALUE, .mpi_rank = mpi_rank};
+    g_array_append_val(job->files, file);
 }
 
 struct job *job_create_single(const char *path)
 {
     struct job *job = create_empty();
-    add_file(job, path);
+    add_file(job, path, NO_VALUE);
+    g_ptr_array_add(job->inputs, g_strdup(path));
     return job;
 }
 
-struct job *job_create(char *const *paths, size_t count, GError **error)
+struct job *job_create(char *const *paths, size_t count, struct progress *progress, GError **error)
 {
-    owned(job) job = create_empty();
-    for (size_t i = 0; i < count; i++) {
-        if (!g_file_test(paths[i], G_FILE_TEST_IS_DIR))
-            add_file(job, paths[i]);
-        else if (!add_folder(job, paths[i], error))
-            return NULL;
+    local(file_choice) choice = {0};
+    if (!file_choice_init(&choice, paths, count, progress, error))
+        return NULL;
+    struct job *job = create_empty();
+    job->progress = progress;
+    job->knows_mpi_ranks = true;
+    for (size_t i = 0; i < choice.chosen->len; i++) {
+        const struct chosen_file *file = &g_array_index(choice.chosen, struct chosen_file, i);
+        add_file(job, file->path, file->mpi_rank);
+        job->knows_mpi_ranks &= file->is_identified;
     }
-    return g_steal_pointer(&job);
+    g_ptr_array_extend_and_steal(job->inputs, g_steal_pointer(&choice.paths));
+    g_ptr_array_extend_and_steal(job->notes, g_steal_pointer(&choice.notes));
+    return job;
 }
 
 void job_destroy(struct job *job)
@@ -95,8 +60,21 @@ void job_destroy(struct job *job)
     if (!job)
         return;
     g_array_unref(job->files);
+    g_ptr_array_unref(job->inputs);
     g_ptr_array_unref(job->notes);
     g_free(job);
+}
+
+bool job_has_input(const struct job *job, const char *path)
+{
+    struct stat wanted, input;
+    if (stat(path, &wanted) != 0)
+        return false;
+    for (size_t i = 0; i < job->inputs->len; i++)
+        if (stat(job->inputs->pdata[i], &input) == 0 && input.st_dev == wanted.st_dev &&
+            input.st_ino == wanted.st_ino)
+            return true;
+    return false;
 }
 
 struct trace *job_trace(const struct job *job, const struct job_file *file, struct trace **opened,

@@ -8,6 +8,7 @@ struct job_file {
     char *path;
     int64_t rank;     /* NO_VALUE if it is the only file */
     int64_t shift_ns; /* onto the common axis */
+    int64_t mpi_rank; /* what the file says, or NO_VALUE; see `knows_mpi_ranks` */
     bool has_failed;
     struct trace *trace;       /* if the job is resident */
     struct timeline *timeline; /* if a front end has indexed that; the job owns it */
@@ -17,20 +18,22 @@ struct team;
 
 struct job {
     GArray *files;         /* of struct job_file; by rank once prepared */
+    GPtrArray *inputs;     /* the path of every file that was named or found, also if left out */
     const char *alignment; /* clock, start, collective or nvtx:NAME; NULL leaves the clocks alone */
     bool per_rank, keep_going;
     struct progress *progress;    /* may be NULL */
     struct team *team;            /* may be NULL */
     const GPtrArray *report_dirs; /* where the other processes find users' reports; may be NULL */
     GPtrArray *notes;             /* about the files and the alignment */
+    bool knows_mpi_ranks;         /* every file opened when it was chosen */
     bool is_prepared;
 
     /* The files stay open between requests, which change nothing here and so may overlap. */
     bool is_resident;
 };
 
-/** A folder stands for the captures in it. */
-struct job *job_create(char *const *paths, size_t count, GError **error);
+/** A folder stands for the captures in it, and each run counts once. `progress` may be NULL. */
+struct job *job_create(char *const *paths, size_t count, struct progress *progress, GError **error);
 
 /** Of one path, which must turn out to be a file. */
 struct job *job_create_single(const char *path);
@@ -42,6 +45,9 @@ static inline struct job_file *job_file(const struct job *job, size_t index)
 {
     return &g_array_index(job->files, struct job_file, index);
 }
+
+/** Whether `path` leads to one of its inputs. */
+bool job_has_input(const struct job *job, const char *path);
 
 /** The file's resident trace, or else a new one on the common axis, which `*opened` then owns. */
 struct trace *job_trace(const struct job *job, const struct job_file *file, struct trace **opened,

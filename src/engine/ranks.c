@@ -47,13 +47,15 @@ static bool rank_by_names(const struct job *job, int64_t *ranks)
 }
 
 /** MPI data counts unless it gives two files the same rank, as for two separate runs. */
-static void assign_ranks(struct job *job, int64_t *from_mpi)
+static void assign_ranks(struct job *job)
 {
+    g_autofree int64_t *from_mpi = g_new(int64_t, job->files->len);
     g_autofree int64_t *otherwise = g_new(int64_t, job->files->len);
     bool has_names = rank_by_names(job, otherwise);
     for (size_t i = 0; i < job->files->len; i++) {
         otherwise[i] = has_names ? otherwise[i] : (int64_t)i;
-        from_mpi[i] = from_mpi[i] == NO_VALUE ? otherwise[i] : from_mpi[i];
+        from_mpi[i] =
+            job_file(job, i)->mpi_rank == NO_VALUE ? otherwise[i] : job_file(job, i)->mpi_rank;
     }
     const int64_t *ranks = are_distinct(from_mpi, job) ? from_mpi : otherwise;
     for (size_t i = 0; i < job->files->len; i++)
@@ -90,7 +92,14 @@ static struct result *identify_files(struct job *job, const struct selector *sel
         job_file(job, i)->rank = (int64_t)i;
     local(request) request = {everything, &query, 1};
     g_autoptr(GPtrArray) results = merge_files(job, &request, NULL, error);
-    return results ? g_ptr_array_steal_index(results, 0) : NULL;
+    if (!results)
+        return NULL;
+    const struct table *files = result_table(results->pdata[0], "files");
+    for (size_t row = 0; row < files->row_count; row++)
+        if (table_get(files, row, "mpi_rank").type == CELL_INTEGER)
+            job_file(job, table_get(files, row, "rank").integer)->mpi_rank =
+                table_get(files, row, "mpi_rank").integer;
+    return g_ptr_array_steal_index(results, 0);
 }
 
 bool rank_files(struct job *job, const struct selector *selector, GError **error)
@@ -99,18 +108,12 @@ bool rank_files(struct job *job, const struct selector *selector, GError **error
         return false;
     if (job->is_prepared || job->files->len == 1)
         return true;
-    owned(result) survey = identify_files(job, selector, error);
-    if (!survey)
+    /* The survey also blames the files that do not open, before any row is printed. */
+    owned(result) survey = NULL;
+    if ((job->alignment || !job->knows_mpi_ranks) &&
+        !(survey = identify_files(job, selector, error)))
         return false;
-    g_autofree int64_t *from_mpi = g_new(int64_t, job->files->len);
-    for (size_t i = 0; i < job->files->len; i++)
-        from_mpi[i] = NO_VALUE;
-    const struct table *files = result_table(survey, "files");
-    for (size_t row = 0; row < files->row_count; row++)
-        if (table_get(files, row, "mpi_rank").type == CELL_INTEGER)
-            from_mpi[table_get(files, row, "rank").integer] =
-                table_get(files, row, "mpi_rank").integer;
-    assign_ranks(job, from_mpi);
+    assign_ranks(job);
     if (job->alignment && !align_files(job, survey, error))
         return false;
     g_array_sort(job->files, compare_ranks);

@@ -1,57 +1,92 @@
 #include "import/open.h"
 
+#include "import/names.h"
 #include "import/ncu/ncu.h"
 #include "import/nsys/nsys.h"
+#include "source/unpack.h"
 
 #include <string.h>
+
+#define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
 
 static const struct capture_format {
     const char *magic;
     /** Owns `input`, even if it fails. */
     bool (*open)(struct trace *trace, struct input *input, GError **error);
     const char *refusal;
+    size_t offset; /* of the magic */
 } formats[] = {
     {"SQLite format 3", nsys_open_export},
     {"NVIDIA Tegra Profiler Report", nsys_open_rep},
+    {"ustar", NULL, "is a tar archive; unpack it with `tar -xf`, and name the folder", 257},
     {"NVR", ncu_import},
-    {"\x28\xb5\x2f\xfd", ncu_import},
-    {"\x1f\x8b", NULL, "is compressed with gzip; unpack it first"},
-    {"PK\x03\x04", NULL, "is a zip archive; unpack it first"},
+    {ZSTD_MAGIC, ncu_import},
+    {"\x1f\x8b", NULL, "is compressed twice; unpack it first"},
+    {"PK\x03\x04", NULL, "is a zip archive; unpack it with `unzip` first"},
+    {"7z\xbc\xaf\x27\x1c", NULL, "is a 7z archive; unpack it with `7z x` first"},
+    {"\3757zXZ", NULL, "is compressed with xz; unpack it with `xz -d`, or use gzip or zstd"},
+    {"BZh", NULL, "is compressed with bzip2; unpack it with `bzip2 -d`, or use gzip or zstd"},
+    {"\x04\x22\x4d\x18", NULL,
+     "is compressed with LZ4; unpack it with `lz4 -d`, or use gzip or zstd"},
     {"\x89HDF", NULL, "is an HDF5 file; give the .nsys-rep, or export it with --type sqlite"},
     {"version https://git-lfs", NULL, "is a Git LFS pointer, not the capture; run git lfs pull"},
 };
 
-static bool has_extension(const char *name, const char *extension)
+static void refuse_unknown(const char *path, GError **error)
 {
-    const char *dot = strrchr(name, '.');
-    return dot && g_ascii_strcasecmp(dot + 1, extension) == 0;
+    struct capture_name name = capture_name_of(path);
+    if (name.sort == NAMED_STREAM)
+        error_set(error, ERROR_INPUT,
+                  "is a raw .qdstrm stream, not yet a report; convert it with `nsys import` or "
+                  "QdstrmImporter of the release that captured it");
+    else if (name.sort == NAMED_OTHER || name.sort == NAMED_ARCHIVE)
+        error_set(error, ERROR_INPUT,
+                  "is not an Nsight capture; give a .sqlite export, .nsys-rep, .qdrep or .ncu-rep");
+    else
+        error_set(error, ERROR_INPUT, "is damaged: it does not start as a %s file does; %s again",
+                  name.extension, name.sort == NAMED_EXPORT ? "copy or export it" : "copy it");
 }
 
-bool has_capture_extension(const char *name)
+/** NULL unless it is one that opens. A file that ends inside a magic is that format's to refuse. */
+static const struct capture_format *find_format(const char *path, const struct file_head *head,
+                                                GError **error)
 {
-    return has_extension(name, "sqlite") || has_extension(name, "nsys-rep") ||
-           has_extension(name, "qdrep");
+    for (const struct capture_format *format = formats; format < formats + G_N_ELEMENTS(formats);
+         format++) {
+        size_t size = strlen(format->magic);
+        if (memcmp(head->bytes + format->offset, format->magic,
+                   format->open ? MIN(size, head->size) : size) != 0)
+            continue;
+        if (format->open)
+            return format;
+        error_set(error, ERROR_INPUT, "%s", format->refusal);
+        return NULL;
+    }
+    refuse_unknown(path, error);
+    return NULL;
 }
 
 static bool open_any(struct trace *trace, struct progress *progress, GError **error)
 {
     owned(input) input = input_open(trace->path, progress, error);
-    char head[32] = {0};
-    if (!input || !input_read(input, 0, head, MIN(sizeof head, input->size), error))
+    struct file_head head = {.size = input ? MIN(HEAD_SIZE, input->size) : 0};
+    if (!input || !input_read(input, 0, head.bytes, head.size, error))
         return false;
-    for (const struct capture_format *format = formats; format < formats + G_N_ELEMENTS(formats);
-         format++) {
-        if (memcmp(head, format->magic, MIN(strlen(format->magic), input->size)) != 0)
-            continue;
-        return format->open ? format->open(trace, g_steal_pointer(&input), error)
-                            : fail(error, ERROR_INPUT, "%s", format->refusal);
-    }
-    if (has_extension(trace->path, "qdstrm"))
-        return fail(error, ERROR_INPUT,
-                    "is a raw .qdstrm stream, not yet a report; convert it with `nsys import` or "
-                    "QdstrmImporter of the release that captured it");
-    return fail(error, ERROR_INPUT,
-                "is not an Nsight capture; give a .sqlite export, .nsys-rep, .qdrep or .ncu-rep");
+    const char *compression = compression_of(&head);
+    bool may_be_repz = g_str_has_prefix(head.bytes, ZSTD_MAGIC);
+    if (compression && !unpack_head(input, &head, error))
+        return false;
+    const struct capture_format *format = find_format(trace->path, &head, error);
+    if (!format)
+        return false;
+    /* A .ncu-repz is unpacked as it is read; the other formats are not read from front to back. */
+    if (!compression || (may_be_repz && format->open == ncu_import))
+        return format->open(trace, g_steal_pointer(&input), error);
+    struct input *unpacked = unpack_input(input, error);
+    if (!unpacked || !format->open(trace, unpacked, error))
+        return false;
+    build_fact(trace, PART_FILE, false, "compression", compression);
+    return true;
 }
 
 struct trace *trace_open(const char *path, struct progress *progress, GError **error)

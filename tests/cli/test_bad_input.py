@@ -39,7 +39,7 @@ class Files(Case):
         self.assert_refused(("info", self.folder / "pipe.sqlite"), "pipe")
         for name, content, cause in (
                 ("a.sqlite", b"", "is empty"), ("a.sqlite", whole[:9], "cut short"),
-                ("a.sqlite", whole[:-5000], "cut short"), ("a.sqlite", b"hello", "not an Nsight"),
+                ("a.sqlite", whole[:-5000], "cut short"), ("a.txt", b"hello", "not an Nsight"),
                 ("a.sqlite", b"\x1f\x8b\x08", "gzip"), ("a.qdstrm", b"\0\1\2", ".qdstrm"),
                 ("a.nsys-rep", b"version https://git-lfs.github.com/spec/v1", "Git LFS")):
             (self.folder / name).write_bytes(content)

@@ -58,7 +58,7 @@ class Container(Case):
                 (HEAD + block(field(2, 1) + names, [field(13, field(3, b"\x0a\x09"))]),
                  "result 0 is damaged"),
                 (compress(data)[:-3], "truncated"), (compress(data[:-3]), "truncated"),
-                (compress(data) + b"junk after", "zstd"), (compress(b"hello"), "no .ncu-repz")):
+                (compress(data) + b"junk after", "zstd"), (compress(b"hello"), "is damaged")):
             with self.subTest(phrase):
                 self.assert_refused(("pm", "list", self.write(damaged)), phrase)
 

@@ -3,6 +3,7 @@
 #include "import/nsys/nsys.h"
 #include "model/mpi_ranges.h"
 #include "source/copy.h"
+#include "source/sqlite/connection.h"
 
 #include <string.h>
 
@@ -105,6 +106,14 @@ static bool copy_source(struct trace *trace, const struct copy_selection *select
 bool trace_is_export(const struct trace *trace)
 {
     return nsys_importer_of(trace) && nsys_importer_of(trace)->is_export;
+}
+
+sqlite3 *trace_connect(const struct trace *trace, GError **error)
+{
+    sqlite3 *database = connection_open_input(nsys_importer_of(trace)->input, error);
+    if (!database)
+        g_prefix_error(error, "%s: ", trace->path);
+    return database;
 }
 
 bool trace_has_tables(const struct trace *trace)

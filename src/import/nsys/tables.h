@@ -20,6 +20,9 @@ struct row_selection {
 /** True if the trace's file is a SQLite database. */
 bool trace_is_export(const struct trace *trace);
 
+/** A read-only connection to that database, which the trace must outlive; or NULL. */
+sqlite3 *trace_connect(const struct trace *trace, GError **error);
+
 /** True if it is that, or can be written as one. */
 bool trace_has_tables(const struct trace *trace);
 

@@ -1,5 +1,8 @@
 #include "source/sqlite/connection.h"
 
+#include "base/memory.h"
+#include "source/sqlite/input_vfs.h"
+
 #include <stdlib.h>
 #include <sys/stat.h>
 
@@ -9,7 +12,7 @@ enum { BATCH_ROWS = 2048 };
 enum { MAX_STEPS_PER_ROW = 200 * 1000 * 1000, STEPS_PER_CHECK = 1000 * 1000 };
 enum { MAX_VIEW_ROWS_PER_PAGE = 10000 };
 
-bool connection_has_side_file(const char *path)
+static bool has_side_file(const char *path)
 {
     /* SQLite keeps them beside the target of a symbolic link. */
     g_autofree char *target = realpath(path, NULL);
@@ -23,6 +26,11 @@ bool connection_has_side_file(const char *path)
     return false;
 }
 
+bool connection_has_side_file(const struct input *input)
+{
+    return !input->is_unpacked && has_side_file(input->path);
+}
+
 bool connection_fail(sqlite3 *database, GError **error)
 {
     int code = sqlite3_extended_errcode(database);
@@ -30,8 +38,14 @@ bool connection_fail(sqlite3 *database, GError **error)
         return fail(error, ERROR_INPUT,
                     "the -journal file beside it holds an unfinished write; wait for the writer, "
                     "or open the file once with sqlite3 to roll it back");
-    if (code == SQLITE_NOMEM)
-        return fail(error, ERROR_INPUT, "out of memory");
+    if (code == SQLITE_NOMEM || code == SQLITE_IOERR_NOMEM)
+        return fail(error, ERROR_INPUT, OUT_OF_MEMORY);
+    int sort = code & 0xff, cause = sqlite3_system_errno(database);
+    if (sort == SQLITE_CANTOPEN || sort == SQLITE_IOERR || sort == SQLITE_FULL)
+        return fail(error, ERROR_INPUT, "SQLite cannot %s it, or a file that it needs: %s; %s",
+                    sort == SQLITE_CANTOPEN ? "open" : "read",
+                    cause ? g_strerror(cause) : sqlite3_errmsg(database),
+                    advice_for_errno(cause) ?: "check the disk and the permissions");
     if (code == SQLITE_INTERRUPT)
         return fail(error, ERROR_INPUT, "a view in the database does not finish; export it again");
     return fail(error, ERROR_INPUT, "the database is damaged (%s); export it again",
@@ -48,13 +62,8 @@ void connection_defend(sqlite3 *database)
     sqlite3_exec(database, "PRAGMA cell_size_check=ON; PRAGMA mmap_size=0", NULL, NULL, NULL);
 }
 
-sqlite3 *connection_open(const char *path, GError **error)
+static sqlite3 *open_uri(const char *uri, GError **error)
 {
-    /* With no locks and exclusive mode, SQLite indexes a log in memory, not in a -shm file. */
-    g_autofree char *escaped = g_uri_escape_string(path, NULL, FALSE);
-    g_autofree char *uri =
-        g_strdup_printf("file:%s%s?mode=ro&%s", g_path_is_absolute(path) ? "" : "./", escaped,
-                        connection_has_side_file(path) ? "vfs=unix-none" : "immutable=1");
     g_autoptr(sqlite3) database = NULL;
     if (sqlite3_open_v2(uri, &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, NULL) ||
         sqlite3_exec(database, "PRAGMA locking_mode=EXCLUSIVE", NULL, NULL, NULL)) {
@@ -63,6 +72,24 @@ sqlite3 *connection_open(const char *path, GError **error)
     }
     connection_defend(database);
     return g_steal_pointer(&database);
+}
+
+sqlite3 *connection_open(const char *path, GError **error)
+{
+    /* With no locks and exclusive mode, SQLite indexes a log in memory, not in a -shm file. */
+    g_autofree char *escaped = g_uri_escape_string(path, NULL, FALSE);
+    g_autofree char *uri =
+        g_strdup_printf("file:%s%s?mode=ro&%s", g_path_is_absolute(path) ? "" : "./", escaped,
+                        has_side_file(path) ? "vfs=unix-none" : "immutable=1");
+    return open_uri(uri, error);
+}
+
+sqlite3 *connection_open_input(const struct input *input, GError **error)
+{
+    if (connection_has_side_file(input))
+        return connection_open(input->path, error);
+    g_autofree char *uri = input_vfs_uri(input);
+    return open_uri(uri, error);
 }
 
 static sqlite3_stmt *select_columns(sqlite3 *database, const struct scan *scan)

@@ -87,6 +87,13 @@ static bool read_schema(struct sqlite_source *source, bool can_scan, GError **er
     return status == SQLITE_DONE || connection_fail(source->database, error);
 }
 
+bool sqlite_source_has_index(const struct source *source, const char *name)
+{
+    g_autoptr(sqlite3_stmt) columns =
+        pragma(((const struct sqlite_source *)source)->database, "index_info", name);
+    return sqlite3_step(columns) == SQLITE_ROW;
+}
+
 static void free_leaves(void *leaves)
 {
     if (leaves)
@@ -135,9 +142,9 @@ struct source *sqlite_source_open(const struct input *input, enum sqlite_reader 
     source_init(base, &methods, input);
     source->layouts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 
-    bool has_side_file = connection_has_side_file(input->path);
+    bool has_side_file = connection_has_side_file(input);
     if (!pager_init(&source->pager, input, has_side_file, error) ||
-        !(source->database = connection_open(input->path, error)))
+        !(source->database = connection_open_input(input, error)))
         return NULL;
     bool can_scan = reader == SQLITE_READER_FASTEST && source->pager.is_utf8 && !has_side_file;
     base->format = "Nsight Systems SQLite export";

@@ -10,3 +10,6 @@ enum sqlite_reader {
 /** `input` must outlive the source. */
 struct source *sqlite_source_open(const struct input *input, enum sqlite_reader reader,
                                   GError **error);
+
+/** `source` must be from sqlite_source_open(). */
+bool sqlite_source_has_index(const struct source *source, const char *name);
