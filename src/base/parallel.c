@@ -5,6 +5,10 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+
+/* By default a stack takes `ulimit -s` of the address space: 8 MiB, and on clusters far more. */
+enum { STACK_SIZE = 1 << 20 };
 
 struct loop {
     size_t count;
@@ -32,13 +36,23 @@ static unsigned usable_cores(void)
     return g_get_num_processors();
 }
 
+/** A worker's stack and buffers take a few MiB; most of `ulimit -v` must stay for the events. */
+static long affordable_workers(void)
+{
+    enum { ROOM_FOR_A_WORKER = 64 << 20 };
+    struct rlimit limit;
+    return getrlimit(RLIMIT_AS, &limit) == 0
+               ? (long)CLAMP(limit.rlim_cur / ROOM_FOR_A_WORKER, 1, MAX_WORKERS)
+               : MAX_WORKERS;
+}
+
 unsigned parallel_workers(void)
 {
     static atomic_uint workers;
     if (!workers) {
         const char *setting = g_getenv("NSPAN_THREADS");
         long wanted = setting ? strtol(setting, NULL, 10) : (long)usable_cores();
-        workers = CLAMP(wanted, 1, MAX_WORKERS);
+        workers = CLAMP(wanted, 1, affordable_workers());
     }
     return workers;
 }
@@ -63,11 +77,15 @@ bool parallel_for(size_t count, parallel_task *task, void *context, GError **err
     for (unsigned i = 0; i < MAX_WORKERS; i++)
         workers[i] = (struct worker){.loop = &loop, .number = i, .failed_index = SIZE_MAX};
 
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
     /* A thread that cannot be created only costs speed. */
     unsigned started = 1;
     while (started < MIN(parallel_workers(), count) &&
-           pthread_create(&workers[started].thread, NULL, work, &workers[started]) == 0)
+           pthread_create(&workers[started].thread, &attributes, work, &workers[started]) == 0)
         started++;
+    pthread_attr_destroy(&attributes);
     work(&workers[0]);
 
     struct worker *first = &workers[0];

@@ -4,7 +4,8 @@
 
 enum { MAX_WORKERS = 32 };
 
-/** The usable cores, or NSPAN_THREADS if it is set; from 1 to MAX_WORKERS. */
+/** The usable cores, or NSPAN_THREADS if it is set; from 1 to MAX_WORKERS, or what `ulimit -v`
+ * allows. */
 unsigned parallel_workers(void);
 
 /** Into how many shares it pays to split a light pass over that many rows. */

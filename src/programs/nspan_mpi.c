@@ -1,5 +1,6 @@
 /* nspan under mpirun or srun: process 0 runs the command, and the others reduce files for it. */
 #include "cli/command.h"
+#include "cli/limits.h"
 #include "engine/team.h"
 #include "sql/user_reports.h"
 
@@ -44,6 +45,7 @@ static void receive(size_t member, GByteArray *bytes)
 int main(int count, char **words)
 {
     int provided, size, member, status = EXIT_DONE;
+    fit_process_to_limits();
     MPI_Init_thread(&count, &words, MPI_THREAD_FUNNELED, &provided);
     if (provided < MPI_THREAD_FUNNELED)
         g_setenv("NSPAN_THREADS", "1", TRUE);

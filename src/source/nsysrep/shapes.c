@@ -23,7 +23,7 @@ struct shapes *shapes_create(void)
 {
     struct shapes *shapes = aligned_alloc(alignof(struct shapes), sizeof *shapes);
     if (!shapes)
-        g_error("out of memory");
+        abort(); /* as GLib does when a small allocation fails; errno says why */
     forget_all(shapes);
     return shapes;
 }
