@@ -6,7 +6,6 @@
 #include "output/status.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 /** Each note of this process once, told or not. */
 static struct result *all_notes(void)
@@ -22,7 +21,8 @@ void tell_notes(const struct invocation *invocation, const GPtrArray *notes)
         result_note(all_notes(), "%s", (const char *)notes->pdata[i]);
         /* A file that was left out changes the answer, so even --quiet names it. */
         bool is_vital =
-            g_str_has_prefix(notes->pdata[i], "skipped ") && flag_value(invocation, "keep-going");
+            g_str_has_prefix(notes->pdata[i], "left out ") ||
+            (g_str_has_prefix(notes->pdata[i], "skipped ") && flag_value(invocation, "keep-going"));
         if ((flag_value(invocation, "quiet") && !is_vital) || all_notes()->notes->len == known)
             continue;
         progress_stop();
@@ -39,13 +39,9 @@ void add_skipped_files(const struct job *job, struct result *result)
 
 bool check_not_input(const struct job *job, const char *path, GError **error)
 {
-    struct stat output, input;
-    for (size_t i = 0; job && i < job->files->len && stat(path, &output) == 0; i++)
-        if (stat(job_file(job, i)->path, &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return fail(error, ERROR_USAGE,
-                        "%s is an input, which nspan never overwrites; choose another name", path);
-    return true;
+    return !job || !job_has_input(job, path) ||
+           fail(error, ERROR_USAGE,
+                "%s is an input, which nspan never overwrites; choose another name", path);
 }
 
 static bool open_output(struct printer *printer)

@@ -104,7 +104,9 @@ static struct cell read_cell(sqlite3_stmt *statement, int column, GPtrArray *tex
         return real_cell(sqlite3_column_double(statement, column));
     if (type == SQLITE_NULL)
         return NULL_CELL;
-    const char *bytes = sqlite3_column_blob(statement, column);
+    /* Text read as a blob would stay in the database's encoding, which may be UTF-16. */
+    const char *bytes = type == SQLITE_TEXT ? (const char *)sqlite3_column_text(statement, column)
+                                            : sqlite3_column_blob(statement, column);
     int size = sqlite3_column_bytes(statement, column);
     GString *hex = type == SQLITE_BLOB ? g_string_new(NULL) : NULL;
     for (int i = 0; hex && i < size; i++)
