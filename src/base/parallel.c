@@ -10,7 +10,7 @@
 /* By default a stack takes `ulimit -s` of the address space: 8 MiB, and on clusters far more. */
 enum { STACK_SIZE = 1 << 20 };
 
-struct loop {
+struct shared_loop {
     size_t count;
     parallel_task *task;
     void *context;
@@ -18,7 +18,7 @@ struct loop {
 };
 
 struct worker {
-    struct loop *loop;
+    struct shared_loop *loop;
     unsigned number;
     pthread_t thread;
     size_t failed_index;
@@ -60,7 +60,7 @@ unsigned parallel_workers(void)
 static void *work(void *argument)
 {
     struct worker *worker = argument;
-    struct loop *loop = worker->loop;
+    struct shared_loop *loop = worker->loop;
     for (size_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;) {
         if (!loop->task(loop->context, worker->number, index, &worker->error)) {
             worker->failed_index = index;
@@ -72,7 +72,7 @@ static void *work(void *argument)
 
 bool parallel_for(size_t count, parallel_task *task, void *context, GError **error)
 {
-    struct loop loop = {count, task, context, 0};
+    struct shared_loop loop = {count, task, context, 0};
     struct worker workers[MAX_WORKERS];
     for (unsigned i = 0; i < MAX_WORKERS; i++)
         workers[i] = (struct worker){.loop = &loop, .number = i, .failed_index = SIZE_MAX};

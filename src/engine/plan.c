@@ -26,6 +26,10 @@ void plan_apply_flags(struct needs *needs, const struct selector *selector,
     /* Only the tracks of the ranges tell whether MPI calls were captured as ranges. */
     if (needs->selected == BIT(KIND_MPI))
         needs->tracked |= BIT(KIND_MPI);
+    /* For saying why something was not captured. */
+    if (needs->selected | needs->counted | needs->tracked | needs->spans | needs->whole |
+        needs->parts)
+        need_records(needs, RECORDS_DIAGNOSTICS);
     needs->counted |= needs->selected;
     needs->spans |= listed;
     needs->selected = 0;
@@ -167,7 +171,7 @@ static bool load_window(const struct selection *selection, const struct needs *n
         return load_part_of(trace, needs, kinds, time, NULL, error);
 
     local(keys) ids = {1, sizeof(struct interval)};
-    struct interval of_cuda = needs->checks_health ? with_look_back(time) : time;
+    struct interval of_cuda = needs->checks_health ? with_look_back(trace, time) : time;
     uint64_t cuda = kinds & (LAUNCH_KIND_BITS | BIT(KIND_SYNC));
     if (!find_ids(trace, (needs->spans | needs->whole) & LAUNCH_KIND_BITS, of_cuda, &ids, error) ||
         !load_part_of(trace, needs, cuda, of_cuda, &ids, error) ||
@@ -217,9 +221,10 @@ static struct selection *select_window(struct trace *trace, const struct selecto
 struct selection *plan_select(struct trace *trace, const struct selector *selector,
                               const struct needs *needs, GError **error)
 {
-    owned(selection) selection = select_window(trace, selector, needs, error);
-    if (!selection || !selector->has_iterations || select_iterations(selection, error))
-        return g_steal_pointer(&selection);
+    struct selection *selection = select_window(trace, selector, needs, error);
+    if (!selection || !selector->has_iterations ||
+        (selection = select_iterations(selection, error)))
+        return selection;
     if (error && (*error)->code != ERROR_USAGE) {
         (*error)->code = ERROR_INPUT;
         g_prefix_error(error, "%s: ", trace->path);

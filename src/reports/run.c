@@ -23,10 +23,10 @@ static bool check_decoded(struct run *run, enum topic topic, const char *what, G
 static char *run_advice(struct run *run, enum topic topic)
 {
     bool is_cuda = topic == TOPIC_GPU_WORK || (size_t)topic < KIND_GRAPH;
-    struct needs needs = {.counted = is_cuda ? LAUNCH_KIND_BITS : 0};
-    need_records(&needs, RECORDS_DIAGNOSTICS);
-    /* A lack is rare, and an optional report's is not shown, so this is not loaded beforehand. */
-    if (run->timeline || run->query->is_optional || (run->load && !run->load(run, &needs, NULL)))
+    /* Such a lack is rare, and an optional report's is not shown, so calls are counted only now. */
+    if (run->timeline || run->query->is_optional ||
+        (is_cuda && run->load &&
+         !run->load(run, &(struct needs){.counted = LAUNCH_KIND_BITS}, NULL)))
         return g_strdup(trace_advice(run->trace, topic));
     return explain_lack(run->trace, topic);
 }

@@ -37,11 +37,16 @@ struct needs {
     bool is_open_ended; /* it learns what it reads only as it runs; see run_load() */
 };
 
-/** The time whose launches decide whether work is missing in `window`. */
-static inline struct interval with_look_back(struct interval window)
+/**
+ * The time whose launches decide whether work is missing in `window`. It starts so much earlier
+ * that it holds, on average, several times the calls that CUDA can queue. Needs the extent.
+ */
+static inline struct interval with_look_back(const struct trace *trace, struct interval window)
 {
-    const int64_t look_back_ns = 2000000000;
-    return (struct interval){window.start - look_back_ns, window.end};
+    const size_t calls_back = 8192, calls = MAX(trace_count(trace, BIT(KIND_API)), calls_back);
+    struct interval extent = trace_extent(trace);
+    __int128_t back = ((__int128_t)extent.end - extent.start) * calls_back / calls;
+    return (struct interval){(int64_t)MAX(window.start - back, -MAX_TIME), window.end};
 }
 
 /** For select_spans(). */

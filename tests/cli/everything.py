@@ -62,9 +62,10 @@ def pm_report_names():
 
 
 def has_rows(tables):
-    """A sound capture has no diagnostics, and need have no spare GPUs or running numbers.
+    """A sound capture has no diagnostics, and may lack spare GPUs, running numbers and outliers.
     A prediction comes only when it is asked for."""
-    optional = "diagnostics", "unused_gpus", "metrics", "folded_ranges", "what_if"
+    optional = ("diagnostics", "unused_gpus", "metrics", "folded_ranges", "what_if", "outliers",
+                "other_periods")
     return bool(tables) and all(table for name, table in tables.items() if name not in optional)
 
 
@@ -261,6 +262,7 @@ def write_far_reaching(export, processes, steps):
     yield steps // 2
     first.range(middle, middle + 950 * US, "window", thread=5)
     first.range(middle + 2, middle + 940 * US, "chosen", domain=1)
+    first.kernel(middle + 596 * US, middle + 597 * US, "launch_is_missing()", 10 ** 6, stream=10)
     far = []
     for process, (kernel, copy) in zip(processes, early):
         process.kernel(middle + 560 * US, middle + 590 * US, "launched_early()", kernel, stream=10)

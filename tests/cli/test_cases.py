@@ -55,7 +55,7 @@ class Windows(Case):
         for words in (("summary",), ("active", "--kind", "gpu"), ("stats", "-r", "gaps")):
             done = run(words[0], self.path, *words[1:], "-f", "json")
             self.assertIn("GPU activity was not captured", done.stderr)
-            self.assertIn("--trace=cuda", done.stderr)
+            self.assertIn("CUDA tracing was on", done.stderr)
             answer = json.loads(done.stdout)
             self.assertEqual(answer["gpus"] if words == ("summary",) else answer, [])
 

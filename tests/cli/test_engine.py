@@ -3,7 +3,9 @@ import ctypes
 import json
 import re
 import shutil
+import sqlite3
 import unittest
+from contextlib import closing
 from ctypes import POINTER, byref, c_bool, c_char_p, c_double, c_int, c_int64, c_size_t, c_void_p
 
 from support import (BUILD, NOTE, SANITIZE, TRACES, Case, ask, convert, in_parallel, needs_traces,
@@ -313,7 +315,9 @@ class MixedRanks(Case):
         cuda = TRACES / "julia/report1.sqlite"
         for name, path in (("before/rank0", cuda), ("after/rank0", cuda), ("after/rank1", cuda),
                            ("before/rank1", TRACES / "nvtx-only/poolformer.sqlite")):
-            shutil.copy(path, self.folder / (name + ".sqlite"))
+            shutil.copyfile(path, self.folder / (name + ".sqlite"))
+        with closing(sqlite3.connect(self.folder / "after/rank1.sqlite")) as db, db:
+            db.execute("UPDATE TARGET_INFO_SESSION_START_TIME SET utcEpochNs = utcEpochNs + 1")
         tables = rows("diff", *self.sides)
         kernels = query(cuda, f"SELECT value, sum(end - start), 2 * sum(end - start) FROM "
                               f"{KERNEL_TABLE} JOIN StringIds ON id = demangledName GROUP BY 1")

@@ -151,7 +151,7 @@ class Runs(Case):
             path = self.write(f"rank{rank}.sqlite", [rank], START + rank, 9000)
             shutil.copy(path, self.folder / f"rank{rank}_copy.sqlite")
         said = self.assert_total((self.folder,), 36, "6 more files")
-        self.assertEqual(len(said.splitlines()), 4)
+        self.assertEqual(sum("same run" in line for line in said.splitlines()), 3)
 
 
 @needs_traces

@@ -59,7 +59,8 @@ class EveryExport(Case):
                 summary = rows("summary", path, "--limit", 0)
                 window, = pick(summary["overview"], "start_ns", "end_ns")
                 parts = pick(summary["gpus"], "kernels_only_ns", "copies_only_ns", "both_ns",
-                             "idle_ns")
+                             "idle_ns", "unknown_ns")
+                parts = [(*gpu[:3], gpu[3] + gpu[4]) for gpu in parts]
                 self.assertCountEqual([tuple(part or 0 for part in gpu) for gpu in parts],
                                       self.gpu_parts(path, window))
                 calls = self.spans(path, CALLS, "globalTid % 0x1000000", window,

@@ -1,8 +1,9 @@
 /* What the checks of a capture's health share. */
 #pragma once
 
-#include "analysis/health/health.h"
+#include "analysis/health/defects.h"
 #include "analysis/host/call_natures.h"
+#include "base/intervals.h"
 #include "model/launches.h"
 
 struct checkup {

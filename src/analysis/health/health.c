@@ -1,5 +1,6 @@
-#include "analysis/health/checks.h"
+#include "analysis/health/health.h"
 
+#include "analysis/health/checks.h"
 #include "analysis/health/reasons.h"
 #include "base/units.h"
 
@@ -20,30 +21,6 @@ void need_health(struct needs *needs)
 
     need_records(needs, RECORDS_UNREAD);
     needs->checks_health = true;
-}
-
-void add_defect(struct checkup *checkup, struct defect defect)
-{
-    g_array_append_val(checkup->health->defects, defect);
-}
-
-GArray *gpus_of_process(const struct trace *trace, int64_t pid)
-{
-    local(keys) found = {1};
-    /* Without work, its synchronisations or the machine's only GPU may still tell. */
-    for (size_t kind = 0; kind < GPU_KINDS || (kind == KIND_SYNC && !found.count); kind++) {
-        const GArray *tracks = trace_kind(trace, kind)->tracks;
-        for (size_t i = 0; i < tracks->len; i++) {
-            const struct track *track = trace_track(trace, g_array_index(tracks, uint32_t, i));
-            if (track->pid == pid && track->gpu != NO_VALUE)
-                keys_add(&found, &track->gpu);
-        }
-    }
-    const GArray *all = trace->gpus.list; /* which tracks are made from */
-    if (!found.count && all->len == 1)
-        keys_add(&found, &g_array_index(all, struct gpu, 0).id);
-    return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(int64_t)), found.tuples,
-                               found.count);
 }
 
 static void check_dropped_records(struct checkup *checkup)
@@ -127,7 +104,7 @@ const struct health *health_of(struct selection *selection)
     struct checkup checkup = {health,
                               trace,
                               window,
-                              with_look_back(window),
+                              with_look_back(trace, window),
                               trace_spans(trace, KIND_API),
                               call_natures(trace)};
     check_losses(&checkup);

@@ -3,15 +3,16 @@
 
 enum {
     MIN_REPEATS = 3,
-    MOST_STRIDE = 8,
-    MOST_THINNED = 3,
+    MOST_THINNED = 4,
     MOST_LAYERS = 130, /* what repeats more often within something is not its layer */
     LEAST_LAYER = 4,   /* nor is what has fewer operations */
 };
 
-#define SAME_LEVEL 1.5     /* the ratio of counts below which two markers mark the same loop */
-#define LEAST_COVERAGE 0.2 /* of the main loop */
-#define CONTENDS 0.7       /* the share of the best coverage that the main loop needs */
+#define PURE 0.85            /* nearly all */
+#define SAME_LEVEL 1.5       /* the ratio of counts below which two markers mark the same loop */
+#define LEAST_COVERAGE 0.2   /* of the main loop */
+#define CONTENDS_BY_NAME 0.5 /* the same as the next, for a range that is called a step */
+#define CONTENDS 0.7         /* the share of the best coverage that the main loop needs */
 
 static double count_of(const struct marker *marker)
 {
@@ -31,15 +32,15 @@ static bool range_is_called(const struct marker *marker, const char *pattern)
 
 static bool is_called_step(const struct marker *marker)
 {
-    return range_is_called(marker, "(step|iter|iteration|batch|token)([^a-z]|$)") &&
-           !range_is_called(marker, "optim");
+    return marker->range && is_step_name(marker->range);
 }
 
 /** Among the markers of one loop. The program's own names for things count for a little. */
 static double merit(const struct marker *marker)
 {
     static const double bonus[] = {[MARKER_RANGE] = 0.2, [MARKER_GRAPH] = 0.1, [MARKER_KERNEL] = 0};
-    return marker->coverage + marker->purity + bonus[marker->sort] + 0.1 * is_called_step(marker);
+    return marker->coverage + marker->purity + bonus[marker->sort] +
+           0.1 * (is_called_step(marker) + marker->share);
 }
 
 static int compare_markers(const void *first, const void *second)
@@ -74,26 +75,54 @@ static double best_coverage(const GPtrArray *markers)
     return best;
 }
 
+/** A step takes its input from the CPU or hands it a result, which a layer need not. */
+static bool may_be_layer(const struct sequence *sequence, const struct marker *marker)
+{
+    size_t first = marker_place(marker, marker->typical),
+           end = piece_end(sequence, marker, marker->typical);
+    for (size_t i = first; i < end; i++) {
+        const struct spans *spans = item_spans(sequence, i);
+        int64_t direction = spans->kind == KIND_MEMCPY
+                                ? spans->attribute[ATTR_DIRECTION][sequence->items[i].row]
+                                : NO_VALUE;
+        if (direction == COPY_TO_DEVICE || direction == COPY_TO_HOST)
+            return false;
+    }
+    return end - first >= LEAST_LAYER || range_is_called(marker, "layer|block");
+}
+
+static bool has_matrix_work(const struct sequence *sequence, const struct marker *marker)
+{
+    size_t first = marker_place(marker, marker->typical),
+           end = MIN(piece_end(sequence, marker, marker->typical), first + MOST_LAYERS);
+    for (size_t i = first; i < end; i++)
+        if (is_matrix_work(sequence->items[i].kind,
+                           trace_text(sequence->trace, item_name(sequence, i))))
+            return true;
+    return false;
+}
+
 /** Where everything runs several times in an iteration, every few of the rarest may mark it. */
 static void add_thinned(const struct sequence *sequence, GPtrArray *markers)
 {
     double to_beat = best_coverage(markers) / CONTENDS;
     g_ptr_array_sort(markers, compare_counts);
-    for (size_t i = 0, tried = 0, known = markers->len;
-         to_beat < 1 && i < known && tried < MOST_THINNED; i++) {
+    for (size_t i = 0, tried = 0, known = markers->len; i < known && tried < MOST_THINNED; i++) {
         const struct marker *marker = markers->pdata[i];
         if (marker->sort == MARKER_RANGE || count_of(marker) < 2 * MIN_REPEATS ||
             (i && !compare_counts(&marker, &markers->pdata[i - 1])))
             continue;
         tried++;
-        for (size_t stride = 2; stride <= MIN(MOST_STRIDE, marker->places->len / MIN_REPEATS);
-             stride++) {
-            owned(marker) thin = thin_marker(marker, stride);
-            rate_marker(sequence, thin);
-            if (thin->purity >= 0.9 && thin->coverage > to_beat) {
-                to_beat = thin->coverage / CONTENDS;
-                g_ptr_array_add(markers, g_steal_pointer(&thin));
-            }
+        size_t stride = find_stride(sequence, marker);
+        owned(marker) thin = thin_marker(marker, stride);
+        rate_marker(sequence, thin);
+        /* A network's layers can be all but the whole of its step. */
+        bool holds_layers = stride >= LEAST_LAYER && may_be_layer(sequence, marker) &&
+                            has_matrix_work(sequence, marker);
+        if (stride > 1 && repeats(thin) &&
+            (thin->coverage > to_beat || (holds_layers && tried == 1))) {
+            to_beat = thin->coverage / CONTENDS;
+            g_ptr_array_add(markers, g_steal_pointer(&thin));
         }
     }
 }
@@ -116,20 +145,17 @@ static void keep_levels(GPtrArray *markers)
     g_ptr_array_sort(markers, compare_counts);
 }
 
-/** A step takes its input from the CPU or hands it a result, which a layer need not. */
-static bool may_be_layer(const struct sequence *sequence, const struct marker *marker)
+static bool has_several_graphs(const struct sequence *sequence, const struct marker *marker)
 {
-    size_t first = marker_place(marker, marker->typical),
-           end = piece_end(sequence, marker, marker->typical);
-    for (size_t i = first; i < end; i++) {
-        const struct spans *spans = item_spans(sequence, i);
-        int64_t direction = spans->kind == KIND_MEMCPY
-                                ? spans->attribute[ATTR_DIRECTION][sequence->items[i].row]
-                                : NO_VALUE;
-        if (direction == COPY_TO_DEVICE || direction == COPY_TO_HOST)
-            return false;
+    int64_t known = NO_VALUE;
+    for (size_t i = marker_place(marker, marker->typical);
+         i < piece_end(sequence, marker, marker->typical); i++) {
+        int64_t id = graph_id(sequence, i);
+        if (id != NO_VALUE && known != NO_VALUE && id != known)
+            return true;
+        known = MAX(known, id);
     }
-    return end - first >= LEAST_LAYER || range_is_called(marker, "layer|block");
+    return false;
 }
 
 /** Whether `outer` is rather an epoch, or something that is done every so many steps. */
@@ -139,7 +165,21 @@ static bool inner_is_step(const struct sequence *sequence, const struct marker *
     if (is_called_step(outer) || is_called_step(inner) || range_is_called(outer, "epoch"))
         return !is_called_step(outer) ||
                (is_called_step(inner) && inner->coverage >= outer->coverage);
+    if (inner->sort == MARKER_GRAPH
+            ? outer->purity >= PURE && has_several_graphs(sequence, outer) &&
+                  inner->coverage <= outer->coverage / PURE
+            : outer->sort == MARKER_GRAPH && outer->coverage >= PURE * inner->coverage)
+        return false;
+    /* What happens now and then can look regular by chance. */
+    if (inner->purity >= PURE &&
+        (outer->purity < PURE || outer->coverage < PURE * inner->coverage) &&
+        !(may_be_layer(sequence, inner) && has_matrix_work(sequence, inner)))
+        return true;
     double ratio = count_of(inner) / count_of(outer);
+    /* Steps may take turns, as the sweeps of a solver do. */
+    if (ratio < 4 && inner->purity >= PURE && inner->peers >= outer->peers &&
+        inner->coverage >= PURE * outer->coverage)
+        return !may_be_layer(sequence, inner);
     return ratio > count_of(outer) && (ratio > MOST_LAYERS || !may_be_layer(sequence, inner));
 }
 
@@ -152,7 +192,8 @@ GPtrArray *choose_markers(const struct sequence *sequence)
     double best = best_coverage(markers);
     size_t chosen = markers->len;
     for (size_t i = 0; best >= LEAST_COVERAGE && i < markers->len; i++)
-        if (((struct marker *)markers->pdata[i])->coverage >= CONTENDS * best &&
+        if (((struct marker *)markers->pdata[i])->coverage >=
+                best * (is_called_step(markers->pdata[i]) ? CONTENDS_BY_NAME : CONTENDS) &&
             (chosen == markers->len ||
              inner_is_step(sequence, markers->pdata[chosen], markers->pdata[i])))
             chosen = i;
@@ -160,5 +201,6 @@ GPtrArray *choose_markers(const struct sequence *sequence)
         g_ptr_array_set_size(markers, 0);
     else
         g_ptr_array_insert(markers, 0, g_ptr_array_steal_index(markers, chosen));
+    spell_markers(sequence, markers);
     return markers;
 }

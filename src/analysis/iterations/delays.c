@@ -41,12 +41,14 @@ static struct interval time_in_graph(const struct explainer *explainer, size_t i
 {
     const struct graph *graph = explainer->graph;
     const struct iteration *iteration = &explainer->loop->iterations[index];
-    *end = graph->files->step_of_work[iteration[1].first.kind][iteration[1].first.row];
+    struct work next =
+        index + 1 < explainer->loop->count ? iteration[1].first : explainer->loop->last;
+    *end = graph->files->step_of_work[next.kind][next.row];
     int64_t shift = *end == NO_STEP ? 0 : graph_lane(graph, graph->steps[*end].lane)->shift;
     return (struct interval){iteration->time.start + shift, iteration->time.end + shift};
 }
 
-/** Walks back from the next iteration's first work. */
+/** Walks back from the work that ends the iteration. */
 static void tally_path(struct explainer *explainer, size_t index, struct keys *tally)
 {
     const struct graph *graph = explainer->graph;

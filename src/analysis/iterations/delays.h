@@ -16,6 +16,6 @@ struct delay {
 
 void need_delays(struct needs *needs);
 
-/** Compares the critical paths that lead to the ends of both iterations. Neither is the last. */
+/** Compares the critical paths that lead to the ends of both iterations. */
 void explain_delays(struct selection *selection, const struct loop *loop, struct delay *delays,
                     size_t count);

@@ -15,10 +15,17 @@ struct comparison {
     bool was_alike;
 };
 
+/** The marking work is in every piece, whatever came before it. */
+static size_t own_tokens(const struct marker *marker)
+{
+    return marker->name != 0 || marker->sort == MARKER_GRAPH;
+}
+
 static void count_piece(struct comparison *comparison, size_t piece, int32_t sign)
 {
     size_t end = piece_end(comparison->sequence, comparison->marker, piece);
-    for (size_t i = marker_place(comparison->marker, piece); i < end; i++)
+    for (size_t i = marker_place(comparison->marker, piece) + own_tokens(comparison->marker);
+         i < end; i++)
         comparison->counts[comparison->sequence->tokens[i]] += sign;
 }
 
@@ -30,7 +37,8 @@ static bool is_alike(struct comparison *comparison, ptrdiff_t piece)
            end = piece_end(comparison->sequence, comparison->marker, piece), shared = 0;
     double needed = ALIKE * (double)MAX(end - first, comparison->length);
     if ((double)MIN(end - first, comparison->length) >= needed) {
-        for (size_t i = first; i < end; i++)
+        shared = own_tokens(comparison->marker);
+        for (size_t i = first + shared; i < end; i++)
             shared += comparison->counts[comparison->sequence->tokens[i]]-- > 0;
         count_piece(comparison, piece, 1);
     }
@@ -117,4 +125,28 @@ void rate_marker(const struct sequence *sequence, struct marker *marker)
             marker->typical = typical;
         }
     }
+}
+
+size_t find_stride(const struct sequence *sequence, const struct marker *marker)
+{
+    enum { MOST_PIECES = 2048, MOST_STRIDE = 256 };
+    size_t count = MIN(marker->places->len - 1, MOST_PIECES),
+           first = (marker->places->len - 1 - count) / 2, best = 0;
+    uint32_t sums[MOST_PIECES] = {0};
+    for (size_t piece = 0; piece < count; piece++)
+        for (size_t i = marker_place(marker, first + piece);
+             i < marker_place(marker, first + piece + 1); i++)
+            sums[piece] += sequence->tokens[i];
+    double fewest = 2;
+    for (size_t stride = 1; stride <= MIN(MOST_STRIDE, (count + 1) / 3); stride++) {
+        size_t changes = 0;
+        for (size_t piece = stride; piece < count; piece++)
+            changes += sums[piece] != sums[piece - stride];
+        /* Multiples of the period do as well as it, give or take the edges. */
+        if ((double)changes / (double)(count - stride) < fewest / 2) {
+            fewest = (double)changes / (double)(count - stride);
+            best = stride;
+        }
+    }
+    return MAX(best, 1);
 }

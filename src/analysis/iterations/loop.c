@@ -2,11 +2,12 @@
 
 #include "analysis/iterations/sequence.h"
 #include "model/ranges.h"
+#include "select/within.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_OTHERS = 4 };
+enum { MOST_OTHERS = 3 };
 
 void need_loop(struct needs *needs)
 {
@@ -39,7 +40,7 @@ static int compare_iterations(const void *first, const void *second)
 }
 
 static struct iteration *cut_iterations(const struct sequence *sequence,
-                                        const struct marker *marker)
+                                        const struct marker *marker, struct work *ending)
 {
     size_t count = marker->places->len;
     struct iteration *all = g_new(struct iteration, count);
@@ -53,9 +54,16 @@ static struct iteration *cut_iterations(const struct sequence *sequence,
     for (size_t piece = 0; piece + 1 < count; piece++)
         all[piece].time.end = all[piece + 1].time.start;
     struct interval *last = &all[count - 1].time;
+    *ending = all[count - 1].first;
+    int64_t longest_pause = count > 1 ? interval_length(all[count - 2].time) : INT64_MAX;
     for (size_t i = marker_place(marker, count - 1);
-         sequence->launched && i < piece_end(sequence, marker, count - 1); i++)
+         sequence->launched && i < piece_end(sequence, marker, count - 1); i++) {
+        /* What follows the loop can begin as its iterations do. */
+        if (item_time(sequence, i).start - last->end > longest_pause)
+            break;
+        *ending = item_time(sequence, i).end > last->end ? sequence->items[i] : *ending;
         last->end = MAX(last->end, item_time(sequence, i).end);
+    }
     return all;
 }
 
@@ -68,7 +76,7 @@ static struct period period_of(const struct sequence *sequence, const struct mar
                                const struct loop *loop)
 {
     size_t count = marker->places->len;
-    g_autofree struct iteration *all = cut_iterations(sequence, marker);
+    g_autofree struct iteration *all = cut_iterations(sequence, marker, &(struct work){0});
     g_autofree int64_t *lengths = g_new(int64_t, count);
     for (size_t i = 0; i < count; i++)
         lengths[i] = interval_length(all[i].time);
@@ -87,15 +95,12 @@ static void clear_period(void *period)
 static struct loop *loop_from(const struct sequence *sequence, const struct marker *marker)
 {
     struct loop *loop = g_new(struct loop, 1);
-    *loop = (struct loop){g_strdup(marker->text),
-                          g_strdup(marker->title),
-                          g_strdup(marker->range),
-                          marker->is_folded,
-                          sequence->pid,
-                          sequence->gpu,
-                          marker->places->len,
-                          cut_iterations(sequence, marker),
-                          g_array_new(FALSE, FALSE, sizeof(struct period))};
+    *loop = (struct loop){
+        g_strdup(marker->text),  g_strdup(marker->title),
+        g_strdup(marker->range), marker->is_folded,
+        sequence->pid,           sequence->gpu,
+        marker->places->len,     .others = g_array_new(FALSE, FALSE, sizeof(struct period))};
+    loop->iterations = cut_iterations(sequence, marker, &loop->last);
     g_array_set_clear_func(loop->others, clear_period);
     return loop;
 }
@@ -108,7 +113,7 @@ static struct loop *detect_in(const struct sequence *sequence)
     struct loop *loop = markers->len ? loop_from(sequence, markers->pdata[0]) : NULL;
     for (size_t i = 1; i < markers->len && loop->others->len < MOST_OTHERS; i++) {
         const struct marker *marker = markers->pdata[i];
-        if (marker->coverage < 0.1)
+        if (marker->coverage < 0.2)
             continue;
         struct period period = period_of(sequence, marker, loop);
         g_array_append_val(loop->others, period);
@@ -162,9 +167,10 @@ static struct loop *detect(struct selection *selection)
                                 : g_steal_pointer(&on_cpu);
 }
 
-static struct loop *marked_loop(struct selection *selection, const char *text, GError **error)
+static struct loop *marked_loop(struct selection *selection, const char *text, int64_t pid,
+                                GError **error)
 {
-    local(sequence) work = work_sequence(selection, NO_VALUE);
+    local(sequence) work = work_sequence(selection, pid);
     owned(marker) marker = find_work_marker(&work, text, error);
     return marker && marker->places->len ? loop_from(&work, marker) : NULL;
 }
@@ -175,7 +181,7 @@ struct loop *loop_create(struct selection *selection, const char *marker, GError
     struct loop *loop = !marker ? detect(selection)
                         : g_str_has_prefix(marker, "nvtx:")
                             ? named_loop(selection, marker + strlen("nvtx:"), &cause)
-                            : marked_loop(selection, marker, &cause);
+                            : marked_loop(selection, marker, NO_VALUE, &cause);
     if (cause)
         g_propagate_error(error, g_steal_pointer(&cause));
     else if (!loop && marker)
@@ -186,6 +192,11 @@ struct loop *loop_create(struct selection *selection, const char *marker, GError
                   "no loop was found: no range, graph or run of kernels that holds much of the "
                   "work repeats three times; name what starts an iteration with --on");
     return loop;
+}
+
+struct loop *loop_in_process(struct selection *selection, const struct loop *loop, int64_t pid)
+{
+    return marked_loop(selection, loop->marker, pid, NULL);
 }
 
 void loop_destroy(struct loop *loop)
@@ -202,26 +213,32 @@ void loop_destroy(struct loop *loop)
 
 const struct loop *loop_of(struct selection *selection, GError **error)
 {
+    selection = selection_around(selection);
     struct loop *loop = g_datalist_get_data(&selection->derived, "loop");
     if (!loop && (loop = loop_create(selection, selection->selector->marker, error)))
         g_datalist_set_data_full(&selection->derived, "loop", loop, (GDestroyNotify)loop_destroy);
     return loop;
 }
 
-bool select_iterations(struct selection *selection, GError **error)
+struct selection *select_iterations(struct selection *wider, GError **error)
 {
-    const struct selector *selector = selection->selector;
-    const struct loop *loop = loop_of(selection, error);
+    owned(selection) selection = wider;
+    const struct loop *loop = loop_of(wider, error);
     if (!loop)
-        return false;
-    size_t first = selector->first_iteration,
-           last = MIN((size_t)selector->last_iteration, loop->count - 1);
-    if (first > last ||
-        (selector->last_iteration != INT64_MAX && last < (size_t)selector->last_iteration))
-        return fail(error, ERROR_INPUT, "--iteration: the loop of %s has the iterations 0 to %zu",
-                    loop->title, loop->count - 1);
-    g_free(selection->note);
+        return NULL;
+    size_t first = wider->selector->first_iteration,
+           last = wider->selector->last_iteration == INT64_MAX
+                      ? loop->count - 1
+                      : (size_t)wider->selector->last_iteration;
+    if (MAX(first, last) >= loop->count) {
+        error_set(error, ERROR_INPUT, "--iteration: the loop of %s has the iterations 0 to %zu",
+                  loop->title, loop->count - 1);
+        return NULL;
+    }
+    selection = selection_within(wider, time_of_all(loop->iterations + first, last + 1 - first));
     selection->note = g_strdup_printf("the iterations are marked by %s", loop->title);
-    return selection_narrow(selection, time_of_all(loop->iterations + first, last + 1 - first)) ||
-           fail(error, ERROR_INPUT, "the window is empty: that iteration has no length");
+    if (selection->window.count)
+        return g_steal_pointer(&selection);
+    error_set(error, ERROR_INPUT, "the window is empty: that iteration has no length");
+    return NULL;
 }

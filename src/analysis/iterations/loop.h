@@ -25,7 +25,8 @@ struct loop {
     int64_t pid, gpu; /* gpu is NO_VALUE if the loop is timed on the CPU */
     size_t count;     /* at least 1 */
     struct iteration *iterations;
-    GArray *others; /* of struct period, the longest first; empty if the marker was given */
+    struct work last; /* the work that ends the last one */
+    GArray *others;   /* of struct period, the longest first; empty if the marker was given */
 };
 
 void need_loop(struct needs *needs);
@@ -35,11 +36,14 @@ void need_loop(struct needs *needs);
  * ERROR_NOT_CAPTURED if there is none.
  */
 struct loop *loop_create(struct selection *selection, const char *marker, GError **error);
+/** The same loop in another process, if a kernel or a graph marks it there; or NULL. */
+struct loop *loop_in_process(struct selection *selection, const struct loop *loop, int64_t pid);
 void loop_destroy(struct loop *loop);
 DEFINE_GUARD(loop, loop_destroy)
 
 /** That of the selection's --on, before --iteration narrowed it. Kept with the selection. */
 const struct loop *loop_of(struct selection *selection, GError **error);
 
-/** Narrows a new selection's window to its --iteration. */
-bool select_iterations(struct selection *selection, GError **error);
+/** The part of a selection that its --iteration chooses. It takes `wider` over, even if it fails.
+ */
+struct selection *select_iterations(struct selection *wider, GError **error);

@@ -1,6 +1,7 @@
 /* Kernels and graphs as the markers of iterations. */
 #include "analysis/iterations/sequence.h"
 
+#include "analysis/iterations/patterns.h"
 #include "analysis/name_groups.h"
 #include "base/kernel_names.h"
 #include "base/units.h"
@@ -43,6 +44,7 @@ struct marker *thin_marker(const struct marker *marker, size_t stride)
     struct marker *thin =
         marker_create(marker->sort, g_strdup_printf("%s/%zu", marker->text, stride),
                       g_strdup_printf("one in %zu of %s", stride, marker->title));
+    thin->name = marker->name;
     for (size_t i = 0; i < marker->places->len; i += stride)
         g_array_append_vals(thin->places, &g_array_index(marker->places, uint32_t, i), 1);
     return thin;
@@ -63,8 +65,7 @@ static bool begins_graph(const struct sequence *sequence, size_t position)
                                  ->attribute[ATTR_CORRELATION][sequence->items[position - 1].row]);
 }
 
-/** NO_VALUE if the graph was traced by its nodes, which then tell it apart. */
-static int64_t graph_id(const struct sequence *sequence, size_t position)
+int64_t graph_id(const struct sequence *sequence, size_t position)
 {
     const struct spans *spans = item_spans(sequence, position);
     return spans->kind == KIND_GRAPH ? spans->attribute[ATTR_ID][sequence->items[position].row]
@@ -95,32 +96,19 @@ struct occurrences {
     double time;
 };
 
-/** The shortest pattern that is likely to match this name alone. */
-static char *pattern_for(const struct sequence *sequence, const GArray *all, const char *name)
-{
-    g_autofree char *identity = kernel_identity(name);
-    const char *last = strrchr(identity, ' ') ? strrchr(identity, ' ') + 1 : identity;
-    size_t matches = 0;
-    for (size_t i = 0; i < all->len; i++)
-        matches +=
-            strstr(trace_text(sequence->trace, g_array_index(all, struct occurrences, i).name),
-                   last) != NULL;
-    bool is_enough = matches == 1 && strstr(name, last) && !strchr(last, '/');
-    g_autofree char *escaped = g_regex_escape_string(is_enough ? last : name, -1);
-    return is_enough ? g_steal_pointer(&escaped) : g_strconcat("^", escaped, "$", NULL);
-}
-
-static struct marker *named_marker(const struct sequence *sequence, const GArray *all,
-                                   const struct occurrences *own)
+static struct marker *named_marker(const struct sequence *sequence, const struct occurrences *own,
+                                   size_t peers)
 {
     if (own->graph != NO_VALUE)
         return graph_marker(sequence, own->graph);
     const char *name = trace_text(sequence->trace, own->name);
-    g_autofree char *pattern = pattern_for(sequence, all, name), *brief = short_kernel_name(name);
+    g_autofree char *brief = short_kernel_name(name);
     bool is_kernel = sequence->items[own->first].kind == KIND_KERNEL;
     struct marker *marker =
-        marker_create(MARKER_KERNEL, g_strconcat("kernel:", pattern, NULL),
+        marker_create(MARKER_KERNEL, g_strdup(""),
                       g_strconcat(is_kernel ? "the kernel " : "the operation ", brief, NULL));
+    marker->name = own->name;
+    marker->peers = peers;
     for (uint32_t i = own->first; marker->places->len < own->count; i++)
         if (item_name(sequence, i) == own->name)
             g_array_append_val(marker->places, i);
@@ -145,6 +133,7 @@ static GArray *count_names(const struct sequence *sequence)
 /** Of the names with one count: the first to run, and the longest. */
 struct count_group {
     const struct occurrences *first, *longest;
+    size_t names;
     double weight;
 };
 
@@ -180,6 +169,7 @@ static GArray *group_by_count(const struct sequence *sequence, const GArray *all
             group->first = own;
         if (!group->longest || own->time > group->longest->time)
             group->longest = own;
+        group->names++;
         group->weight += 1.0 / all->len + own->time / (sequence->before[sequence->count] + 1);
     }
     GArray *groups = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(struct count_group)),
@@ -202,12 +192,32 @@ GPtrArray *propose_markers(const struct sequence *sequence)
     for (size_t i = 0; i < groups->len; i++) {
         const struct count_group *group = &g_array_index(groups, struct count_group, i);
         if (i < MOST_COUNTS || (group->first->count < rarest && markers->len < 4 * MOST_COUNTS))
-            g_ptr_array_add(markers, named_marker(sequence, all, group->first));
+            g_ptr_array_add(markers, named_marker(sequence, group->first, group->names));
         if (i < MOST_COUNTS && group->longest != group->first)
-            g_ptr_array_add(markers, named_marker(sequence, all, group->longest));
+            g_ptr_array_add(markers, named_marker(sequence, group->longest, group->names));
         rarest = MIN(rarest, group->first->count);
     }
     return markers;
+}
+
+void spell_markers(const struct sequence *sequence, const GPtrArray *markers)
+{
+    if (!markers->len || !sequence->launched)
+        return;
+    g_autoptr(GArray) all = count_names(sequence);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (size_t i = 0; i < all->len; i++)
+        g_ptr_array_add(names, (void *)trace_text(sequence->trace,
+                                                  g_array_index(all, struct occurrences, i).name));
+    for (size_t i = 0; i < markers->len; i++) {
+        struct marker *marker = markers->pdata[i];
+        if (!marker->name)
+            continue;
+        g_autofree char *stride = marker->text,
+                        *pattern =
+                            pattern_for_one(trace_text(sequence->trace, marker->name), names);
+        marker->text = g_strconcat("kernel:", pattern, stride, NULL);
+    }
 }
 
 static struct marker *matching_marker(const struct sequence *sequence, const char *text,

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { NEIGHBOURS = 15, MIN_JUDGED = 3, MIN_FOR_DRIFT = 15 };
+enum { NEIGHBOURS = 15, MIN_JUDGED = 3, MIN_FOR_DRIFT = 20 };
 
 #define ROBUST_DEVIATIONS (3.5 * 1.4826) /* in median absolute deviations */
 #define LEAST_OUTLIER 0.1                /* of the usual time */
@@ -74,6 +74,18 @@ static double deviation_of(const struct loop *loop, const struct pace *pace, siz
     return fabs((double)(iteration_length(loop, index) - usual)) / (double)MAX(usual, 1);
 }
 
+/** Near either end all neighbours lie to one side, so drift alone sets an iteration apart. */
+static double drift_to(const struct loop *loop, const struct pace *pace, size_t index)
+{
+    if (pace->end <= 3 * (size_t)NEIGHBOURS + 1)
+        return 0;
+    size_t centre = CLAMP(index, NEIGHBOURS, pace->end - 1 - NEIGHBOURS),
+           further = index < centre ? centre + NEIGHBOURS : centre - NEIGHBOURS;
+    int64_t usual = iteration_length(loop, pace->usual[centre]);
+    return fabs((double)(iteration_length(loop, pace->usual[further]) - usual)) /
+           (double)MAX(usual, 1) * fabs((double)index - (double)centre) / NEIGHBOURS;
+}
+
 /** Returns the median of deviation_of(). */
 static double find_outliers(const struct loop *loop, struct pace *pace)
 {
@@ -83,11 +95,19 @@ static double find_outliers(const struct loop *loop, struct pace *pace)
     double usual = (double)select_rank(deviations, pace->end, pace->end / 2) / MILLIONTHS,
            limit = MAX(ROBUST_DEVIATIONS * usual, LEAST_OUTLIER);
     for (size_t i = 0; i < pace->end; i++) {
-        bool differs = pace->end >= MIN_JUDGED && deviation_of(loop, pace, i) > limit;
+        bool differs = pace->end >= MIN_JUDGED &&
+                       deviation_of(loop, pace, i) > limit + drift_to(loop, pace, i);
         if (differs && i == pace->warm_up)
             pace->warm_up++;
         else
             pace->outliers += pace->is_outlier[i] = differs;
+    }
+    size_t last = loop->count - 1;
+    if (pace->end >= MIN_JUDGED) {
+        pace->usual[last] = pace->usual[last - 1];
+        pace->outliers += pace->is_outlier[last] =
+            iteration_length(loop, last) > iteration_length(loop, pace->usual[last]) &&
+            deviation_of(loop, pace, last) > limit + drift_to(loop, pace, last);
     }
     return usual;
 }
@@ -103,6 +123,23 @@ static void find_drift(const struct loop *loop, struct pace *pace, double deviat
     double chance = ROBUST_DEVIATIONS * deviation * sqrt(G_PI / (double)fifth);
     pace->drifts = fabs((double)(pace->late - pace->early)) >
                    MAX(chance, LEAST_DRIFT) * (double)MAX(pace->early, pace->late);
+}
+
+/** Two loops that follow each other can share their marker. */
+static void find_change(const struct loop *loop, struct pace *pace)
+{
+    int64_t middle = pace->early + (pace->late - pace->early) / 2, balance = 0, least = 0;
+    size_t change = pace->warm_up;
+    for (size_t i = pace->warm_up; i < pace->end; i++) {
+        balance += (iteration_length(loop, i) < middle) == (pace->early < middle) ? -1 : 1;
+        change = balance < least ? i + 1 : change;
+        least = MIN(least, balance);
+    }
+    size_t reach = MIN(NEIGHBOURS, (pace->end - pace->warm_up) / 10 + 1);
+    if (change >= pace->warm_up + reach && change + reach <= pace->end &&
+        ABS(median_of(loop, change, change + reach) - median_of(loop, change - reach, change)) >
+            ABS(pace->late - pace->early) / 4 * 3)
+        pace->change = change;
 }
 
 struct pace pace_init(const struct loop *loop)
@@ -122,6 +159,8 @@ struct pace pace_init(const struct loop *loop)
                          loop->iterations[pace.warm_up].time.start) /
                 (double)count;
     find_drift(loop, &pace, deviation);
+    if (pace.drifts)
+        find_change(loop, &pace);
     return pace;
 }
 

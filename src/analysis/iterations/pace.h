@@ -3,7 +3,8 @@
 
 #include "analysis/iterations/loop.h"
 
-/** The last iteration has no next start to run to, so it is in none of these figures. */
+/** The last iteration has no next start to run to, so it is in no figure, and at most a slow
+ * outlier. */
 struct pace {
     size_t warm_up; /* leading iterations that differ from the rest */
     size_t end;     /* the steady ones are those from `warm_up` up to this; at least one */
@@ -11,6 +12,7 @@ struct pace {
     double mean;
     int64_t early, late; /* the medians of their first and last fifth; 0 if they are too few */
     bool drifts;         /* those differ by more than chance */
+    size_t change;       /* the iteration at which most of that happens at once; or 0 */
     uint32_t *usual;     /* by iteration: the median one among its neighbours */
     bool *is_outlier;    /* against that */
     size_t outliers;

@@ -44,7 +44,7 @@ struct marker *range_marker(const struct sequence *sequence, const GArray *rows,
                               g_strdup_printf("the range '%s'", name),
                               g_strdup(name),
                               is_folded,
-                              g_array_new(FALSE, FALSE, sizeof(uint32_t))};
+                              .places = g_array_new(FALSE, FALSE, sizeof(uint32_t))};
     int64_t reached = INT64_MIN;
     size_t next = 0;
     for (size_t i = 0; i < rows->len; i++) {
@@ -66,6 +66,12 @@ struct marker *range_marker(const struct sequence *sequence, const GArray *rows,
         }
     }
     return marker;
+}
+
+bool is_step_name(const char *name)
+{
+    return g_regex_match_simple("^(?!.*optim).*(step|iter|iteration|batch|token)([^a-z]|$)", name,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
 /** The ranges of one folded name in the process. */
@@ -96,6 +102,25 @@ static double share_launched(const struct sequence *sequence, const GArray *rows
         reached = MAX(reached, end);
     }
     return reached > first ? (double)inside / (double)(reached - first) : 0;
+}
+
+/** A loader's ranges may last all through the steps, and still not be theirs. */
+static bool is_on_launching_thread(const struct sequence *sequence, uint32_t row)
+{
+    const struct trace *trace = sequence->trace;
+    int64_t tid = span_track(trace, trace_kind(trace, KIND_NVTX), row)->tid;
+    size_t launches = 0, most = 0;
+    for (uint32_t track = 0; track < trace->tracks.count; track++) {
+        launches += trace_track(trace, track)->tid == tid ? sequence->launches[track] : 0;
+        most = MAX(most, sequence->launches[track]);
+    }
+    return launches > most / 4;
+}
+
+static bool spans_iteration(const struct sequence *sequence, const GArray *rows, const char *name)
+{
+    return is_on_launching_thread(sequence, g_array_index(rows, uint32_t, rows->len / 2)) &&
+           share_launched(sequence, rows) >= (is_step_name(name) ? 0.5 : WHOLE_ITERATION);
 }
 
 static bool is_candidate(const struct sequence *sequence, const struct spans *ranges, size_t row)
@@ -142,7 +167,10 @@ void propose_ranges(const struct sequence *sequence, GPtrArray *markers)
     for (size_t i = 0; i < longest->len; i++) {
         const struct range_group *group = longest->pdata[i];
         g_autoptr(GArray) rows = group->rows;
-        if (!sequence->launched || share_launched(sequence, rows) >= WHOLE_ITERATION)
-            g_ptr_array_add(markers, range_marker(sequence, rows, group->name, true));
+        if (sequence->launched && !spans_iteration(sequence, rows, group->name))
+            continue;
+        struct marker *marker = range_marker(sequence, rows, group->name, true);
+        marker->share = group->time / (((struct range_group *)longest->pdata[0])->time + 1);
+        g_ptr_array_add(markers, marker);
     }
 }

@@ -1,7 +1,7 @@
 #include "analysis/iterations/sequence.h"
 
 #include "analysis/gpu/classes.h"
-#include "base/kernel_names.h"
+
 #include "base/memory.h"
 #include "model/order.h"
 #include "model/ranges.h"
@@ -101,14 +101,16 @@ static void order_by_launch(struct sequence *sequence)
         sequence->items[i] = by_start[order[i]];
 }
 
+bool is_matrix_work(size_t kind, const char *name)
+{
+    return g_strv_contains((const char *[]){"gemm", "convolution", "attention", NULL},
+                           class_of(NULL, kind, name));
+}
+
 /** Libraries choose among their kernels by the input's shape, which may vary between iterations. */
 static uint32_t hash_of_work(size_t kind, const char *name)
 {
-    const char *class = class_of(NULL, kind, name);
-    if (g_str_equal(class, "gemm") || g_str_equal(class, "convolution") ||
-        g_str_equal(class, "attention"))
-        return g_str_hash(class);
-    return g_str_hash(name);
+    return g_str_hash(is_matrix_work(kind, name) ? class_of(NULL, kind, name) : name);
 }
 
 static void describe_items(struct sequence *sequence, const uint32_t *range_names)
@@ -167,10 +169,15 @@ struct sequence work_sequence(struct selection *selection, int64_t pid)
     for (size_t kind = 0; kind < GPU_KINDS; kind++)
         launches[kind] = launches_of(trace, kind);
     sequence.launched = array_new(int64_t, sequence.count);
+    sequence.launches = g_new0(uint32_t, trace->tracks.count);
     int64_t latest = INT64_MIN;
     for (size_t i = 0; i < sequence.count; i++) {
-        int64_t own = launch_time(trace, launches[sequence.items[i].kind], sequence.items[i].row);
-        sequence.launched[i] = latest = MAX(latest, own);
+        uint32_t call = launches[sequence.items[i].kind][sequence.items[i].row];
+        if (call != NO_ROW) {
+            latest = MAX(latest, trace_kind(trace, KIND_API)->start[call]);
+            sequence.launches[trace_kind(trace, KIND_API)->track[call]]++;
+        }
+        sequence.launched[i] = latest;
     }
     return sequence;
 }
@@ -191,4 +198,5 @@ void sequence_deinit(struct sequence *sequence)
     g_free(sequence->tokens);
     g_free(sequence->before);
     g_free(sequence->launched);
+    g_free(sequence->launches);
 }

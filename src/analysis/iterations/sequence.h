@@ -14,6 +14,7 @@ struct sequence {
     int64_t *launched;     /* when each was, or the one before it; ascending. NULL for ranges. */
     int64_t launched_from; /* the last launch of work before the window; or INT64_MIN */
     int64_t main_stream;   /* the busiest */
+    uint32_t *launches;    /* by the track of a thread: how much of the work it launched */
 };
 
 /** The work of the busiest GPU that the flags pass, and of `pid` unless that is NO_VALUE. */
@@ -44,6 +45,8 @@ static inline uint32_t item_name(const struct sequence *sequence, size_t positio
     return item_spans(sequence, position)->name[sequence->items[position].row];
 }
 
+bool is_matrix_work(size_t kind, const char *name);
+
 /* markers.c */
 
 /** In the order of preference. */
@@ -55,6 +58,9 @@ struct marker {
     char *text, *title; /* see struct loop */
     char *range;
     bool is_folded;
+    uint32_t name;  /* of the work that was proposed, or 0; see spell_markers() */
+    size_t peers;   /* how many names of work run exactly as often */
+    double share;   /* a range's time, as a share of the longest proposed range's */
     GArray *places; /* uint32_t: where the pieces start, ascending */
 
     /* Set by rate_marker(). */
@@ -74,8 +80,14 @@ static inline size_t marker_place(const struct marker *marker, size_t piece)
 /** The last piece is taken to be no longer than the one before it. */
 size_t piece_end(const struct sequence *sequence, const struct marker *marker, size_t piece);
 
+/** NO_VALUE unless the item is a graph that was traced as a whole. */
+int64_t graph_id(const struct sequence *sequence, size_t position);
+
 /** The struct markers that are worth rating. */
 GPtrArray *propose_markers(const struct sequence *sequence);
+
+/** Completes the texts of proposed kernels with a short pattern that matches each alone. */
+void spell_markers(const struct sequence *sequence, const GPtrArray *markers);
 
 /** Every `stride`th of a kernel's or graph's places. */
 struct marker *thin_marker(const struct marker *marker, size_t stride);
@@ -88,11 +100,15 @@ struct marker *find_work_marker(const struct sequence *sequence, const char *tex
 /** `rows` are NVTX ranges, by start. Each marks the first work that was launched from its start. */
 struct marker *range_marker(const struct sequence *sequence, const GArray *rows, const char *name,
                             bool is_folded);
+bool is_step_name(const char *name);
 void propose_ranges(const struct sequence *sequence, GPtrArray *markers);
 
 /* likeness.c */
 
 void rate_marker(const struct sequence *sequence, struct marker *marker);
+
+/** After how many pieces their pattern repeats; 1 if they have none. */
+size_t find_stride(const struct sequence *sequence, const struct marker *marker);
 
 /* choice.c */
 

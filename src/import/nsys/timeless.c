@@ -13,12 +13,12 @@ bool lacks_time(struct zero_starts *zeros, size_t kind, int64_t start, int64_t e
     bool is_cuda = has_kind(CUDA_KIND_BITS, kind);
     if (!is_cuda && !has_kind(CALL_KIND_BITS, kind))
         return false;
-    if (end == 0 || start != 0)
+    if (start != 0 || (is_cuda && end == 0))
         return end == 0 && start >= 0;
-    if (end > LATE_NS)
+    if (end == 0 || end > LATE_NS)
         zeros->are_doubted = true;
     int64_t first = is_cuda ? zeros->first_cuda_ns : zeros->first_ns;
-    return first && end > first;
+    return first && (end == 0 || end > first);
 }
 
 struct first_start {

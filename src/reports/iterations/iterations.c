@@ -4,6 +4,7 @@
 #include "analysis/gpu/busy.h"
 #include "reports/iterations/phrases.h"
 #include "reports/strip.h"
+#include "select/within.h"
 
 #include <math.h>
 
@@ -44,6 +45,7 @@ static const struct table_spec tables[] = {
                        {"lengths", COLUMN_STRIP,
                         "The longest in each fortieth of them, from 0 to 8; without the warm-up"},
                        {"top_ns", COLUMN_DURATION, "What 8 stands for"},
+                       {"count", COLUMN_COUNT, "Of the iterations"},
                        {0}},
                    TABLE_QUIET},
     [DISTRIBUTION] = {"distribution", "How long they take", NULL,
@@ -120,7 +122,7 @@ static void add_strip(struct run *run, const struct loop *loop, const struct pac
         *cell = MAX(*cell, (char)('0' + (int)CLAMP(eighths + 0.5, 1, 8)));
     }
     TABLE_ADD(add_detail(run, OVER_TIME, loop->count > SHOWN_ITERATIONS), text_cell(strip),
-              integer_cell(top));
+              integer_cell(top), integer_cell((int64_t)count));
 }
 
 /** The bins grow by equal factors, as stalls can be many times the usual length. */
@@ -238,15 +240,13 @@ static bool run_iterations(struct run *run, GError **error)
     const struct loop *loop = loop_of(run->selection, error);
     if (!loop)
         return false;
-    /* --iteration only chooses rows here, which are judged against all the others. */
-    const struct selector *selector = run->selection->selector;
-    owned(selection) whole =
-        selector->has_iterations ? selection_create(run->trace, selector, false, NULL) : NULL;
+
     local(pace) pace = pace_init(loop);
     add_period(run, loop, &pace);
     add_strip(run, loop, &pace);
     add_distribution(run, loop, &pace);
-    add_iterations(run, whole ?: run->selection, loop, &pace);
+    /* --iteration only chooses rows here, which are judged against all the others. */
+    add_iterations(run, selection_around(run->selection), loop, &pace);
     add_other_periods(run, loop);
     return true;
 }

@@ -44,7 +44,13 @@ char *describe_loop(const struct loop *loop, const struct pace *pace)
     else
         g_string_append_printf(text, ". One takes %s.", TIME(pace->median));
     append_warm_up(text, loop, pace);
-    if (pace->drifts)
+    if (pace->change)
+        g_string_append_printf(text, " The pace changes at iteration %zu, from %s to %s%s.",
+                               pace->change, TIME(pace->early), TIME(pace->late),
+                               MIN(pace->early, pace->late) < MAX(pace->early, pace->late) / 4 * 3
+                                   ? ", so these may be two loops"
+                                   : "");
+    else if (pace->drifts)
         g_string_append_printf(text, " They get %s, from %s in the first fifth to %s in the last.",
                                pace->late < pace->early ? "shorter" : "longer", TIME(pace->early),
                                TIME(pace->late));

@@ -55,7 +55,7 @@ static struct table *add_gpus(struct run *run)
         TABLE_ADD(table, integer_cell(gpu), name_cell(trace_gpu_name(run->trace, gpu)), NULL_CELL,
                   NULL_CELL, NULL_CELL, NULL_CELL, length, length, NULL_CELL);
     }
-    if (!has_kernels)
+    if (!has_kernels && trace_count(run->trace, ALL_KIND_BITS))
         note_absent_kernels(run);
     for (const size_t *kind = (const size_t[]){KIND_DX12_GPU, KIND_VULKAN_GPU, KIND_OPENGL_GPU, 0};
          *kind; kind++)
