@@ -38,14 +38,17 @@ export function fit() {
 }
 
 /** On all tracks, as the usual question is what else happened meanwhile. */
-export function takeAsRange(span = state.span) {
-  if (!span) return;
-  if (span.start === span.end) {
+export function selectTime(/** @type {Range} */ {start, end}) {
+  if (start === end) {
     toast('This event has no length.');
     return;
   }
   checkpoint();
-  selectRange(rangeOf(span), []);
+  selectRange({start, end}, []);
+}
+
+export function takeAsRange(span = state.span) {
+  if (span) selectTime(rangeOf(span));
 }
 
 export function jumpAcross() {

@@ -26,6 +26,7 @@ function encode() {
   add('tab', state.tab);
   add('by', state.by);
   add('what-if', state.whatIf);
+  add('loop', String(state.loopFile ?? ''));
   add('fold', ...state.toggled);
   add('pin', ...state.pinned);
   add('add', ...state.added);
@@ -86,6 +87,7 @@ async function read() {
       firstTab,
     by: fields.get('by') === 'kind' ? 'kind' : 'name',
     whatIf: fields.get('what-if') ?? '',
+    loopFile: [...state.files.keys()].find(own => String(own) === fields.get('loop')) ?? null,
     toggled: fields.getAll('fold'),
     pinned: fields.getAll('pin'),
     added: fields.getAll('add'),
@@ -97,5 +99,5 @@ export async function startAddress() {
   if (location.hash) await read();
   addEventListener('popstate', read);
   watch(['view', 'selection', 'span', 'search', 'tab', 'by', 'whatIf', 'toggled', 'pinned',
-    'added'], writeSoon);
+    'added', 'loopFile'], writeSoon);
 }

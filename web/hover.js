@@ -1,13 +1,18 @@
 // What is under the pointer, and its tooltip.
-/** @import {Piece, Placed, Range, Row, SpanId} from './types.js' */
+/** @import {Mark, Piece, Placed, Range, Row, SpanId} from './types.js' */
 import {ask, oneAtATime} from './api.js';
 import {byId, make, showError} from './dom.js';
-import {count, cut, duration, exactTime, percent, real} from './format.js';
+import {count, counted, cut, duration, exactTime, percent, real} from './format.js';
+import {loopOwner, markNear} from './iterations.js';
 import {fullLabel} from './labels.js';
 import {currentPath, pieceIn} from './path.js';
 import {lanesOf, levelsOf, pictureTransform} from './picture.js';
-import {LANE_PX, ROW_PADDING_PX, RULER_PX, rowAt, rowsTop, topOf} from './placement.js';
+import {
+  LANE_PX, ROW_PADDING_PX, RULER_PX, rowAt, rowsTop, rulerBottom, topOf,
+} from './placement.js';
+import {state} from './state.js';
 import {canvas} from './timeline.js';
+import {unknownIn} from './unknown.js';
 import {clamp, pxToTime} from './view.js';
 
 const REACH_PX = 3;
@@ -51,7 +56,12 @@ export function spanAt(x, y) {
 /** The piece at a point of the critical path's row. @param {number} x @param {number} y */
 export function pieceAt(x, y) {
   const [start, end] = [x, x + 1].map(px => pxToTime(px, canvas.clientWidth));
-  return y >= RULER_PX && y < rowsTop() ? pieceIn({start, end}) : null;
+  return y >= rulerBottom() && y < rowsTop() ? pieceIn({start, end}) : null;
+}
+
+/** The iterations at a point of the ruler. @param {number} x @param {number} y */
+export function markAt(x, y) {
+  return y >= RULER_PX && y < rulerBottom() ? markNear(x, canvas.clientWidth) : null;
 }
 
 /** @param {MouseEvent} event @param {string} title @param {string[]} lines */
@@ -88,9 +98,14 @@ function describeLevel(event, row) {
   if (!Number.isFinite(mean)) return false;
   const isBusy = row.series?.role === 'busy';
   const unit = row.series?.role === 'cores' ? 'cores' : row.hint;
-  show(event, `${row.label}: ${isBusy ? percent(mean) : `${real(mean)} ${unit}`}`, [
+  const [from, to] = [0, 1].map(px => pxToTime(event.offsetX + px, canvas.clientWidth));
+  const isUnknown = mean < 100 && unknownIn(row).some(({start, end}) => start <= to && end > from);
+  const level = !isBusy ? `${real(mean)} ${unit}` : !isUnknown ? percent(mean) :
+    mean ? `at least ${percent(mean)}` : 'unknown';
+  show(event, `${row.label}: ${level}`, [
+    isUnknown ? 'GPU work that the capture lacks may have run here' : '',
     least < most && !isBusy ? `Mean of this pixel; from ${real(least)} to ${real(most)}` : '',
-    `at ${exactTime(pxToTime(event.offsetX, canvas.clientWidth))}`,
+    `at ${exactTime(from)}`,
   ]);
   return true;
 }
@@ -110,20 +125,45 @@ function describePiece(event, {name, cause, start, times, row, isInferred, count
   ]);
 }
 
+/** @param {MouseEvent} event @param {Mark} mark */
+function describeMark(event, {first, count: joined, start, end, notable}) {
+  const loop = state.iterations?.loop;
+  const owner = loopOwner() && ` of ${loopOwner()}`;
+  const reason = cut(notable?.reason ?? '', MOST_NAME_LETTERS);
+  const median = `the median is ${duration(BigInt(loop?.median ?? 0))}`;
+  if (joined === 1) {
+    show(event, `Iteration ${first}${owner}`, [
+      `${duration(end - start)} · from ${exactTime(start)} · ${median}`,
+      notable?.outliers ? `outlier${reason && ': '}${reason}` : reason,
+      first + 1 === loop?.count ? 'The last one ends with its own work' : '',
+    ]);
+    return;
+  }
+  show(event, `Iterations ${first} to ${first + joined - 1}${owner}; zoom in for each`, [
+    `${duration(Number(end - start) / joined)} on average · from ${exactTime(start)} · ${median}`,
+    notable?.warmUp ? `${count(notable.warmUp)} of warm-up` : '',
+    notable?.outliers ? counted(notable.outliers, 'outlier') : '',
+    notable ? `The longest of those is ${notable.index}, with ${
+      duration(BigInt(notable.duration))}${reason && ' · '}${reason}` : '',
+  ]);
+}
+
 export function hideTooltip() {
   hovered = null;
   tooltip.hidden = true;
 }
 
-/** Returns whether a span or a piece of the path is under the pointer. */
+/** Returns whether a span, an iteration or a piece of the path is under the pointer. */
 export function hover(/** @type {MouseEvent} */ event) {
   const hit = spanAt(event.offsetX, event.offsetY);
   /** @type {Placed | undefined} */
   const placed = rowAt(event.offsetY);
   hovered = hit && {event, hit};
   const piece = pieceAt(event.offsetX, event.offsetY);
+  const mark = markAt(event.offsetX, event.offsetY);
   if (hit) describeHovered();
+  else if (mark) describeMark(event, mark);
   else if (piece) describePiece(event, piece);
   else if (!placed?.shown?.series || !describeLevel(event, placed.shown)) hideTooltip();
-  return hit !== null || piece !== null;
+  return hit !== null || piece !== null || mark !== null;
 }

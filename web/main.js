@@ -6,6 +6,7 @@ import {ask} from './api.js';
 import {startDetails} from './details.js';
 import {byId, inputById, make, toast} from './dom.js';
 import {counted} from './format.js';
+import {startIterations} from './iterations.js';
 import {showHelp, startKeys} from './keys.js';
 import {startOverview} from './overview.js';
 import {startPanel} from './panel.js';
@@ -80,7 +81,9 @@ async function start() {
   if (window) update({view: viewAround(window, 0.7)});
   await startAddress();
   for (const startPart of [startTimeline, startOverview, startPointer, startKeys, startSearch,
-    startDetails, startPanel, startPath, drawTitle, drawMetricPicker]) startPart();
+    startDetails, startPanel, startPath, startIterations, drawTitle, drawMetricPicker]) {
+    startPart();
+  }
   if (state.span) revealLane(state.span);
   watch(['added'], drawMetricPicker);
   byId('fit').onclick = fit;

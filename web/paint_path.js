@@ -3,17 +3,20 @@
 import {snap} from './dom.js';
 import {fitted} from './paint_rows.js';
 import {currentPath} from './path.js';
-import {PATH_PX, RULER_PX, placeOf, topOf} from './placement.js';
+import {PATH_PX, placeOf, rulerBottom, topOf} from './placement.js';
 import {state} from './state.js';
 import {causeColour, colours} from './theme.js';
 import {timeToPx} from './view.js';
 
-const BAR_TOP = RULER_PX + 2;
 const BAR_PX = PATH_PX - 6;
 const MARK_PX = 3;
 const MIN_LABEL_PX = 30;
 
 /** @typedef {{piece: Piece, left: number, right: number}} Box */
+
+function barTop() {
+  return rulerBottom() + 2;
+}
 
 /** The pieces in view, with their edges. @param {Path} path @param {number} widthPx */
 function boxesOf(path, widthPx) {
@@ -47,9 +50,9 @@ function paintShares(context, boxes, causes) {
     context.fillStyle = causeColour(name);
     shares[cause].forEach((share, x) => {
       if (!share) return;
-      const bottom = snap(BAR_TOP + BAR_PX * (1 - stacked[x]));
+      const bottom = snap(barTop() + BAR_PX * (1 - stacked[x]));
       stacked[x] += share / totals[x];
-      const top = snap(BAR_TOP + BAR_PX * (1 - stacked[x]));
+      const top = snap(barTop() + BAR_PX * (1 - stacked[x]));
       context.fillRect(x / devicePixelRatio, top, 1 / devicePixelRatio, bottom - top);
     });
   });
@@ -59,11 +62,11 @@ function paintShares(context, boxes, causes) {
 export function paintPathRow(context, widthPx) {
   const path = currentPath();
   context.fillStyle = colours.line;
-  context.fillRect(0, RULER_PX + PATH_PX - 1, widthPx, 1);
+  context.fillRect(0, rulerBottom() + PATH_PX - 1, widthPx, 1);
   if (!path?.pieces.length) {
     context.fillStyle = colours.muted;
     const text = path ? 'No critical path in view' : state.isDragging ? '' : 'Finding the path…';
-    context.fillText(text, 6, BAR_TOP + BAR_PX / 2);
+    context.fillText(text, 6, barTop() + BAR_PX / 2);
     return;
   }
   const boxes = boxesOf(path, widthPx);
@@ -71,10 +74,10 @@ export function paintPathRow(context, widthPx) {
   for (const {piece, left, right} of boxes) {
     if (piece.count > 1 || right - left < MIN_LABEL_PX) continue;
     context.fillStyle = colours.ground;
-    context.fillRect(snap(right) - 1, BAR_TOP, 1, BAR_PX);
+    context.fillRect(snap(right) - 1, barTop(), 1, BAR_PX);
     context.fillStyle = '#ffffff';
     context.fillText(fitted(context, piece.name, right - left - 8), snap(left) + 4,
-      BAR_TOP + BAR_PX / 2 + 1);
+      barTop() + BAR_PX / 2 + 1);
   }
 }
 

@@ -3,8 +3,10 @@ import {checkpoint} from './address.js';
 import {oneAtATime} from './api.js';
 import {button, byId, copy, followDrag, inputById, make, showError} from './dom.js';
 import {cut, exactTime} from './format.js';
+import {loopWords} from './iterations.js';
+import {loadIterations} from './iterations_tab.js';
 import {loadReport} from './reports.js';
-import {select, selectionWords, setFlag} from './selection.js';
+import {hasFlag, select, selectionWords, setFlag} from './selection.js';
 import {state, update, watch} from './state.js';
 import {loadStatistics} from './statistics.js';
 import {rangeOf} from './view.js';
@@ -34,7 +36,8 @@ function currentTab() {
 }
 
 function currentQuestion() {
-  return JSON.stringify([currentTab().id, state.by, state.whatIf, selectionWords()]);
+  return JSON.stringify([currentTab().id, state.by, state.whatIf, state.loopFile, selectionWords(),
+    loopWords()]);
 }
 
 /**
@@ -50,6 +53,7 @@ function waitsForDrag() {
 /** @param {string} query @returns {Promise<Page>} */
 function loadPage(query) {
   if (query === 'why') return loadWhy(selectionWords());
+  if (query === 'iterations') return loadIterations();
   return query ? loadReport(query, selectionWords()) : loadStatistics(selectionWords(), reload);
 }
 
@@ -125,7 +129,7 @@ function drawToolbar() {
   byId('chips').replaceChildren(...chips.length ? chips :
     [make('span', {className: 'muted'}, 'The whole capture. Drag across the timeline to select.')]);
   if (inputById('name').value !== name) inputById('name').value = name;
-  inputById('fold-names').checked = flags.some(([flag]) => flag === '--fold-names');
+  inputById('fold-names').checked = hasFlag('--fold-names');
   inputById('edges').value =
     flags.findLast(([flag]) => flag === '--edges')?.[1].toLowerCase() ?? 'clip';
 }
@@ -151,7 +155,7 @@ export function startPanel() {
   };
   watch(['selection'], drawToolbar);
   watch(['tab'], drawTabs);
-  watch(['selection', 'tab', 'by', 'whatIf', 'isDragging'], refresh);
+  watch(['selection', 'tab', 'by', 'whatIf', 'loopFile', 'isDragging'], refresh);
   drawToolbar();
   drawTabs();
   refresh();

@@ -6,7 +6,7 @@ import {showsPath} from './placement.js';
 import {allRows} from './rows.js';
 import {GPU_KINDS, selectionWords} from './selection.js';
 import {state, update, watch} from './state.js';
-import {rangeOf} from './view.js';
+import {aroundView, rangeOf} from './view.js';
 
 /** The server works the path out anew for each request, so one must last for a while. */
 const SLICES = 6000;
@@ -24,17 +24,6 @@ function question() {
 /** What was fetched, unless it is that of another selection. */
 export function currentPath() {
   return showsPath() && state.path?.question === question() ? state.path : null;
-}
-
-/** The view, and `margin` of it on each side, within the capture. @returns {Range} */
-function aroundView(/** @type {number} */ margin) {
-  const {view, capture} = state;
-  const start = view.start - BigInt(Math.ceil(view.length * margin));
-  const end = view.start + BigInt(Math.ceil(view.fraction + view.length * (1 + margin)));
-  return {
-    start: start < capture.start ? capture.start : start,
-    end: end > capture.end ? capture.end : end,
-  };
 }
 
 /** Whether the view needs other pieces than those at hand. */

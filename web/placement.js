@@ -1,9 +1,11 @@
-// Where each row is on the canvas: the ruler, the critical path, the pinned rows, then the rest.
+// Where each row is on the canvas: the ruler and its iterations, the critical path, the pinned
+// rows, then the rest.
 /** @import {Placed, Row, SpanId} from './types.js' */
 import {allRows} from './rows.js';
 import {state} from './state.js';
 
 export const RULER_PX = 26;
+export const LOOP_PX = 20;
 export const PATH_PX = 24;
 export const LANE_PX = 17;
 export const ROW_PADDING_PX = 2;
@@ -29,9 +31,19 @@ export function showsPath() {
   return state.tab === 'why' && state.tabs.some(({id}) => id === 'why');
 }
 
+/** A rank that the user chose keeps the row even without a loop, as the choice is made there. */
+export function showsLoop() {
+  return Boolean(state.iterations?.loop) || state.loopFile !== null;
+}
+
+/** Where the ruler ends, with its iterations. */
+export function rulerBottom() {
+  return RULER_PX + (showsLoop() ? LOOP_PX : 0);
+}
+
 /** Where the ruler and the critical path end. */
 export function rowsTop() {
-  return RULER_PX + (showsPath() ? PATH_PX : 0);
+  return rulerBottom() + (showsPath() ? PATH_PX : 0);
 }
 
 export function isFolded(/** @type {Row} */ row) {
@@ -72,7 +84,7 @@ function place(row, depth, y, isPinned) {
   return {row, shown: row, lanes, depth, y, height, isPinned};
 }
 
-/** Call it when rows are folded, pinned or added, and when the tab changes. */
+/** Call it when rows are folded, pinned or added, and when those above them change. */
 export function placeRows() {
   let y = rowsTop();
   /** @param {Placed[]} list @param {Row} row @param {number} depth */

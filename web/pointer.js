@@ -1,10 +1,10 @@
 // Dragging, clicking and the wheel on the timeline.
-import {pick, takeAsRange, zoomTo} from './actions.js';
+import {pick, selectTime, takeAsRange, zoomTo} from './actions.js';
 import {checkpoint} from './address.js';
 import {ask} from './api.js';
 import {byId, followDrag, showError} from './dom.js';
-import {hideTooltip, hover, pieceAt, spanAt} from './hover.js';
-import {RULER_PX, isFolded, placement, rowsBetween, rowsTop} from './placement.js';
+import {hideTooltip, hover, markAt, pieceAt, spanAt} from './hover.js';
+import {RULER_PX, isFolded, placement, rowsBetween, rowsTop, rulerBottom} from './placement.js';
 import {patternsWithin, selectRange, simplified} from './selection.js';
 import {state, update, watch} from './state.js';
 import {canvas, revealRow} from './timeline.js';
@@ -45,7 +45,9 @@ function tracksBetween(/** @type {number} */ fromY, /** @type {number} */ toY) {
 function click(/** @type {MouseEvent} */ event) {
   const hit = spanAt(event.offsetX, event.offsetY);
   const piece = pieceAt(event.offsetX, event.offsetY);
+  const mark = markAt(event.offsetX, event.offsetY);
   if (hit) ask('span', hit.id).then(pick, showError);
+  else if (mark) selectTime(mark);
   else if (piece) revealRow(piece.row);
   else if (state.span) pick(null);
 }
@@ -115,12 +117,12 @@ export function startPointer() {
   canvas.addEventListener('dblclick', event => {
     const hit = spanAt(event.offsetX, event.offsetY);
     if (hit) ask('span', hit.id).then(takeAsRange, showError);
-    const piece = pieceAt(event.offsetX, event.offsetY);
-    if (piece) zoomTo(piece);
+    const part = pieceAt(event.offsetX, event.offsetY) ?? markAt(event.offsetX, event.offsetY);
+    if (part) zoomTo(part);
   });
   canvas.addEventListener('wheel', event => {
     hideTooltip();
-    onWheel(event, event.offsetY < RULER_PX, event.offsetX / canvas.clientWidth);
+    onWheel(event, event.offsetY < rulerBottom(), event.offsetX / canvas.clientWidth);
   }, {passive: false});
   watch(['view'], hideTooltip);
 }

@@ -11,8 +11,10 @@ import {
   ALL_ROWS, copyButton, makeNotes, makeTable, moreRows, record, sortedRows,
 } from './table.js';
 
+/** @typedef {(row: Record<string, Cell>) => void} RowAction */
+
 const PAGE_ROWS = 100;
-const FETCHED_ROWS = 50000;
+export const FETCHED_ROWS = 50000;
 
 /**
  * The order that the user gave each table, which outlasts the selection.
@@ -59,12 +61,13 @@ function makeHeading(table, query, selection) {
     table.columns.every(({isHidden}) => isHidden) ? null : copyButton(wholeTable));
 }
 
-/** @param {Table} table @param {string} query */
-function makeSortable(table, query) {
+/** @param {Table} table @param {string} query @param {RowAction} [action] */
+function makeSortable(table, query, action) {
   const key = `${query} ${table.name}`;
   const holder = make('div');
   const hasTime = table.columns.some(({name}) => name === 'start_ns');
-  const onClick = query.startsWith('longest_calls') ? goToCall : hasTime ? goToTime : null;
+  const onClick =
+    action ?? (query.startsWith('longest_calls') ? goToCall : hasTime ? goToTime : null);
   const show = (/** @type {number} */ limit) => {
     const order = orders.get(key) ?? '';
     const rows = sortedRows(table, order).slice(0, limit);
@@ -88,11 +91,14 @@ export function makeProse(table) {
   });
 }
 
-/** @param {Table} table @param {string} query @param {string[]} selection */
-export function makeSection(table, query, selection) {
+/**
+ * @param {Table} table @param {string} query @param {string[]} selection
+ * @param {RowAction} [action] for a click on a row, instead of going to its time
+ */
+export function makeSection(table, query, selection, action) {
   if (table.name === 'verdict') return [make('div', {className: 'verdict'}, ...makeProse(table))];
   return [makeHeading(table, query, selection),
-    query === 'functions:top-down' ? makeFlameGraph(table) : makeSortable(table, query)];
+    query === 'functions:top-down' ? makeFlameGraph(table) : makeSortable(table, query, action)];
 }
 
 /** @param {string} query @param {string[]} selection @returns {Promise<Page>} */

@@ -6,7 +6,7 @@ import {state, update} from './state.js';
 export const GPU_KINDS = ['graph', 'memset', 'memcpy', 'kernel'];
 
 const SWITCHES = ['--any-thread', '--exclude-overhead', '--fold-names'];
-const WINDOW_FLAGS = ['--time', '--nvtx', '--nvtx-match'];
+export const WINDOW_FLAGS = ['--time', '--nvtx', '--nvtx-match', '--iteration'];
 
 /** @type {('pid' | 'tid' | 'gpu' | 'context' | 'stream')[]} */
 const TRACK_NUMBERS = ['pid', 'tid', 'gpu', 'context', 'stream'];
@@ -48,12 +48,18 @@ export function isChosen(/** @type {Row} */ row) {
   return state.selection.tracks.some(wide => own.some(narrow => covers(wide, narrow)));
 }
 
-export function selectionWords({range, tracks, name, flags} = state.selection) {
+export function hasFlag(/** @type {string} */ name) {
+  return state.selection.flags.some(([flag]) => flag === name);
+}
+
+/** --on alone is for the ruler, and every report would note that it has no use for it. */
+export function selectionWords() {
+  const {range, tracks, name, flags} = state.selection;
   return [
     ...range ? ['--time', `${typedTime(range.start)}/${typedTime(range.end)}`] : [],
     ...tracks.flatMap(pattern => ['--track', pattern]),
     ...name ? ['--name', name] : [],
-    ...flags.flat(),
+    ...flags.filter(([flag]) => flag !== '--on' || hasFlag('--iteration')).flat(),
   ];
 }
 

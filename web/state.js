@@ -1,7 +1,6 @@
 // All that the page shows follows from this state. Values are replaced, never changed in place.
-/**
- * @import {CaptureFile, Details, Path, Range, Row, Selection, Span, Tab, View} from './types.js'
- */
+/** @import {CaptureFile, Details, Iterations, Path, Range, Row} from './types.js' */
+/** @import {Selection, Span, Tab, View} from './types.js' */
 
 export const state = {
   /** @type {CaptureFile[]} */
@@ -29,6 +28,12 @@ export const state = {
   whatIf: '',
   /** @type {Path?} */
   path: null,
+  /** @type {Iterations?} */
+  iterations: null,
+  /** Whose iterations the ruler marks; null for the first file that has any. @type {number?} */
+  loopFile: null,
+  /** By file and GPU, when missing work may have run. @type {Map<string, Range[]>[]?} */
+  unknown: null,
   /** Rows that are not folded the way they start. @type {string[]} */
   toggled: [],
   /** @type {string[]} */

@@ -21,7 +21,7 @@ export function causeColour(/** @type {string} */ cause) {
 /** The style sheet's colours of the current theme. */
 export const colours = {
   ground: '', raised: '', line: '', grid: '', text: '', muted: '', accent: '', tint: '', veil: '',
-  busy: '', graph: '',
+  busy: '', graph: '', iteration: '', warm: '', warning: '', unknown: '',
 };
 
 /** Text on a span's colour. */

@@ -3,7 +3,9 @@
 import {oneAtATime} from './api.js';
 import {byId, oncePerFrame, sharpContext, showError} from './dom.js';
 import {exactTime} from './format.js';
+import {areMarksStale, refreshMarks} from './iterations.js';
 import {makeLabel} from './labels.js';
+import {paintIterations} from './paint_iterations.js';
 import {
   paintGround, paintHandles, paintPickedSpan, paintRuler, paintShading, rulerTicks,
 } from './paint_marks.js';
@@ -12,9 +14,11 @@ import {paintRow} from './paint_rows.js';
 import {isPathStale} from './path.js';
 import {fetchPicture, isCurrent} from './picture.js';
 import {
-  LANE_PX, isFolded, placeOf, placeRows, placement, rowOfSpan, rowsBetween, showsPath, topOf,
+  LANE_PX, isFolded, placeOf, placeRows, placement, rowOfSpan, rowsBetween, rulerBottom,
+  showsLoop, showsPath, topOf,
 } from './placement.js';
 import {flipped, state, update, watch} from './state.js';
+import {fetchUnknownOnce, paintUnknown} from './unknown.js';
 
 const PREFETCH_PX = 150;
 
@@ -22,6 +26,7 @@ export const canvas = /** @type {HTMLCanvasElement} */ (byId('canvas'));
 const scroller = byId('timeline');
 
 let areLabelsStale = true;
+let laidOutBelow = 0;
 
 function rowsInView(marginPx = 0) {
   return rowsBetween(placement.pinnedBottom - marginPx, canvas.clientHeight + marginPx);
@@ -41,7 +46,9 @@ function drawLabels() {
   byId('labels').replaceChildren(...rowsInView().map(makeLabel));
   byId('pinned-labels').replaceChildren(...placement.pinned.map(makeLabel));
   byId('pinned-labels').style.height = `${placement.pinnedBottom}px`;
+  byId('loop-label').hidden = !showsLoop();
   byId('path-label').hidden = !showsPath();
+  byId('path-label').style.top = `${rulerBottom()}px`;
   areLabelsStale = false;
 }
 
@@ -53,12 +60,14 @@ function draw() {
   for (const [rows, bottom] of /** @type {const} */ (
     [[rowsInView(), heightPx], [placement.pinned, placement.pinnedBottom]])) {
     paintGround(context, widthPx, bottom);
+    paintUnknown(context, rows, widthPx);
     rows.forEach(row => paintRow(context, row, widthPx));
     paintShading(context, rows, widthPx);
     paintPathMarks(context, rows, widthPx);
   }
   if (showsPath()) paintPathRow(context, widthPx);
   paintPickedSpan(context, widthPx);
+  if (showsLoop()) paintIterations(context, widthPx);
   paintRuler(context, widthPx);
   paintHandles(context, widthPx, heightPx);
   const {origin} = rulerTicks(widthPx);
@@ -66,6 +75,10 @@ function draw() {
   if (areLabelsStale) drawLabels();
   scroller.ariaBusy = String(!hasPicture());
   byId('path-label').ariaBusy = String(isPathStale());
+  byId('loop-label').ariaBusy = String(areMarksStale() || !state.unknown);
+  // These take the server longer than a picture, which therefore goes first.
+  if (hasPicture()) fetchUnknownOnce();
+  if (hasPicture() || state.iterations) refreshMarks();
 }
 
 const drawNextFrame = oncePerFrame(draw);
@@ -83,6 +96,7 @@ function drawAllSoon() {
 
 function layOut() {
   placeRows();
+  laidOutBelow = rulerBottom();
   byId('spacer').style.height = `${Math.max(0, placement.bottom + 8 - scroller.clientHeight)}px`;
   drawAllSoon();
 }
@@ -116,9 +130,11 @@ function followPixelRatio() {
 }
 
 export function startTimeline() {
-  watch(['toggled', 'pinned', 'added', 'tab'], layOut);
+  watch(['toggled', 'pinned', 'added', 'tab', 'loopFile'], layOut);
+  watch(['iterations'], () => rulerBottom() === laidOutBelow ? drawSoon() : layOut());
   watch(['selection'], drawAllSoon);
-  watch(['view', 'windows', 'span', 'details', 'search', 'theme', 'path', 'isDragging'], drawSoon);
+  watch(['view', 'windows', 'span', 'details', 'search', 'theme', 'path', 'unknown', 'isDragging'],
+    drawSoon);
   scroller.addEventListener('scroll', drawAllSoon);
   new ResizeObserver(layOut).observe(scroller);
   followPixelRatio();

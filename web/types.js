@@ -50,7 +50,7 @@
  *   hasBar: boolean, isProse: boolean, shortNames?: Record<string, string>,
  *   colourOf?: (text: string) => string}} Column
  * @typedef {{name: string, title: string, caption: string, columns: Column[], rows: Cell[][],
- *   rowCount: number, isHidden: boolean}} Table
+ *   rowCount: number, isHidden: boolean, isMinor: boolean}} Table
  * @typedef {{tables: Table[], notes: string[], command: string,
  *   windows: [string, string][]}} Report
  * @typedef {Report & {whole: Report, leftOut: number}} Statistics
@@ -80,6 +80,21 @@
  * @typedef {PieceFacts & {start: string, end: string}} SentPiece
  * @typedef {PieceFacts & Range & {row: Row?}} Piece
  * @typedef {{question: string, range: Range, causes: string[], pieces: Piece[]}} Path
+ */
+
+/**
+ * One iteration, or `count` short ones that are joined. `notable` counts the warm-up and the
+ * outliers among them, and describes the longest of those.
+ * @typedef {{warmUp: number, outliers: number, index: number, duration: string,
+ *   reason: string}} Notable
+ * @typedef {{first: number, count: number, notable?: Notable}} MarkFacts
+ * @typedef {MarkFacts & Range} Mark
+ * @typedef {{file: number, count: number, median: string, pid: string?, gpu: string?,
+ *   text: string}} Loop
+ * @typedef {{loop: Loop?, marks: (MarkFacts & {start: string, end: string})[],
+ *   windows: [string, string][]}} SentMarks
+ * @typedef {{question: string, range: Range, sliceNs: number, loop: Loop?,
+ *   marks: Mark[]}} Iterations
  */
 
 /**

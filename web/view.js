@@ -69,6 +69,17 @@ export function viewShowing(range) {
   return viewAround(range, clamp(right - left, 0.004, 0.8));
 }
 
+/** The view, and `margin` of it on each side, within the capture. @returns {Range} */
+export function aroundView(/** @type {number} */ margin) {
+  const {view, capture} = state;
+  const start = view.start - BigInt(Math.ceil(view.length * margin));
+  const end = view.start + BigInt(Math.ceil(view.fraction + view.length * (1 + margin)));
+  return {
+    start: start < capture.start ? capture.start : start,
+    end: end > capture.end ? capture.end : end,
+  };
+}
+
 /** @param {{start: string, end: string}} span @returns {Range} */
 export function rangeOf(span) {
   return {start: BigInt(span.start), end: BigInt(span.end)};

@@ -30,13 +30,13 @@ struct viewer_file *field_file(const struct viewer *viewer, const json_t *reques
                : NULL;
 }
 
-struct selector *field_selector(const json_t *request, GError **error)
+struct selector *field_selector(const json_t *request, const char *name, GError **error)
 {
-    const json_t *list = json_object_get(request, "selection");
+    const json_t *list = json_object_get(request, name);
     g_autofree const char **words = g_new0(const char *, json_array_size(list) + 1);
     for (size_t i = 0; i < json_array_size(list); i++) {
         if (!(words[i] = json_string_value(json_array_get(list, i)))) {
-            error_set(error, ERROR_USAGE, "'selection' must be a list of texts");
+            error_set(error, ERROR_USAGE, "'%s' must be a list of texts", name);
             return NULL;
         }
     }

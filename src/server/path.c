@@ -9,12 +9,6 @@
 
 enum { MOST_SLICES = 50000 };
 
-static json_t *id_json(const struct table *table, size_t row, const char *column)
-{
-    struct cell cell = table_get(table, row, column);
-    return cell.type == CELL_INTEGER ? exact_json(cell.integer) : json_null();
-}
-
 /** `known` holds the short names by the address of the full ones. */
 static json_t *name_json(struct cell name, GHashTable *known)
 {
@@ -52,7 +46,7 @@ bool answer_path(struct viewer *viewer, json_t *request, struct reply *reply, GE
         return false;
     g_autofree char *text = g_strdup_printf(
         "path_trace:slices=%" PRId64 ":from=%" PRId64 ":to=%" PRId64, slices, start, end);
-    owned(selector) selector = field_selector(request, error);
+    owned(selector) selector = field_selector(request, "selection", error);
     owned(query) query = selector ? query_parse(text, NULL, error) : NULL;
     owned(result) result = query ? engine_answer(viewer->job, selector, query, error) : NULL;
     if (!result)

@@ -28,6 +28,12 @@ static json_t *cell_json(struct cell cell)
                                     : json_null();
 }
 
+json_t *id_json(const struct table *table, size_t row, const char *column)
+{
+    struct cell cell = table_get(table, row, column);
+    return cell.type == CELL_INTEGER ? exact_json(cell.integer) : json_null();
+}
+
 static json_t *column_json(const struct column *column)
 {
     static const char *const types[] = {[COLUMN_ID] = "id",
@@ -78,11 +84,11 @@ static json_t *table_json(const struct table *table, size_t limit)
             json_array_append_new(cells, cell_json(table_cell(table, row, i)));
         json_array_append_new(rows, cells);
     }
-    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:I, s:b}", "name", table->spec.name ?: "", "title",
-                     text_json(table->spec.title ?: ""), "caption",
-                     text_json(table->spec.caption ?: ""), "columns", columns, "rows", rows,
-                     "rowCount", (json_int_t)table->row_count, "isHidden",
-                     !!(table->spec.flags & TABLE_REPLACED));
+    return json_pack(
+        "{s:s, s:o, s:o, s:o, s:o, s:I, s:b, s:b}", "name", table->spec.name ?: "", "title",
+        text_json(table->spec.title ?: ""), "caption", text_json(table->spec.caption ?: ""),
+        "columns", columns, "rows", rows, "rowCount", (json_int_t)table->row_count, "isHidden",
+        !!(table->spec.flags & TABLE_REPLACED), "isMinor", !!(table->spec.flags & TABLE_MINOR));
 }
 
 static json_t *with_standing(json_t *object, struct standing standing)
@@ -160,7 +166,7 @@ bool answer_report(struct viewer *viewer, json_t *request, struct reply *reply, 
         return fail(error, ERROR_USAGE, "the viewer does not run that report");
     if (!field_integer(request, "limit", 1, MAX_TABLE_ROWS, &limit, error))
         return false;
-    owned(selector) selector = field_selector(request, error);
+    owned(selector) selector = field_selector(request, "selection", error);
     owned(query) query = selector ? query_parse(text, NULL, error) : NULL;
     bool is_command = g_strv_contains((const char *[]){"summary", "analyze", "why", NULL}, text);
     g_autoptr(GString) arguments = g_string_new(NULL);

@@ -11,6 +11,8 @@ request_handler answer_span, answer_details, answer_search; /* spans.c */
 request_handler answer_report;                              /* reports.c */
 request_handler answer_path;                                /* path.c */
 request_handler answer_statistics;                          /* statistics.c */
+request_handler answer_iterations;                          /* iterations.c */
+request_handler answer_unknown;                             /* unknown.c */
 
 /** Files, tracks, graphs, tabs, the first selection and `notes`, which it adds to; or NULL. */
 json_t *describe_layout(struct viewer *viewer, struct result *notes, GError **error);
@@ -31,8 +33,8 @@ const char *field_text(const json_t *request, const char *name);
 /** The file that "file" numbers, or NULL. */
 struct viewer_file *field_file(const struct viewer *viewer, const json_t *request, GError **error);
 
-/** The selector that the command-line arguments in "selection" state, or NULL. */
-struct selector *field_selector(const json_t *request, GError **error);
+/** The selector that the command-line arguments in that field state, or NULL. */
+struct selector *field_selector(const json_t *request, const char *name, GError **error);
 
 /** A pattern that finds `text` in any case. */
 GRegex *literal_pattern(const char *text);
@@ -47,6 +49,9 @@ json_t *text_json(const char *text);
 
 /** A finished result with at most `limit` rows of each table. */
 json_t *result_json(const struct result *result, size_t limit);
+
+/** An integer cell as exact_json() gives it. */
+json_t *id_json(const struct table *table, size_t row, const char *column);
 
 /** The first few thousand, for the page to shade. */
 json_t *windows_json(const struct intervals *windows);

@@ -30,10 +30,16 @@ bool viewer_answer(void *context, const char *name, json_t *request, struct repl
         const char *name;
         request_handler *answer;
     } requests[] = {
-        {"viewport", answer_viewport}, {"overview", answer_overview},
-        {"span", answer_span},         {"details", answer_details},
-        {"search", answer_search},     {"statistics", answer_statistics},
-        {"report", answer_report},     {"path", answer_path},
+        {"viewport", answer_viewport},
+        {"overview", answer_overview},
+        {"span", answer_span},
+        {"details", answer_details},
+        {"search", answer_search},
+        {"statistics", answer_statistics},
+        {"report", answer_report},
+        {"path", answer_path},
+        {"iterations", answer_iterations},
+        {"unknown", answer_unknown},
     };
     struct viewer *viewer = context;
     if (strcmp(name, "status") == 0) {

@@ -47,7 +47,7 @@ static char *flags_of(const struct query *query)
 
 bool answer_statistics(struct viewer *viewer, json_t *request, struct reply *reply, GError **error)
 {
-    owned(selector) selector = field_selector(request, error);
+    owned(selector) selector = field_selector(request, "selection", error);
     owned(query) by_group = query_parse("active", NULL, NULL);
     owned(query) by_all = query_parse("active:by=all", NULL, NULL);
 

@@ -25,7 +25,8 @@ struct viewer *viewer_create(struct job *job, const struct selector *selector,
                               state_job(job, operands),
                               .files = g_new0(struct viewer_file, job->files->len),
                               .load_lock = PTHREAD_MUTEX_INITIALIZER,
-                              .loaded = PTHREAD_COND_INITIALIZER};
+                              .loaded = PTHREAD_COND_INITIALIZER,
+                              .loop_lock = PTHREAD_MUTEX_INITIALIZER};
     job->progress = job->progress ?: &viewer->own_progress;
     return engine_open(job, selector, error) ? g_steal_pointer(&viewer) : NULL;
 }
@@ -37,6 +38,7 @@ void viewer_destroy(struct viewer *viewer)
     for (size_t i = 0; i < viewer->file_count; i++)
         g_free(viewer->files[i].colours);
     json_decref(viewer->layout);
+    marked_loop_destroy(viewer->loop);
     g_ptr_array_unref(viewer->file_words);
     g_free(viewer->files);
     g_free(viewer);

@@ -18,6 +18,11 @@ struct viewer_file {
     uint8_t *colours;        /* by string */
 };
 
+/** See iterations.c. */
+struct marked_loop;
+void marked_loop_destroy(struct marked_loop *loop);
+DEFINE_GUARD(marked_loop, marked_loop_destroy)
+
 struct viewer {
     struct job *job;
     const struct selector *first_selector; /* from the command line */
@@ -31,6 +36,9 @@ struct viewer {
     _Atomic size_t loaded_count;
     _Atomic bool is_ready;
     json_t *layout;
+
+    pthread_mutex_t loop_lock;
+    struct marked_loop *loop; /* the latest that was asked for, or NULL */
 };
 
 /** Opens the job's files but loads no events. `operands` named them. All must outlive it. */

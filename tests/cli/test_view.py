@@ -267,8 +267,9 @@ class Numbers(Case):
         sample_report().write(profile := self.folder / "kernels.ncu-rep")
         for path, expected in (
                 (profile, ["Metrics"]),
-                (self.sample(), ["Why", "Where the time went", "GPU metrics", "Flame graph",
-                                 "Functions", "Longest calls", "Idle gaps", "Frames", "Findings"])):
+                (self.sample(), ["Why", "Where the time went", "Iterations", "GPU metrics",
+                                 "Flame graph", "Functions", "Longest calls", "Idle gaps", "Frames",
+                                 "Findings"])):
             with serve(path) as server:
                 self.assertEqual([tab["title"] for tab in server.layout["tabs"]], expected)
                 for tab in server.layout["tabs"]:

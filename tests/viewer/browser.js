@@ -61,10 +61,12 @@ export class Viewer {
     await this.settle();
   }
 
-  /** Waits until the timeline, the path, the panel and the details show the current state. */
+  /** Waits until all parts of the page show the current state. */
   async settle() {
     await this.page.locator('#timeline[aria-busy=false]').waitFor();
     await this.page.locator('#content[aria-busy=false]').waitFor({state: 'attached'});
+    await this.page.locator('#loop-label[aria-busy=false]').waitFor({state: 'attached'});
+    await this.page.locator('#timeline[aria-busy=false]').waitFor();
     await this.page.locator('#path-label[aria-busy=true]:visible')
       .waitFor({state: 'detached'});
     await this.page.locator('#details[aria-busy=true]:visible').waitFor({state: 'detached'});
