@@ -22,14 +22,16 @@ function paintBars(context, boxes) {
     context.fillStyle = colours.iteration;
     context.fillRect(left + gapPx, BAR_TOP, right - left - gapPx, BAR_PX);
   }
+  // Where nearly every mark holds an outlier, only their share tells the marks apart.
+  const areRare = boxes.filter(({mark}) => mark.notable).length < boxes.length / 4;
   for (const {mark: {notable, count}, left, right} of boxes) {
     if (!notable) continue;
     const widthPx = Math.max(right - left, LEAST_NOTABLE_PX);
+    const share = areRare ? 1 : (notable.outliers + notable.warmUp) / count;
+    const barPx = Math.ceil(BAR_PX * share);
     context.fillStyle = notable.outliers ? colours.warning : colours.warm;
-    // Rare outliers among thousands would otherwise colour the whole bar as frequent ones do.
-    const barPx = Math.max(2, Math.ceil(BAR_PX * (notable.outliers + notable.warmUp) / count));
     context.fillRect(left, BAR_TOP + BAR_PX - barPx, widthPx, barPx);
-    if (count > 1) continue;
+    if (share < 1) continue;
     context.globalAlpha = 0.2;
     context.fillRect(left, RULER_PX, widthPx, TEXT_PX);
     context.globalAlpha = 1;

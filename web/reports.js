@@ -109,5 +109,6 @@ export async function loadReport(query, selection) {
     .filter(({rows, isHidden, name}) => rows.length && !isHidden && name !== 'next')
     .flatMap(table => makeSection(table, query, selection));
   if (!nodes.length) nodes.push(make('p', {className: 'muted'}, 'Nothing to show.'));
-  return {nodes: [...nodes, ...makeNotes(notes)], command, windows};
+  // A note may say that the capture is incomplete, which nobody would find under a long table.
+  return {nodes: [...makeNotes(notes), ...nodes], command, windows};
 }

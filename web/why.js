@@ -71,10 +71,9 @@ export async function loadWhy(selection) {
   const listed = tables.filter(table =>
     table.rows.length && !table.isHidden && 'path_ns' in record(table, table.rows[0]));
   return {
-    nodes: [make('div', {className: 'verdict'}, ...makeProse(verdict)),
+    nodes: [make('div', {className: 'verdict'}, ...makeProse(verdict)), ...makeNotes(notes),
       makeWhatIf(prediction, refusal),
-      make('div', {className: 'beside'}, ...listed.map(table => makeColoured(table, selection))),
-      ...makeNotes(notes)],
+      make('div', {className: 'beside'}, ...listed.map(table => makeColoured(table, selection)))],
     command, windows,
   };
 }

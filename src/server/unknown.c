@@ -2,7 +2,7 @@
 #include "server/requests.h"
 
 #include "analysis/health/health.h"
-#include "engine/plan.h"
+#include "engine/resident.h"
 
 enum { MOST_STRETCHES = 2000 };
 
@@ -27,8 +27,7 @@ static json_t *unknown_json(const struct viewer_file *file, GError **error)
     owned(selector) everything = selector_create();
     struct needs needs = {everything};
     need_health(&needs);
-    plan_apply_flags(&needs, everything, file->trace);
-    owned(selection) selection = plan_select(file->trace, everything, &needs, error);
+    owned(selection) selection = resident_select(file->source, needs, error);
     if (!selection)
         return NULL;
     json_t *gpus = json_object();

@@ -3,6 +3,7 @@ import os
 import subprocess
 
 from chain import write_chain
+from steps_loop import write_lost_launch, write_steps
 from support import BUILD, ROOT, TRACES, Case, sample
 from synthetic_ncu import sample_report
 
@@ -46,6 +47,16 @@ class Browser(Case):
             for end in (10, 20, 30, 40, 90, 100):
                 export.event("VULKAN_API", end * 1000 - 500, end * 1000, "vkQueuePresentKHR")
             export.event("NEW_ENGINE_TASKS", 20000, 60000, "task")
+        with self.export("loop.sqlite") as export:
+            write_steps(export, WALL_CLOCK)
+        with self.export("long_loop.sqlite") as export:
+            write_steps(export, WALL_CLOCK, 5000)
+        (self.folder / "loops").mkdir()
+        for rank in range(2):
+            with self.export(f"loops/rank{rank}.sqlite") as export:
+                write_steps(export, 7_000_000 * rank, 20 + rank, 100 + rank)
+        with self.export("lost.sqlite") as export:
+            write_lost_launch(export)
         done = subprocess.run(
             ["node", ROOT / "tests" / "viewer" / "viewer.test.js"], stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT, encoding="utf-8", timeout=550,

@@ -1,52 +1,11 @@
 // Drives the viewer in Chromium. tests/cli/test_view_browser.py writes the fixtures and runs this.
 import assert from 'node:assert/strict';
-import {execFileSync} from 'node:child_process';
 import {existsSync} from 'node:fs';
 import path from 'node:path';
-import test from 'node:test';
-import {BUILD, Viewer, launchBrowser, startServer} from './browser.js';
-
-const FIXTURES = process.env.NSPAN_FIXTURES;
-const TRACES = process.env.NSPAN_TRACES;
-
-const browser = await launchBrowser();
-
-/** Opening a tab takes longer than most scenarios, so those with the same options share one. */
-const viewers = new Map();
-
-/** Runs `steps` on a new server and its page, neither of which may report an error. */
-async function scenario(title, words, steps, {skip, tab = 'Statistics', ...options} = {}) {
-  await test(title, {skip}, async () => {
-    const key = JSON.stringify(options);
-    if (!viewers.has(key)) viewers.set(key, await Viewer.create(browser, options));
-    const viewer = viewers.get(key);
-    const server = await startServer(words, FIXTURES);
-    viewer.errors.length = 0;
-    try {
-      await viewer.open(server.address);
-      if (tab) await viewer.tab(tab);
-      await steps(viewer, viewer.page);
-      assert.deepEqual(viewer.errors, []);
-    } finally {
-      assert.deepEqual(await server.stop(), {status: 0, errors: ''});
-    }
-  });
-}
-
-/** What a copied command prints when it is pasted into a shell. */
-function printedBy(command) {
-  const env = {...process.env, PATH: `${BUILD}${path.delimiter}${process.env.PATH}`};
-  return JSON.parse(execFileSync('sh', ['-c', `${command} -q -f json`], {cwd: FIXTURES, env}));
-}
-
-/** The exact values of the first table's cells, which their titles hold. */
-function shownRows(page, ...columns) {
-  return page.locator('#content table').first().evaluate((table, wanted) => {
-    const names = [...table.tHead.rows[0].cells].map(cell => cell.dataset.column);
-    return [...table.tBodies[0].rows].map(row =>
-      wanted.map(name => row.cells[names.indexOf(name)].title.replace(/ ns$/, '')));
-  }, columns);
-}
+import {
+  FIXTURES, TRACES, WITHOUT_TRACES, browser, colourAt, figures, printedBy, scenario, shownRows,
+  text, viewOf,
+} from './scenario.js';
 
 async function assertCommandAgrees(viewer, ...columns) {
   const shown = await shownRows(viewer.page, ...columns);
@@ -56,30 +15,6 @@ async function assertCommandAgrees(viewer, ...columns) {
 }
 
 const STATISTICS = ['kind', 'name', 'count', 'total_ns', 'active_ns'];
-
-/** Count, total, active and window of all that is selected. */
-function figures(page) {
-  return page.locator('.figures span').evaluateAll(all => all.map(own => parseInt(own.title)));
-}
-
-function text(page, selector) {
-  return page.locator(selector).innerText().then(found => found.replaceAll('\u202f', ''));
-}
-
-function viewOf(page) {
-  return page.evaluate(async () => {
-    const {view} = (await import('./state.js')).state;
-    return {start: Number(view.start), length: view.length};
-  });
-}
-
-function colourAt(page, [x, y]) {
-  return page.locator('#canvas').evaluate((canvas, point) => {
-    const box = canvas.getBoundingClientRect();
-    const [left, top] = [point.x - box.x, point.y - box.y].map(px => px * devicePixelRatio);
-    return String(canvas.getContext('2d').getImageData(left, top, 1, 1).data);
-  }, {x, y});
-}
 
 async function expectSpan(viewer, name) {
   await viewer.page.locator('#details h2', {hasText: name}).waitFor();
@@ -433,6 +368,7 @@ await scenario('a real capture', [path.join(TRACES, 'training-2gpu', 'h100_2gpu_
   await ui.settle();
   assert.deepEqual((await figures(page)).slice(0, 2), [192, 2289905]);
   await assertCommandAgrees(ui, ...STATISTICS);
-}, {skip: !existsSync(TRACES) && 'skipped: the real captures (../shared/traces) are absent'});
+}, {skip: WITHOUT_TRACES});
 
+await import('./iterations.test.js');
 await browser.close();

@@ -1,0 +1,75 @@
+// Shared by the tests: one Chromium, a server for each scenario, and ways to read the page.
+import assert from 'node:assert/strict';
+import {execFileSync} from 'node:child_process';
+import {existsSync} from 'node:fs';
+import path from 'node:path';
+import test from 'node:test';
+import {BUILD, Viewer, launchBrowser, startServer} from './browser.js';
+
+export const FIXTURES = process.env.NSPAN_FIXTURES;
+export const TRACES = process.env.NSPAN_TRACES;
+export const WITHOUT_TRACES =
+  !existsSync(TRACES) && 'skipped: the real captures (../shared/traces) are absent';
+
+export const browser = await launchBrowser();
+
+/** Opening a tab takes longer than most scenarios, so those with the same options share one. */
+const viewers = new Map();
+
+/** Runs `steps` on a new server and its page, neither of which may report an error. */
+export async function scenario(title, words, steps, {skip, tab = 'Statistics', ...options} = {}) {
+  await test(title, {skip}, async () => {
+    const key = JSON.stringify(options);
+    if (!viewers.has(key)) viewers.set(key, await Viewer.create(browser, options));
+    const viewer = viewers.get(key);
+    const server = await startServer(words, FIXTURES);
+    viewer.errors.length = 0;
+    try {
+      await viewer.open(server.address);
+      if (tab) await viewer.tab(tab);
+      await steps(viewer, viewer.page);
+      assert.deepEqual(viewer.errors, []);
+    } finally {
+      assert.deepEqual(await server.stop(), {status: 0, errors: ''});
+    }
+  });
+}
+
+/** What a copied command prints when it is pasted into a shell. */
+export function printedBy(command) {
+  const env = {...process.env, PATH: `${BUILD}${path.delimiter}${process.env.PATH}`};
+  return JSON.parse(execFileSync('sh', ['-c', `${command} -q -f json`], {cwd: FIXTURES, env}));
+}
+
+/** The exact values of the first table's cells, which their titles hold. */
+export function shownRows(page, ...columns) {
+  return page.locator('#content table').first().evaluate((table, wanted) => {
+    const names = [...table.tHead.rows[0].cells].map(cell => cell.dataset.column);
+    return [...table.tBodies[0].rows].map(row =>
+      wanted.map(name => row.cells[names.indexOf(name)].title.replace(/ ns$/, '')));
+  }, columns);
+}
+
+/** Count, total, active and window of all that is selected. */
+export function figures(page) {
+  return page.locator('.figures span').evaluateAll(all => all.map(own => parseInt(own.title)));
+}
+
+export function text(page, selector) {
+  return page.locator(selector).innerText().then(found => found.replaceAll('\u202f', ''));
+}
+
+export function viewOf(page) {
+  return page.evaluate(async () => {
+    const {view} = (await import('./state.js')).state;
+    return {start: Number(view.start), length: view.length};
+  });
+}
+
+export function colourAt(page, [x, y]) {
+  return page.locator('#canvas').evaluate((canvas, point) => {
+    const box = canvas.getBoundingClientRect();
+    const [left, top] = [point.x - box.x, point.y - box.y].map(px => px * devicePixelRatio);
+    return String(canvas.getContext('2d').getImageData(left, top, 1, 1).data);
+  }, {x, y});
+}
