@@ -139,11 +139,12 @@ function describeMark(event, {first, count: joined, start, end, notable}) {
     ]);
     return;
   }
+  const which = notable && notable.warmUp + notable.outliers > 1 ? 'The longest of those' : 'That';
   show(event, `Iterations ${first} to ${first + joined - 1}${owner}; zoom in for each`, [
     `${duration(Number(end - start) / joined)} on average · from ${exactTime(start)} · ${median}`,
     notable?.warmUp ? `${count(notable.warmUp)} of warm-up` : '',
     notable?.outliers ? counted(notable.outliers, 'outlier') : '',
-    notable ? `The longest of those is ${notable.index}, with ${
+    notable ? `${which} is ${notable.index}, with ${
       duration(BigInt(notable.duration))}${reason && ' · '}${reason}` : '',
   ]);
 }

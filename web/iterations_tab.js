@@ -85,7 +85,10 @@ export async function loadIterations() {
   const {tables, notes, command} =
     await ask('report', {query: 'iterations', selection: words, limit: FETCHED_ROWS});
   const [period, ...others] = tables;
-  const windows = chosen?.windows ?? [];
+  // Without a loop the server does not work the window out, so its shading stays as it is.
+  /** @type {Page['windows']} */
+  const windows = chosen?.loop ? chosen.windows :
+    state.windows.map(({start, end}) => [String(start), String(end)]);
   if (!period.rows.length) {
     return {nodes: [make('p', {}, 'There are no iterations to show.'), ...makeNotes(notes)],
       command, windows};

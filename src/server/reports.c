@@ -168,7 +168,8 @@ bool answer_report(struct viewer *viewer, json_t *request, struct reply *reply, 
         return false;
     owned(selector) selector = field_selector(request, "selection", error);
     owned(query) query = selector ? query_parse(text, NULL, error) : NULL;
-    bool is_command = g_strv_contains((const char *[]){"summary", "analyze", "why", NULL}, text);
+    bool is_command =
+        g_strv_contains((const char *[]){"summary", "analyze", "why", "iterations", NULL}, text);
     g_autoptr(GString) arguments = g_string_new(NULL);
     if (!is_command)
         g_string_printf(arguments, " -r %s", text);
