@@ -70,6 +70,13 @@ def measure_why(bench: Bench, trace: Path) -> None:
                  f"{why.seconds:.3f} s / {shorter.seconds:.3f} s", at_most=11)
 
 
+def measure_iterations(bench: Bench, trace: Path) -> None:
+    stats = [bench.nspan, "stats", trace, "-r"]
+    alone, both = side_by_side([*stats, "summary"], [*stats, "summary,iterations"], rounds=5)
+    bench.report("what iterations adds / summary", both.seconds / alone.seconds - 1, "x",
+                 f"{both.seconds:.3f} s - {alone.seconds:.3f} s", at_most=0.5)
+
+
 def run(bench: Bench) -> None:
     trace = bench.trace()
     kernel_sum: Command = [bench.nspan, "stats", trace, "-r", "cuda_gpu_kern_sum", "-f", "json"]
@@ -104,3 +111,4 @@ def run(bench: Bench) -> None:
     bench.report("kernels by NVTX name / cat", named.seconds / cat.seconds, "x",
                  f"{named.seconds:.3f} s", at_most=15)
     measure_why(bench, trace)
+    measure_iterations(bench, trace)
