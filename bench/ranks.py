@@ -2,20 +2,23 @@
 import shutil
 from pathlib import Path
 
-from harness import Bench
+from harness import Bench, output_of
 
 COMMANDS = (["summary"], ["stats", "-r", "cuda_gpu_kern_sum,nvtx_sum"])
 
 
 def rank_folders(bench: Bench) -> list[Path]:
-    """Copies, as links to one file would count once."""
+    """Each copy starts at another time, as copies of one run would count once."""
     trace = bench.trace(0.05)
-    folders = [bench.folder / f"{trace.stem}-{count}-copies" for count in (8, 64)]
+    folders = [bench.folder / f"{trace.stem}-{count}-runs" for count in (8, 64)]
     for folder, count in zip(folders, (8, 64)):
         folder.mkdir(exist_ok=True)
         for rank in range(count):
-            if not (folder / f"rank{rank}.sqlite").exists():
-                shutil.copy(trace, folder / f"rank{rank}.sqlite")
+            path = folder / f"rank{rank}.sqlite"
+            if not path.exists():
+                shutil.copy(trace, path)
+                output_of(["sqlite3", path, "UPDATE TARGET_INFO_SESSION_START_TIME "
+                                            f"SET utcEpochNs = utcEpochNs + {rank}"])
     return folders
 
 
