@@ -1,5 +1,6 @@
 #include "select/selected.h"
 
+#include "model/decompression.h"
 #include "model/ranges.h"
 #include "select/launched.h"
 #include "select/overhead.h"
@@ -34,7 +35,8 @@ static uint8_t *choose_tracks(const struct selection *selection, const struct sp
     return passes_all ? NULL : g_steal_pointer(&passes);
 }
 
-static uint8_t *choose_names(const struct selection *selection, const struct selected *selected)
+static uint8_t *choose_names(const struct selection *selection, const struct selected *selected,
+                             bool only_decompressions)
 {
     size_t strings = strings_count(selection->trace->strings);
     uint8_t *passes = g_new0(uint8_t, strings);
@@ -43,8 +45,9 @@ static uint8_t *choose_names(const struct selection *selection, const struct sel
         uint32_t name = selected->spans->name[row];
         if (!is_tested[name]) {
             is_tested[name] = true;
-            passes[name] =
-                selection_has_name(selection, trace_text(selection->trace, selected->name[row]));
+            const char *text = trace_text(selection->trace, selected->name[row]);
+            passes[name] = selection_has_name(selection, text) &&
+                           (!only_decompressions || g_str_equal(text, DECOMPRESSION_NAME));
         }
     }
     return passes;
@@ -112,8 +115,9 @@ static const struct selected *select_into(struct selected **slot, struct selecti
     else if (selector->exclude_overhead && has_kind(CALL_KIND_BITS, kind))
         selected->rows = choose_undisturbed(trace, spans);
     selected->tracks = choose_tracks(selection, spans, rule, yields_to_ranges);
-    selected->names =
-        selector->name && rule != SELECT_TRACKS ? choose_names(selection, selected) : NULL;
+    bool only_decompressions = selection_wants_only_decompressions(selection, kind);
+    if (rule != SELECT_TRACKS && (selector->name || only_decompressions))
+        selected->names = choose_names(selection, selected, only_decompressions);
     return selected;
 }
 

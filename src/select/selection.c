@@ -1,23 +1,43 @@
 /* What passes the flags of a selection. window.c creates it. */
 #include "select/selection.h"
 
+#include "model/decompression.h"
+
 #include <string.h>
 
-static bool names_kind(const struct trace *trace, const char *name, size_t kind)
+static bool names_whole_kind(const struct trace *trace, const char *name, size_t kind)
 {
     return strcmp(name, trace_kind(trace, kind)->about.name) == 0 ||
            (kind < GPU_KINDS && strcmp(name, "gpu") == 0);
 }
 
-bool selector_lists_kind(const struct selector *selector, const struct trace *trace, size_t kind)
+static bool names_kind(const struct trace *trace, const char *name, size_t kind)
+{
+    return names_whole_kind(trace, name, kind) ||
+           (kind == KIND_MEMCPY && strcmp(name, DECOMPRESSION_KIND) == 0);
+}
+
+static bool lists_kind(const struct selector *selector, const struct trace *trace, size_t kind,
+                       bool (*names)(const struct trace *, const char *, size_t))
 {
     bool by_kind = !selector->kinds->len, by_track = !selector->tracks->len;
     for (size_t i = 0; i < selector->kinds->len; i++)
-        by_kind |= names_kind(trace, selector->kinds->pdata[i], kind);
+        by_kind |= names(trace, selector->kinds->pdata[i], kind);
     for (size_t i = 0; i < selector->tracks->len; i++)
         by_track |=
-            names_kind(trace, g_array_index(selector->tracks, struct track_pattern, i).kind, kind);
+            names(trace, g_array_index(selector->tracks, struct track_pattern, i).kind, kind);
     return by_kind && by_track;
+}
+
+bool selector_lists_kind(const struct selector *selector, const struct trace *trace, size_t kind)
+{
+    return lists_kind(selector, trace, kind, names_kind);
+}
+
+bool selection_wants_only_decompressions(const struct selection *selection, size_t kind)
+{
+    return selection_lists_kind(selection, kind) &&
+           !lists_kind(selection->selector, selection->trace, kind, names_whole_kind);
 }
 
 uint64_t selector_listed_kinds(const struct selector *selector, const struct trace *trace,

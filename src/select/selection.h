@@ -47,6 +47,9 @@ bool selection_narrow(struct selection *selection, struct interval time);
 /** The given window, or else the trace's extent with the kinds that the flags name. Indexed. */
 const struct intervals *selection_window(struct selection *selection);
 
+/** Whether --kind and --track allow, of this kind, only the spans of DECOMPRESSION_KIND. */
+bool selection_wants_only_decompressions(const struct selection *selection, size_t kind);
+
 /** Whether --kind and --track allow the kind. */
 bool selector_lists_kind(const struct selector *selector, const struct trace *trace, size_t kind);
 

@@ -28,13 +28,6 @@ static bool parse_side(char *text, bool as_in_nsys, struct typed_bound *side, GE
            parse_time(text + side->bound.is_relative, &side->bound.ns, error);
 }
 
-/** Whether `side` may have been meant to share a unit, as the 100 of 100/150ms. */
-static bool is_ambiguous(const struct typed_bound *side, const struct typed_bound *other)
-{
-    return side->is_bare && *other->text && !other->is_bare &&
-           !is_plainly_nanoseconds(side->bound.ns);
-}
-
 /** The range with `unit` after its bare side; NULL if that ends before it starts. */
 static char *respell(const struct typed_bound *start, const struct typed_bound *end,
                      const char *unit)
@@ -46,23 +39,32 @@ static char *respell(const struct typed_bound *start, const struct typed_bound *
     return text;
 }
 
+/**
+ * Whether a bare side may have been meant in another unit, as the 100 of 100/150ms or the 900 of
+ * 900/1s. In 75235/1.5s it cannot share the unit, and has too many digits to stand for a smaller
+ * one.
+ */
+static bool is_ambiguous(const struct typed_bound *start, const struct typed_bound *end)
+{
+    const struct typed_bound *bare = start->is_bare ? start : end,
+                             *other = start->is_bare ? end : start;
+    if (!bare->is_bare || other->is_bare || !*other->text ||
+        is_plainly_nanoseconds(bare->bound.ns) || g_ascii_strcasecmp(other->last_unit, "ns") == 0)
+        return false;
+    g_autofree char *shared = respell(start, end, other->last_unit);
+    return shared || llabs(bare->bound.ns) < 1000;
+}
+
 static bool refuse_ambiguous(const char *text, const struct typed_bound *start,
                              const struct typed_bound *end, GError **error)
 {
     const char *units[] = {(start->is_bare ? end : start)->last_unit, "s", "ms", "us"};
     g_autofree char *literal = respell(start, end, "ns"), *likely = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(units) && !likely; i++)
-        likely = strcmp(units[i], "ns") != 0 ? respell(start, end, units[i]) : NULL;
+        likely = respell(start, end, units[i]);
     return fail(error, ERROR_USAGE, "'%s' is ambiguous, as %s has no unit; write %s%s%s", text,
                 (start->is_bare ? start : end)->text, likely ?: literal ?: "one on each side",
                 likely && literal ? " or " : "", likely && literal ? literal : "");
-}
-
-/** Times after the start of a capture are often far from 0, so 0 stands for that start. */
-static bool gives_length(const struct time_range *range)
-{
-    return range->end.is_relative && !range->start.is_relative && range->start.ns != NO_VALUE &&
-           range->start.ns != 0;
 }
 
 static bool check_order(const char *text, const struct time_range *range, GError **error)
@@ -92,14 +94,11 @@ bool time_range_parse(const char *text, bool as_in_nsys, struct time_range *rang
     if (!parse_side(sides[0], as_in_nsys, &start, error) ||
         !parse_side(sides[1], as_in_nsys, &end, error))
         return false;
-    if (is_ambiguous(&start, &end) || is_ambiguous(&end, &start))
+    if (is_ambiguous(&start, &end))
         return refuse_ambiguous(text, &start, &end, error);
     *range = (struct time_range){start.bound, end.bound,
                                  (start.is_bare || !*start.text) && (end.is_bare || !*end.text),
                                  g_ascii_strcasecmp(start.last_unit, "m") == 0};
-    if (gives_length(range))
-        range->end = (struct time_bound){
-            CLAMP(add_saturating(range->start.ns, range->end.ns), -MAX_TIME, MAX_TIME)};
     return check_order(text, range, error);
 }
 
@@ -117,6 +116,18 @@ struct interval time_range_resolve(const struct time_range *range, int64_t captu
                              resolve_bound(range->end, capture_start, limits.end)};
 }
 
+char *time_range_explain_end(const struct time_range *range, int64_t capture_start)
+{
+    if (!range->end.is_relative || range->end.ns <= 0 || range->start.is_relative ||
+        range->start.ns == NO_VALUE || !range->start.ns || range->start.ns == capture_start)
+        return NULL;
+    return g_strdup_printf(
+        "+%s is no length but counts from the capture's start, and so is %s; for that length write "
+        "%s",
+        unit_time(range->end.ns).text, unit_time(resolve_bound(range->end, capture_start, 0)).text,
+        typed_window(range->start.ns, add_saturating(range->start.ns, range->end.ns)).text);
+}
+
 char *time_range_explain_empty(const struct time_range *range, struct interval capture)
 {
     struct interval given =
@@ -124,8 +135,10 @@ char *time_range_explain_empty(const struct time_range *range, struct interval c
     struct label start = unit_time(given.start), end = unit_time(given.end),
                  extent = typed_window(capture.start, capture.end);
     const char *units = range->is_bare ? "; a bare number is in ns, so give units (1.5s/2s)" : "";
-    if (given.start >= given.end)
-        return g_strdup_printf("it starts at %s and ends at %s%s", start.text, end.text, units);
+    if (given.start >= given.end && (given.start < capture.end || !range->end.is_relative))
+        return time_range_explain_end(range, capture.start)
+                   ?: g_strdup_printf("it starts at %s and ends at %s%s", start.text, end.text,
+                                      units);
     if (given.start >= capture.end)
         return g_strdup_printf("it starts at %s%s, but the capture runs %s", start.text,
                                range->has_minutes ? " (m is minutes)" : "", extent.text);

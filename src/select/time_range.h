@@ -16,14 +16,17 @@ struct time_range {
 };
 
 /**
- * Reads `1s/2s`, `1s/`, `+0/+100ms` and `1s/+500ms`, which is a start and a length. With
- * `as_in_nsys`, the last part of a time may be in ns without saying so: `5us2`.
+ * Reads `1s/2s`, `1s/` and `+0/+100ms`. With `as_in_nsys`, the last part of a time may be in ns
+ * without saying so: `5us2`.
  */
 bool time_range_parse(const char *text, bool as_in_nsys, struct time_range *range, GError **error);
 
 /** A bound that was left out is that of `limits`. */
 struct interval time_range_resolve(const struct time_range *range, int64_t capture_start,
                                    struct interval limits);
+
+/** What the end of `1s/+500ms` means, which looks like a length; NULL for other forms. Free it. */
+char *time_range_explain_end(const struct time_range *range, int64_t capture_start);
 
 /** Why the range holds nothing of a capture of that extent. Free it with g_free(). */
 char *time_range_explain_empty(const struct time_range *range, struct interval capture);

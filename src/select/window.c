@@ -3,6 +3,7 @@
 
 #include "base/suggest.h"
 #include "base/units.h"
+#include "model/decompression.h"
 #include "model/ranges.h"
 
 #include <string.h>
@@ -15,7 +16,7 @@ static bool check_kind(const struct trace *trace, const char *name, GError **err
     suggestion_offer(&near, "gpu");
     for (size_t kind = 0; kind < trace->kinds->len; kind++)
         suggestion_offer(&near, trace_kind(trace, kind)->about.name);
-    bool is_known = strcmp(name, "gpu") == 0;
+    bool is_known = strcmp(name, "gpu") == 0 || strcmp(name, DECOMPRESSION_KIND) == 0;
     for (size_t kind = 0; kind < trace->kinds->len; kind++)
         is_known |= strcmp(name, trace_kind(trace, kind)->about.name) == 0;
     return is_known || fail(error, ERROR_USAGE, "there is no kind '%s'; %s", name,
@@ -103,6 +104,8 @@ static bool resolve_times(struct selection *selection, GError **error)
             given.start < limits.end && (given.end > limits.end || range->end.ns == NO_VALUE);
         was_clamped |= given.start < limits.start || given.end > limits.end;
         intervals_add(&selection->window, interval_clip(given, limits));
+        if (!selection->note)
+            selection->note = time_range_explain_end(range, origin);
     }
     intervals_finish(&selection->window);
     struct label extent = typed_window(capture.start, capture.end);
@@ -111,8 +114,10 @@ static bool resolve_times(struct selection *selection, GError **error)
             time_range_explain_empty((struct time_range *)times->data, capture);
         return fail(error, ERROR_INPUT, "the window is empty: %s", cause);
     }
+    g_autofree char *earlier = was_clamped ? selection->note : NULL;
     if (was_clamped)
-        selection->note = g_strdup_printf("the window was clamped to the capture, %s", extent.text);
+        selection->note = g_strdup_printf("the window was clamped to the capture, %s%s%s",
+                                          extent.text, earlier ? "; " : "", earlier ?: "");
     return true;
 }
 

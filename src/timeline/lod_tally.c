@@ -1,6 +1,7 @@
 #include "timeline/lod_tally.h"
 
 #include "base/parallel.h"
+#include "model/decompression.h"
 
 enum { SLICES = 64, SAMPLES_PER_SLICE = 16 };
 
@@ -75,10 +76,8 @@ static struct lod_sum ledger_move(struct ledger *ledger, uint32_t kind, int64_t 
     return whole;
 }
 
-/** The index leaves out MPI calls that are also NVTX ranges. */
-static bool asks_for_mpi(const struct selector *selector)
+static bool asks_for(const struct selector *selector, const char *name)
 {
-    const char *name = builtin_kinds[KIND_MPI].name;
     for (size_t i = 0; i < selector->tracks->len; i++)
         if (g_str_equal(g_array_index(selector->tracks, struct track_pattern, i).kind, name))
             return true;
@@ -87,9 +86,12 @@ static bool asks_for_mpi(const struct selector *selector)
 
 bool lod_tally_suits(const struct selector *selector)
 {
-    return !asks_for_mpi(selector) && selector->times->len <= 1 && !selector_has_ranges(selector) &&
-           !selector->has_iterations && !selector->launched_in->len &&
-           !selector->exclude_overhead && (selector->edges == EDGES_CLIP || !selector->times->len);
+    /* The index lacks MPI calls that are also NVTX ranges, and tells no copies apart by kind. */
+    return !asks_for(selector, builtin_kinds[KIND_MPI].name) &&
+           !asks_for(selector, DECOMPRESSION_KIND) && selector->times->len <= 1 &&
+           !selector_has_ranges(selector) && !selector->has_iterations &&
+           !selector->launched_in->len && !selector->exclude_overhead &&
+           (selector->edges == EDGES_CLIP || !selector->times->len);
 }
 
 static void cut_slices(struct lod_tally *tally)

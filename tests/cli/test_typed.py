@@ -32,11 +32,19 @@ class Times(Case):
 
     def test_forms_with_one_meaning(self):
         for text, length in (("0/1.5s", 500 * MS), ("1250000000/1.5s", 250 * MS),
-                             ("1s/1000000007", 7), ("3s/+500ms", 500 * MS),
+                             ("1s/1000000007", 7), ("75235/1.5s", 500 * MS),
+                             ("+5ns/+12", 7), ("1s/+500ms", 500 * MS),
                              ("+1s/+3s", 2 * S), ("/+250ms", 250 * MS), ("0/+250ms", 250 * MS),
                              ("0.1M/", 3 * S), ("500ms1s/2sec", 500 * MS)):
             self.assertEqual(rows("active", self.path, "--by", "all", "--time", text)[0]
                              ["window_ns"], length, text)
+
+    def test_a_plus_always_counts_from_the_start_of_the_capture(self):
+        words = "active", self.path, "--by", "all", "--time"
+        self.assertEqual(rows(*words, "3s/+4s")[0]["window_ns"], 2 * S)
+        self.assertIn("is 5s; for that length write 3s/7s", run(*words, "3s/+4s").stderr)
+        self.assertRegex(run(*words, "3s/+20s").stderr, "clamped .* write 3s/23s")
+        self.assert_refused((*words, "3s/+500ms"), "is 1.5s; for that length write 3s/3.5s")
 
     def test_an_empty_window_names_its_cause(self):
         for text, cause in (("1M/", "starts at 60s (m is minutes), but the capture runs 1s/9s\n"),

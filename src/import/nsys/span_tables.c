@@ -1,5 +1,7 @@
 #include "import/nsys/span_tables.h"
 
+#include "model/decompression.h"
+
 #define COPY(direction) "[CUDA memcpy " direction "]"
 #define UNIFIED(direction) "[CUDA memcpy Unified " direction "]"
 
@@ -32,7 +34,7 @@ enum { CLASS_KHR_GPU_RANGE = 63 };
 const struct span_table span_tables[] = {
     {"CUPTI_ACTIVITY_KIND_KERNEL", KIND_KERNEL, {"demangledName|shortName", "shortName"}},
     {"CUPTI_ACTIVITY_KIND_MEMCPY", KIND_MEMCPY, {"copyKind"}, copy_labels, COPY("Unknown")},
-    {"CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS", KIND_MEMCPY, .default_name = "[CUDA decompression]",
+    {"CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS", KIND_MEMCPY, .default_name = DECOMPRESSION_NAME,
      .what = "CUDA memory copies and decompressions"},
     {"CUPTI_ACTIVITY_KIND_MEMSET", KIND_MEMSET, .default_name = "[CUDA memset]"},
     {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", KIND_GRAPH, .default_name = "[CUDA graph]"},
