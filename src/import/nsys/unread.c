@@ -96,6 +96,14 @@ bool import_unread(struct importer *importer, GError **error)
            source->methods->list_undecoded(source, add_events, importer->trace, error);
 }
 
+/** A user's own totals or buckets do not say when something ran and in which process. */
+static bool has_events(const struct source_table *table)
+{
+    return source_table_column(table, "start") >= 0 && source_table_column(table, "end") >= 0 &&
+           (source_table_column(table, "globalTid") >= 0 ||
+            source_table_column(table, "globalPid") >= 0);
+}
+
 const char *unknown_table_like(struct importer *importer, const char *known)
 {
     const char *own = known + (g_str_has_prefix(known, CUPTI_PREFIX) ? strlen(CUPTI_PREFIX) : 0);
@@ -106,7 +114,7 @@ const char *unknown_table_like(struct importer *importer, const char *known)
             own == known ? g_str_has_prefix(table->name, word) && strlen(word) > 2 &&
                                !g_str_equal(word, "CUDA") && !g_str_equal(word, "GPU")
                          : g_str_has_prefix(table->name, CUPTI_PREFIX) && strstr(table->name, word);
-        if (is_like && !is_known(table) && count_rows(importer->source, table))
+        if (is_like && has_events(table) && !is_known(table) && count_rows(importer->source, table))
             return table->name;
     }
     return NULL;
