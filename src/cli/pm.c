@@ -156,10 +156,15 @@ static bool run_timeline(struct invocation *invocation, const struct action *act
     return true;
 }
 
-static bool read_chip(void *chip, struct job_file *file G_GNUC_UNUSED, struct selection *selection,
-                      GError **error)
+struct chips {
+    char *first, *other;
+};
+
+static bool read_chip(void *context, struct job_file *file G_GNUC_UNUSED,
+                      struct selection *selection, GError **error)
 {
-    return (*(char **)chip = chip_of_trace(selection->trace, error));
+    struct chips *chips = context;
+    return (chips->first = chip_of_trace(selection->trace, &chips->other, error));
 }
 
 static char *find_chip(const struct invocation *invocation, GError **error)
@@ -174,14 +179,21 @@ static char *find_chip(const struct invocation *invocation, GError **error)
         return chip_of_name(text);
     owned(job) job = job_create_single(text);
     owned(result) notes = result_create();
-    char *chip = NULL;
+    struct chips chips = {0};
     struct visit visit = {"pm",
                           {invocation->selector, .tracked = GPU_KIND_BITS, .parts = BIT(PART_GPUS)},
                           read_chip,
-                          &chip};
+                          &chips};
     if (check_not_input(job, flag_value(invocation, "output") ?: "", error))
         engine_visit(job, &visit, notes, error);
-    return chip;
+    g_autofree char *other = chips.other;
+    if (other) {
+        result_note(notes,
+                    "%s has GPUs of several chips; this is for %s, and --chip %s is for another",
+                    text, chips.first, other);
+        tell_notes(invocation, notes->notes);
+    }
+    return chips.first;
 }
 
 static struct metric_catalogue *open_catalogue(const struct invocation *invocation, GError **error)

@@ -85,7 +85,7 @@ static GPtrArray *find_chips(const struct trace *trace)
     return names;
 }
 
-char *chip_of_trace(struct trace *trace, GError **error)
+char *chip_of_trace(struct trace *trace, char **other, GError **error)
 {
     const struct profile *profile = trace->profile;
     const struct profiled_launch *launch =
@@ -96,15 +96,12 @@ char *chip_of_trace(struct trace *trace, GError **error)
     if (launch && launch->device)
         return chip_of_name(trace_text(trace, launch->device));
     g_autoptr(GPtrArray) names = find_chips(trace);
-    if (names->len == 1)
-        return g_strdup(names->pdata[0]);
+    if (names->len > 1)
+        *other = g_strdup(names->pdata[1]);
     if (names->len)
-        error_set(error, ERROR_INPUT,
-                  "%s: has GPUs of several chips, such as %s and %s; give --chip one of them",
-                  trace->path, (char *)names->pdata[0], (char *)names->pdata[1]);
-    else
-        error_set(error, ERROR_INPUT, "%s: does not name its GPU; give --chip a chip or a product",
-                  trace->path);
+        return g_strdup(names->pdata[0]);
+    error_set(error, ERROR_INPUT, "%s: does not name its GPU; give --chip a chip or a product",
+              trace->path);
     return NULL;
 }
 

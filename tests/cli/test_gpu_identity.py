@@ -48,5 +48,6 @@ class Identity(Case):
         models = ("H100", "GH100"), ("NVIDIA Graphics Device", "GV11B")
         self.write(*models, mapped_to=1)
         self.assert_refused(plan, "GV11B cannot sample")
-        self.write(*models)
-        self.assert_refused(plan, "several chips", "GH100", "GV11B")
+        self.write(*reversed(models))
+        self.assertRegex(run(*plan, status=1).stderr,
+                         "(?s)several chips; this is for GV11B, and --chip GH100.*GV11B cannot")
