@@ -22,6 +22,14 @@ class Sentences(Case):
                                   [(600, 1000, "poll")]),
                          [("51% in CUDA calls, longest cudaMalloc", "poll")])
 
+    def test_a_gap_at_the_end_of_an_open_window_blames_no_launch(self):
+        with self.export() as export:
+            export.kernel(0, 100)
+            export.range(0, 1000, "all")
+        for window in ("50/", "50/1000", "50/2000"):
+            self.assertEqual(pick(report(self.path, "gaps", "--time", window), "meanwhile"),
+                             [("idle until the end of the window",)])
+
     def test_a_what_if_says_when_the_longest_item_has_another_cause(self):
         with self.export() as export:
             export.range(0, 400_000, "load")

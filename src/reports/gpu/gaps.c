@@ -23,7 +23,8 @@ static char *describe_gap(const struct run *run, const struct gap *gap)
 {
     if (gap->tid == NO_VALUE)
         return g_strdup(gap->next.row != NO_ROW ? "the next launch is not in the file"
-                        : intervals_contain(selection_window(run->selection), gap->time.end)
+                        : intervals_covered(selection_window(run->selection),
+                                            (struct interval){gap->time.end, gap->time.end + 1})
                             ? "idle until a launch whose work is missing"
                             : "idle until the end of the window");
     GString *text = g_string_new(NULL);
