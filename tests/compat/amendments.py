@@ -11,6 +11,15 @@ Amendment = namedtuple("Amendment", "title cases column change")
 # The captures with synchronous memsets of device memory or synchronous copies within the device.
 DEVICE_COPIES = r"jacobi"
 AUTOGRAD = r"gpu-metrics"
+# With launches whose work is missing. A selection can leave such launches in a stored export.
+LOST_WORK = r"training-2gpu|/stored-part-"
+# With overhead that is the program's, or of an unknown sort.
+OTHER_OVERHEAD = (r"perlmutter-cloverleaf|four-cards|gaussian|graph-launch|graph-nodes|jax|"
+                  r"jetson|power-iteration|small-2026|training-2gpu")
+OTHER_OVERHEAD_NAMES = r"(?i)Command Buffer Full|Loading|Compil|\bUnknown\b"
+# With synchronisations on another GPU than device 0.
+SYNCHRONISED_GPUS = r"jacobi|training-2gpu"
+MPI_RANGES = r"jacobi|saxpy"
 ROW_COUNTS = ("count", "rowCount")  # in the library's client and in the viewer
 
 
@@ -35,6 +44,46 @@ def without_shared_work(row):
     return {**row, "gpu_ops": None} if row["name"] == "prefetch" else row
 
 
+def without(column):
+    return lambda row: {**row, column: None}
+
+
+def rewritten(column, pattern, replacement):
+    return lambda row: {**row, column: row[column] and re.sub(pattern, replacement, row[column])}
+
+
+def number_in(cell):
+    """CSV has texts, and the library's client marks its reals."""
+    cell = cell["real"] if isinstance(cell, dict) else cell
+    return float(cell or 0)
+
+
+def with_unknown_in(stem):
+    """That time and the unknown time add up to the release's, which has no row without a GPU."""
+    def change(row):
+        if "unknown_ns" in row and row.get("gpu", 0) in (None, ""):
+            return None
+        known = [key for key in row if key.startswith(stem + "_") and row[key] not in (None, "")]
+        return {**row, **{key: number_in(row[key]) +
+                          number_in(row.get(key.replace(stem, "unknown"))) for key in known}}
+
+    return change
+
+
+def without_other_overhead(row):
+    is_of_overhead = row.keys() <= {"table", "rank", "count", "total_ns", "name"}
+    return None if is_of_overhead and re.search(OTHER_OVERHEAD_NAMES, row["name"]) else row
+
+
+def without_gpu_of_sync(row):
+    return {**row, "gpu": None} if row["kind"] == "sync" and "gpu" in row else row
+
+
+def without_window_unit(row):
+    is_window = row["key"] == "capture"
+    return rewritten("value", r"(?<=\d)ns/", "/")(row) if is_window else row
+
+
 AMENDMENTS = [
     Amendment("Findings of `analyze` and `summary`", "", "at_stake_(ns|us)", lambda row: None),
     Amendment("Calls that block", DEVICE_COPIES, "transfer_(ns|us)", without_device_copies),
@@ -44,6 +93,37 @@ AMENDMENTS = [
     Amendment("`gpu_ops` of overlapping ranges that share a row of `nvtx_tree`",
               r"families.*--fold-names", "gpu_ops", without_shared_work),
     Amendment("The `next` table of `summary`", "", "for", without_new_suggestions),
+    Amendment("Idle time", LOST_WORK, "idle_(ns|us)", with_unknown_in("idle")),
+    Amendment("Idle time", LOST_WORK, "other_(ns|us)", with_unknown_in("other")),
+    Amendment("Idle time", LOST_WORK, "meanwhile", lambda row: None),
+    Amendment("Idle time", LOST_WORK, "measure",
+              lambda row: None if row["measure"] == "idle" else row),
+    Amendment("Overhead", OTHER_OVERHEAD, "total_ns", without_other_overhead),
+    Amendment("Overhead", OTHER_OVERHEAD, "overlap_ns", lambda row: None),
+    Amendment("The GPU of a synchronisation", SYNCHRONISED_GPUS, "kind", without_gpu_of_sync),
+    Amendment("The GPU of a synchronisation", "jacobi", "used",
+              lambda row: None if row["gpu"] in (0, "0") else row),
+    Amendment("MPI calls that are stored as NVTX ranges", MPI_RANGES, "what",
+              lambda row: None if row.get("kind") == "mpi" else row),
+    Amendment("A GPU's model", "four-cards", "kernels_only_(ns|us)", without("name")),
+    Amendment("A GPU's model", "four-cards", "Device", rewritten("Device", r".* \(", "(")),
+    Amendment("An accelerator's last sample", "families", "what",
+              lambda row: {**row, "end_ns": None} if row.get("kind") == "pva" else row),
+    Amendment("An accelerator's last sample", r"stored-part-\S+families", "kind",
+              lambda row: None if row["kind"] == "pva" else row),
+    Amendment("An accelerator's last sample", r"stored-part-\S+families", "events",
+              without("events")),
+    Amendment("A table of samples", r"\bswitch\.sqlite", "active_ns", lambda row: None),
+    Amendment("The unit of a metric", r"^nspan view", "role",
+              lambda row: {**row, "unit": None} if row["role"] == "metric" else row),
+    Amendment("Windows in `info`", "", "key", without_window_unit),
+    Amendment("`meanwhile`", "", "meanwhile",
+              rewritten("meanwhile", r"(in OS calls, longest) .*", r"\1")),
+    Amendment("`steps` without a name", "power-iteration", "vs_median_pct", lambda row: None),
+    Amendment("Counters in the Perfetto export", r"--to perfetto .*--edges", "ph",
+              lambda row: None if row["ph"] == "C" else row),
+    Amendment("Folded stacks", r"--to folded:cpu", "stack",
+              rewritten("stack", r"(^|;)\(unnamed\)(?=[; ])", r"\1")),
 ]
 
 

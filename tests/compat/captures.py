@@ -9,6 +9,7 @@ import catalogue
 import generated
 from builds import (IS_EXHAUSTIVE, RELEASE, ROOT, SCRATCH, in_parallel, released_rows, run,
                     shuffled, some)
+from corrections import is_omitted
 
 TRACES = Path(os.environ.get("NSPAN_TRACES", ROOT.parent / "shared" / "traces")).resolve()
 GENERATED = SCRATCH / "generated"
@@ -56,6 +57,8 @@ class Capture:
             self.add_filters()
         if self.is_folder:
             self.add_alignments()
+        self.selections = {label: flags for label, flags in self.selections.items()
+                           if not is_omitted(path, flags)}
 
     def __str__(self):
         return "/".join(self.path.parts[-2:])
@@ -75,12 +78,15 @@ class Capture:
         early, middle, after, late = (middles[len(middles) * share // 100]
                                       for share in (15, 50, 54, 85))
         wide, narrow = f"{early}/{late + 1}", f"{middle}/{max(after, middle + 1000)}"
+        # An open side would reach the samples of metrics, where the release stops at the spans.
+        first, last = ((self.start, self.end) if self.reports & {"gpu_metrics", "soc_metrics"}
+                       else ("", ""))
         self.selections.update({
             "wide": ["--time", wide],
             "narrow": ["--time", narrow],
             "relative": ["--time", f"+{max(early - self.start, 0)}ns/+{middle - self.start + 1}"],
-            "open": ["--time", f"{middle}/"],
-            "union": ["--time", f"/{max(early, self.start + 1)}", "--time", narrow],
+            "open": ["--time", f"{middle}/{last}"],
+            "union": ["--time", f"{first}/{max(early, self.start + 1)}", "--time", narrow],
             "overlap": ["--time", narrow, "--edges", "overlap"],
             "inside": ["--time", wide, "--edges", "inside"],
             "filter-time": ["--filter-time", wide],

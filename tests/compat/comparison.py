@@ -7,11 +7,11 @@ from functools import partial
 import differences
 from amendments import amender
 from builds import CURRENT, RELEASE, in_parallel, run
-from corrections import correction_of, for_release
+from corrections import correction_of, for_both, for_current, for_release
 
-IN_TABLES = {"json": differences.in_json, "jsonl": differences.in_json_lines,
-             "csv": differences.in_separated, "tsv": differences.in_tabs}
-IN_OUTPUTS = {"perfetto": differences.in_perfetto, "folded": differences.in_lines}
+IN_FORMATS = {"json": differences.in_json, "jsonl": differences.in_json_lines,
+              "csv": differences.in_separated, "tsv": differences.in_tabs,
+              "perfetto": differences.in_perfetto, "folded": differences.in_lines}
 SHOWN_IN_FULL = 40
 
 
@@ -19,13 +19,14 @@ def comparer_of(words):
     """By the format that the command line asks for; without one the output is for people."""
     asked = [value for flag, value in zip(words, words[1:]) if flag in ("-f", "--to")]
     form = asked[-1].partition(":")[0] if asked else ""
-    if form in IN_TABLES:
-        return partial(IN_TABLES[form], amend=amender(" ".join(words)))
-    return IN_OUTPUTS.get(form, differences.in_presence)
+    if form in IN_FORMATS:
+        return partial(IN_FORMATS[form], amend=amender(" ".join(words)))
+    return differences.in_presence
 
 
 def command_difference(words):
-    current, in_outputs = run(CURRENT, *words), comparer_of(words)
+    words = for_both(words)
+    current, in_outputs = run(CURRENT, *for_current(words)), comparer_of(words)
     released = run(RELEASE, *for_release(" ".join(words), words))
     found = differences.in_answers(released, current, in_outputs)
     correction = correction_of(words)

@@ -2,16 +2,18 @@
 
 An entry excuses only the command lines that match `cases`, and only for the answer that it states:
 the exit status `status`, or what `instead` gets from the release by asking in another way.
+Where a correction reaches every report, the question is changed or, by an omission, not asked.
 """
 import json
 import re
 import shlex
 from collections import namedtuple
 
-from amendments import AUTOGRAD
+from amendments import AUTOGRAD, MPI_RANGES, OTHER_OVERHEAD, SYNCHRONISED_GPUS
 from builds import RELEASE, Answer, run
 
 Correction = namedtuple("Correction", "title cases status instead", defaults=(0, None))
+Omission = namedtuple("Omission", "title captures flag")
 
 
 def as_pm_command(words):
@@ -60,7 +62,37 @@ CORRECTIONS = [
                r"/ncu-serving/profile\.ncu-rep "),
     # The release leaves the autograd thread's work outside the range that waits for it.
     Correction("GPU work of a range", rf"^export \S+/{AUTOGRAD}/\S+ --to folded:gpu "),
+    # The release has no rows, or calls them not decoded.
+    Correction("MPI calls that are stored as NVTX ranges",
+               rf"^stats \S*({MPI_RANGES})\S* -r mpi_event_(sum|trace) "),
 ]
+
+OMISSIONS = [
+    Omission("Overhead", OTHER_OVERHEAD, "--exclude-overhead"),
+    Omission("`--fold-names`", r"jax|power-iteration|training-2gpu", "--fold-names"),
+    Omission("The GPU of a synchronisation", SYNCHRONISED_GPUS, "--gpu"),
+]
+
+
+def is_omitted(capture, flags):
+    """--gpu is harmless beside --kind, which no selection gives synchronisations."""
+    return any(re.search(own.captures, str(capture)) and own.flag in flags
+               for own in OMISSIONS if own.flag != "--gpu" or "--kind" not in flags)
+
+
+def for_both(words):
+    """What groups by GPU is asked without synchronisations where the release misplaces them."""
+    line = " ".join(words)
+    if (re.search(SYNCHRONISED_GPUS, line) and "--kind" not in words and
+            re.match(r"active .* --by (gpu|stream) |export .* --to perfetto ", line)):
+        return (*words, "--kind", "gpu,api,nvtx,osrt,overhead,cpu")
+    return words
+
+
+def for_current(words):
+    """The release exports the counters whatever the flags leave out."""
+    is_narrowed = "perfetto" in words and {"--kind", "--track", "--name"} & set(words)
+    return (*words, "--counters") if is_narrowed else words
 
 
 def for_release(capture, words):

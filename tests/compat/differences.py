@@ -131,9 +131,12 @@ def in_tabs(released, current, amend):
     return in_separated(released, current, amend, delimiter="\t", quoting=csv.QUOTE_NONE)
 
 
-def in_lines(released, current):
+def in_lines(released, current, amend):
     """Folded stacks mean the same in any order."""
-    return in_list(sorted(released.splitlines()), sorted(current.splitlines()), "lines")
+    def stacks(text):
+        return sorted(row["stack"] for row in amend([{"stack": own} for own in text.splitlines()]))
+
+    return in_list(stacks(released), stacks(current), "lines")
 
 
 def perfetto_events(text):
@@ -160,8 +163,8 @@ def perfetto_events(text):
     return trace
 
 
-def in_perfetto(released, current):
-    return in_values(perfetto_events(released), perfetto_events(current))
+def in_perfetto(released, current, amend):
+    return in_values(amend(perfetto_events(released)), amend(perfetto_events(current)))
 
 
 def in_presence(released, current):

@@ -68,8 +68,6 @@ def write_events(export, now, index):
         time = now + number * 300 * US
         export.row("GENERIC_EVENTS", genericEventId=2 * index + number, rawTimestamp=time + 5,
                    timestamp=time, typeId=number, data=json.dumps({"task_id": index}))
-    export.row("NET_IB_SWITCH_METRIC", start=now, end=now + PERIOD, globalId=255, metricsListId=1,
-               metricsIdx=2, value=5000 * index)
 
 
 def write_families(path):
@@ -79,17 +77,26 @@ def write_families(path):
         export.row("MPI_RANKS", globalTid=global_id(100, 100), rank=3)
         export.row("TARGET_INFO_WDDM_CONTEXTS", context=5, engineType=1, nodeOrdinal=0,
                    friendlyName="3D")
-        export.row("TARGET_INFO_NETWORK_METRICS", metricsListId=1, metricsIdx=2,
-                   name="Send waits", unit="ticks")
         export.row("GENERIC_EVENT_SOURCES", sourceId=9, data='{"Name": "FTrace"}')
         for number, name in enumerate(("nvdla:task_begin", "nvdla:task_end")):
             export.row("GENERIC_EVENT_TYPES", typeId=number, sourceId=9,
                        data=json.dumps({"Name": name}))
-        export.metric(0, 1, "PVA VPU Active", [(n * PERIOD, 8 * n) for n in range(PERIODS)],
-                      "SOC_METRICS")
+        # The last sample is 0, as the release would drop it.
+        export.metric(0, 1, "PVA VPU Active",
+                      [(n * PERIOD, 8 * (n % PERIODS)) for n in range(PERIODS + 1)], "SOC_METRICS")
         for index in range(PERIODS):
             for write in (write_cuda, write_calls, write_graphics, write_events):
                 write(export, (index + 1) * PERIOD, index)
+
+
+def write_switch(path):
+    """Its own capture, because the release takes these samples for activity."""
+    with Export(path) as export:
+        export.row("TARGET_INFO_NETWORK_METRICS", metricsListId=1, metricsIdx=2,
+                   name="Send waits", unit="ticks")
+        for index in range(PERIODS):
+            export.row("NET_IB_SWITCH_METRIC", start=index * PERIOD, end=(index + 1) * PERIOD,
+                       globalId=255, metricsListId=1, metricsIdx=2, value=5000 * index)
 
 
 def write_mixed_ranks(folder):
@@ -110,6 +117,7 @@ def write_all(folder):
         (folder / name).mkdir(parents=True)
     write_sample(folder / "sample.sqlite")
     write_families(folder / "families.sqlite")
+    write_switch(folder / "switch.sqlite")
     sample_report().write(folder / "kernels.ncu-rep")
     write_cluster(folder / "cluster", 4, straggler=2)
     write_mixed_ranks(folder / "mixed-ranks")

@@ -6,11 +6,12 @@ from functools import lru_cache
 
 import catalogue
 import differences
-from amendments import AUTOGRAD, DEVICE_COPIES
+from amendments import AUTOGRAD, DEVICE_COPIES, OTHER_OVERHEAD_NAMES
 from builds import CURRENT, RELEASE, in_parallel, run, some
 from captures import draw, readable
 from comparison import Comparison
 
+CUT_OFF = "h100_2gpu_1s"  # it ends between some launches and their work
 OCCURRENCE = ("start_ns", "end_ns", "rule", "gpu", "pid", "count", "window")
 
 
@@ -41,6 +42,12 @@ def in_range_totals(released, current):
     return differences.in_values(totals(released), totals(current))
 
 
+def in_ended_gaps(released, current):
+    """Those that recorded work ends; the work that is missing was launched after them."""
+    return differences.in_values(*([row for row in json.loads(text) if row["next_work"]]
+                                   for text in (released, current)))
+
+
 @lru_cache(maxsize=None)
 def overhead_names(capture):
     return " ".join(str(row["name"]) for row in capture.groups("overhead", "name"))
@@ -50,8 +57,7 @@ def is_unchanged(rule, capture):
     if rule.startswith("cuda_mem"):
         return not re.search(DEVICE_COPIES, str(capture.path))
     if rule.startswith("gpu_gaps"):
-        return not re.search(r"(?i)Command Buffer Full|Loading|Compil|\bUnknown\b",
-                             overhead_names(capture))
+        return not re.search(OTHER_OVERHEAD_NAMES, overhead_names(capture))
     return not overhead_names(capture) if rule == "gpu_time_util" else rule != "launch_bound"
 
 
@@ -65,6 +71,13 @@ class Corrected(Comparison):
             for label in [None, *some(sorted(capture.selections.keys() - {"launched-in"}), 1,
                                       (rule, capture))]]
         self.assert_no_differences(in_parallel(lambda words: both(words, in_occurrences), commands))
+
+    def test_gaps_before_missing_work_stay(self):
+        if not matching(CUT_OFF):
+            self.skipTest("the real captures are absent")
+        self.assert_no_differences([
+            both(["stats", own.path, "-r", "gaps:rows=0:min=20000"], in_ended_gaps)
+            for own in matching(CUT_OFF)])
 
     def test_ranges_keep_their_counts_and_cpu_time(self):
         if not matching(AUTOGRAD):

@@ -68,7 +68,8 @@ class Exports(Comparison):
             wanted += [(capture, capture.selections[label]) for capture in
                        draw([own for own in files if label in own.selections], 1, label)]
         cls.stored = [(capture, flags,
-                       SCRATCH / f"stored-{number}-{capture.path.parent.name}.sqlite")
+                       SCRATCH / f"stored-{'part' if flags else 'whole'}-{number}-"
+                                 f"{capture.path.parent.name}-{capture.path.stem}.sqlite")
                       for number, (capture, flags) in enumerate(wanted)]
         cls.answers = in_parallel(lambda case: export(RELEASE, *case), cls.stored)
 

@@ -4,7 +4,7 @@ from amendments import AMENDMENTS
 from builds import CURRENT, RELEASE, ROOT, in_parallel
 from captures import named
 from comparison import Comparison
-from corrections import CORRECTIONS
+from corrections import CORRECTIONS, OMISSIONS
 from differences import in_order
 
 
@@ -72,5 +72,5 @@ class Interface(Comparison):
 
     def test_the_docs_list_each_correction(self):
         page = (ROOT / "docs" / "compatibility.md").read_text(encoding="utf-8")
-        self.assertEqual([own.title for own in CORRECTIONS + AMENDMENTS
+        self.assertEqual([own.title for own in CORRECTIONS + OMISSIONS + AMENDMENTS
                           if own.title not in page], [])

@@ -65,7 +65,9 @@ class Viewer:
             self.status = json.loads(self.send("api/status", {})[1])
         for index, file in enumerate(self.status["layout"]["files"]):
             for track in file["tracks"]:
-                place = " ".join(str(track[key]) for key in TRACK_PLACE)
+                # The release misplaces synchronisations; their process and context tell them apart.
+                place = " ".join(str(track[key]) for key in TRACK_PLACE
+                                 if (track["kind"], key) != ("sync", "gpu"))
                 self.places[index, track["track"]] = place
                 self.numbers[index, place] = track["track"]
                 track["track"] = place
