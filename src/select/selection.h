@@ -41,9 +41,6 @@ int64_t selector_longest_time(const struct selector *selector, struct interval c
 /** Whether a --time goes beyond the spans. selection_create() then needs the trace's counters. */
 bool selector_passes_spans(const struct selector *selector, const struct trace *trace);
 
-/** Before anything is selected. False if no time is left. */
-bool selection_narrow(struct selection *selection, struct interval time);
-
 /** The given window, or else the trace's extent with the kinds that the flags name. Indexed. */
 const struct intervals *selection_window(struct selection *selection);
 

@@ -211,18 +211,6 @@ struct selection *selection_create(struct trace *trace, const struct selector *s
     return NULL;
 }
 
-bool selection_narrow(struct selection *selection, struct interval time)
-{
-    local(intervals) allowed = {0};
-    intervals_add(&allowed, time);
-    struct intervals window = intervals_intersection(selection_window(selection), &allowed);
-    intervals_deinit(&selection->window);
-    intervals_index(&window);
-    selection->window = window;
-    selection->has_window = true;
-    return window.count;
-}
-
 void selection_destroy(struct selection *selection)
 {
     if (!selection)
