@@ -269,7 +269,7 @@ class Unread(Case):
     def test_what_it_may_hold_is_not_called_not_captured(self):
         with self.export() as export:
             export.call(0, 5)
-            export.row("CUPTI_ACTIVITY_KIND_KERNEL2", began=10, ended=20)
+            export.gpu_work("KERNEL2", 10, 20)
         self.assert_refused(["stats", self.path, "-r", "cuda_gpu_kern_sum"], "KIND_KERNEL2 may hold")
         self.assertNotIn("not captured", run("summary", self.path).stderr)
 
