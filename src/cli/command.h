@@ -44,9 +44,9 @@ struct command {
 /** Ends with NULL. */
 extern const struct command *const commands[];
 
-extern const struct command why_command, iterations_command, summary_command, info_command,
-    active_command, stats_command, analyze_command, reports_command, sql_command, view_command,
-    export_command, diff_command, pm_command, generate_command;
+extern const struct command why_command, iterations_command, kernel_command, summary_command,
+    info_command, active_command, stats_command, analyze_command, reports_command, sql_command,
+    view_command, export_command, diff_command, pm_command, generate_command;
 
 struct flag_group {
     const char *title;

@@ -1,5 +1,6 @@
 #include "model/profile.h"
 
+#include <math.h>
 #include <string.h>
 
 static void pass_group_deinit(void *pass)
@@ -13,6 +14,9 @@ static void profiled_launch_deinit(void *pointer)
     g_array_unref(launch->passes);
     g_array_unref(launch->sampled);
     g_array_unref(launch->scalars);
+    g_array_unref(launch->instances);
+    g_array_unref(launch->details);
+    g_array_unref(launch->advice);
     g_array_unref(launch->stalls);
 }
 
@@ -34,14 +38,32 @@ struct profile *profile_create(void)
 
 struct profiled_launch *profile_add_launch(struct profile *profile)
 {
-    struct profiled_launch launch = {.passes = g_array_new(FALSE, FALSE, sizeof(struct pass_group)),
-                                     .sampled =
-                                         g_array_new(FALSE, FALSE, sizeof(struct sampled_metric)),
-                                     .scalars = g_array_new(FALSE, FALSE, sizeof(struct scalar)),
-                                     .stalls = g_array_new(FALSE, FALSE, sizeof(struct stall))};
+    struct profiled_launch launch = {
+        .passes = g_array_new(FALSE, FALSE, sizeof(struct pass_group)),
+        .sampled = g_array_new(FALSE, FALSE, sizeof(struct sampled_metric)),
+        .scalars = g_array_new(FALSE, FALSE, sizeof(struct scalar)),
+        .instances = g_array_new(FALSE, FALSE, sizeof(struct instance)),
+        .details = g_array_new(FALSE, FALSE, sizeof(struct section_row)),
+        .advice = g_array_new(FALSE, FALSE, sizeof(struct advice)),
+        .stalls = g_array_new(FALSE, FALSE, sizeof(struct stall))};
     g_array_set_clear_func(launch.passes, pass_group_deinit);
     g_array_append_val(profile->launches, launch);
     return &g_array_index(profile->launches, struct profiled_launch, profile->launches->len - 1);
+}
+
+const struct scalar *launch_scalar(const struct profiled_launch *launch, uint32_t name)
+{
+    for (size_t i = 0; i < launch->scalars->len; i++)
+        if (g_array_index(launch->scalars, struct scalar, i).name == name)
+            return &g_array_index(launch->scalars, struct scalar, i);
+    return NULL;
+}
+
+double scalar_number(const struct scalar *scalar)
+{
+    return !scalar || scalar->type == SCALAR_TEXT ? NAN
+           : scalar->type == SCALAR_INTEGER       ? (double)scalar->integer
+                                                  : scalar->real;
 }
 
 const char *metric_bare_name(const char *name)

@@ -40,6 +40,31 @@ struct scalar {
     };
 };
 
+/** One of several values of a metric: for an opcode, an instruction's address, a block size, ... */
+struct instance {
+    uint32_t metric; /* a string */
+    uint32_t name;   /* a string; 0 if it has only a number */
+    int64_t number;
+    double value;
+};
+
+/** A row of a section's table. The texts are strings. */
+struct section_row {
+    uint32_t section, table; /* `table` is 0 for the section's first */
+    uint32_t label, metric;
+    bool shows_instances;
+};
+
+enum advice_sort { ADVICE_INFORMATION, ADVICE_WARNING, ADVICE_ERROR, ADVICE_OPTIMISATION };
+
+/** What one of the profiler's rules said. The texts are strings. */
+struct advice {
+    uint32_t section, rule, title, text;
+    enum advice_sort sort;
+    double speedup_pct; /* its estimate of the time saved; or NaN */
+    bool is_local;      /* that is of one part of the hardware, and may not shorten the kernel */
+};
+
 /** The PC samples of one instruction in one state. */
 struct stall {
     int64_t address;
@@ -65,6 +90,9 @@ struct profiled_launch {
     int64_t repaired_count, bad_count; /* samples that got a timestamp; that were left out */
 
     GArray *scalars;      /* of struct scalar */
+    GArray *instances;    /* of struct instance; those of one metric follow each other */
+    GArray *details;      /* of struct section_row, as the sections order them */
+    GArray *advice;       /* of struct advice, likewise */
     GArray *stalls;       /* of struct stall: by address, then `reason` 0, then the most samples */
     int64_t code_address; /* of the kernel's first instruction */
     int64_t stall_interval_cycles, stall_dropped_bytes;
@@ -97,6 +125,12 @@ static inline struct pass_group *launch_pass(const struct profiled_launch *launc
 {
     return &g_array_index(launch->passes, struct pass_group, index);
 }
+
+/** `name` is a string. NULL if the launch lacks it. */
+const struct scalar *launch_scalar(const struct profiled_launch *launch, uint32_t name);
+
+/** NaN for NULL or a text. */
+double scalar_number(const struct scalar *scalar);
 
 /** A metric's name from its hardware unit on: without "pmsampling:" or "TPC.TriageA.". */
 const char *metric_bare_name(const char *name);

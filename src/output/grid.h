@@ -12,6 +12,7 @@ struct grid_column {
 };
 
 struct grid {
+    size_t painted;  /* rows, for a painter that parts them */
     GPtrArray *held; /* rows: each a NULL-ended array with a text for each of the table's columns */
     bool is_laid_out;
     size_t count;

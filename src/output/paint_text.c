@@ -229,6 +229,8 @@ static void append_paragraph(struct writer *writer, char *const *texts)
 
 static void row(struct writer *writer, char *const *texts)
 {
+    if (is_list(writer) && writer->table->spec.flags & TABLE_SPACED && writer->grid->painted++)
+        g_string_append_c(writer->pending, '\n');
     (is_list(writer) ? append_paragraph : append_line)(writer, texts);
 }
 

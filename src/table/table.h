@@ -75,6 +75,7 @@ enum table_flag {
     TABLE_WHOLE = 512,      /* --limit does not cut it */
     TABLE_REPLACED = 1024,  /* people never see it, as another table tells them the same */
     TABLE_MINOR = 2048,     /* not worth its lines on a screen; of many files, all must say so */
+    TABLE_SPACED = 4096,    /* in a TABLE_LIST, an empty line parts the rows */
 };
 
 struct table_spec {

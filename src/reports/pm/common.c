@@ -19,3 +19,31 @@ bool pm_begin(struct run *run, bool has_kernel_time, struct pm_selection *pm, GE
     return pm->launches->len ||
            fail(error, ERROR_NOT_CAPTURED, "no result is selected; `nspan pm list` shows them all");
 }
+
+bool pm_begin_profile(struct run *run, struct pm_selection *pm, GError **error)
+{
+    if (!run->trace->profile)
+        return fail(error, ERROR_NOT_CAPTURED,
+                    "a kernel's analysis was not captured; it is in Nsight Compute's .ncu-rep, "
+                    "from `ncu --set full -o report PROGRAM`");
+    return pm_begin(run, false, pm, error);
+}
+
+struct cell scalar_cell(const struct run *run, const struct scalar *scalar)
+{
+    if (!scalar)
+        return NULL_CELL;
+    return scalar->type == SCALAR_TEXT      ? text_cell(trace_text(run->trace, scalar->text))
+           : scalar->type == SCALAR_INTEGER ? integer_cell(scalar->integer)
+                                            : real_cell(scalar->real);
+}
+
+char *instance_name(const struct trace *trace, const struct instance *instance)
+{
+    if (instance->name || instance->number == NO_VALUE)
+        return g_strdup(trace_text(trace, instance->name));
+    /* Only an instruction's address is this large. */
+    return g_strdup_printf(instance->number > UINT32_MAX ? "0x%" G_GINT64_MODIFIER "x"
+                                                         : "%" G_GINT64_FORMAT,
+                           instance->number);
+}

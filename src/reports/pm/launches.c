@@ -1,6 +1,7 @@
 #include "reports/pm/launches.h"
 
 #include "base/text.h"
+#include "reports/kernel/kernel.h"
 #include "reports/pm/notes.h"
 #include "reports/pm/samples.h"
 
@@ -58,6 +59,15 @@ static const struct table_spec pm_raw_table = {
         {0}},
     0,
     "result,metric"};
+
+static const struct table_spec pm_instance_table = {
+    NULL, "Values by instance", NULL,
+    (const struct column[]){
+        {"result", COLUMN_ID},
+        {"metric", COLUMN_TEXT},
+        {"instance", COLUMN_TEXT, "An opcode, an instruction's address, a block's size, ..."},
+        {"value", COLUMN_REAL},
+        {0}}};
 
 static char *describe_extent(const int64_t *extent)
 {
@@ -125,13 +135,6 @@ static bool run_pm_list(struct run *run, GError **error)
     return true;
 }
 
-static struct cell scalar_cell(const struct run *run, const struct scalar *scalar)
-{
-    return scalar->type == SCALAR_TEXT      ? text_cell(trace_text(run->trace, scalar->text))
-           : scalar->type == SCALAR_INTEGER ? integer_cell(scalar->integer)
-                                            : real_cell(scalar->real);
-}
-
 static bool run_pm_raw(struct run *run, GError **error)
 {
     local(pm_selection) pm = {0};
@@ -157,6 +160,29 @@ static bool run_pm_raw(struct run *run, GError **error)
     return true;
 }
 
+static bool run_pm_instances(struct run *run, GError **error)
+{
+    local(pm_selection) pm = {0};
+    if (!pm_begin(run, false, &pm, error))
+        return false;
+    struct table *table = run_table(run);
+    for (size_t i = 0; i < pm.launches->len; i++) {
+        const GArray *all = profiled_launch(pm.profile, pm_selection_number(&pm, i))->instances;
+        bool is_chosen = false;
+        for (size_t row = 0; row < all->len; row++) {
+            const struct instance *instance = &g_array_index(all, struct instance, row);
+            if (!row || instance->metric != instance[-1].metric)
+                is_chosen = pm_selection_has_metric(&pm, instance->metric, 0);
+            g_autofree char *name = is_chosen ? instance_name(run->trace, instance) : NULL;
+            if (is_chosen)
+                TABLE_ADD(table, integer_cell((int64_t)pm_selection_number(&pm, i)),
+                          string_cell(run, instance->metric), name_cell(name),
+                          real_cell(instance->value));
+        }
+    }
+    return true;
+}
+
 static void add_next(struct run *run, bool has_samples, bool has_stalls)
 {
     const struct table_spec spec = {
@@ -167,7 +193,10 @@ static void add_next(struct run *run, bool has_samples, bool has_stalls)
     const struct {
         bool applies;
         const char *purpose, *command;
-    } steps[] = {{has_samples, "the timeline", "view"},
+    } steps[] = {{true, "each kernel", "kernel"},
+                 {true, "all advice", "analyze"},
+                 {true, "all sections", "kernel --details"},
+                 {has_samples, "the timeline", "view"},
                  {has_samples, "charts", "pm timeline"},
                  {has_samples, "statistics", "pm stats"},
                  {has_stalls, "stalls", "pm stalls"},
@@ -186,7 +215,8 @@ bool summarise_profile(struct run *run, GError **error)
     local(pm_selection) pm = {0};
     if (!pm_begin(run, false, &pm, error))
         return false;
-    add_results(run, &pm, TABLE_RANKED);
+    add_kernel_tables(run, &pm, 1);
+    add_results(run, &pm, TABLE_RANKED | (run->query->limit ? 0 : TABLE_MINOR));
     struct table_spec spec = pm_stats_table;
     spec.name = "pm_stats";
     spec.title = "Sampled metrics of the longest kernel";
@@ -216,5 +246,7 @@ const struct report pm_launch_reports[] = {
      run_pm_list, pm_list_tables, NULL, PM_ARGUMENTS, .has_several_tables = true},
     {"pm_raw", "Nsight Compute: every scalar metric", declare_pm, run_pm_raw, &pm_raw_table, NULL,
      PM_ARGUMENTS},
+    {"pm_instances", "Nsight Compute: each value of the metrics that have several", declare_pm,
+     run_pm_instances, &pm_instance_table, NULL, PM_ARGUMENTS},
     {0},
 };

@@ -1,35 +1,13 @@
 /* The sections that a result carries. They only label metrics, so a malformed one just ends. */
-#include "source/ncurep/result.h"
+#include "source/ncurep/layout.h"
 
-enum { RESULT_SECTION = 17 };
-enum { SECTION_IDENTIFIER = 1, SECTION_TITLE, SECTION_HEADER = 4, SECTION_BODY };
-enum { HEADER_METRIC = 2, BODY_ITEM = 1, ITEM_TIMELINE = 113, ITEM_FILTER = 200 };
-enum { TIMELINE_GROUP = 2, GROUP_LABEL = 1, GROUP_ROW = 4, ROW_METRIC = 4 };
-enum { REFERENCE_NAME = 1, REFERENCE_LABEL, REFERENCE_FILTER = 6, REFERENCE_ALTERNATIVE };
-enum { ALTERNATIVE_NAME = 1, ALTERNATIVE_FILTER = 3 };
-enum { FILTER_LEAST = 1, FILTER_MOST, FILTER_RANGE };
+enum { ITEM_TIMELINE = 113, TIMELINE_GROUP = 2, GROUP_LABEL = 1, GROUP_ROW = 4, ROW_METRIC = 4 };
 
 struct section_walk {
     uint64_t capability;
     void (*visit)(void *context, const struct ncu_mention *mention);
     void *context;
 };
-
-static bool fits_range(const struct section_walk *walk, struct protobuf range)
-{
-    return walk->capability >= protobuf_integer(range, FILTER_LEAST, 0) &&
-           walk->capability <= protobuf_integer(range, FILTER_MOST, UINT64_MAX);
-}
-
-static bool fits_filter(const struct section_walk *walk, struct protobuf filter)
-{
-    bool has_ranges = false, is_in_range = false;
-    for (struct protobuf rest = filter, range; protobuf_next_child(&rest, FILTER_RANGE, &range);) {
-        has_ranges = true;
-        is_in_range |= fits_range(walk, range);
-    }
-    return !walk->capability || (has_ranges ? is_in_range : fits_range(walk, filter));
-}
 
 /** `place` has what all of the reference's names share. */
 static void visit_reference(const struct section_walk *walk, struct protobuf reference,
@@ -38,12 +16,12 @@ static void visit_reference(const struct section_walk *walk, struct protobuf ref
     struct ncu_mention mention = place;
     mention.metric = protobuf_child(reference, REFERENCE_NAME);
     mention.label = protobuf_child(reference, REFERENCE_LABEL);
-    mention.fits_gpu &= fits_filter(walk, protobuf_child(reference, REFERENCE_FILTER));
+    mention.fits_gpu &= ncu_fits(walk->capability, protobuf_child(reference, REFERENCE_FILTER));
     walk->visit(walk->context, &mention);
     for (struct protobuf other; protobuf_next_child(&reference, REFERENCE_ALTERNATIVE, &other);) {
         mention.metric = protobuf_child(other, ALTERNATIVE_NAME);
         mention.fits_gpu =
-            place.fits_gpu && fits_filter(walk, protobuf_child(other, ALTERNATIVE_FILTER));
+            place.fits_gpu && ncu_fits(walk->capability, protobuf_child(other, ALTERNATIVE_FILTER));
         walk->visit(walk->context, &mention);
     }
 }
@@ -52,7 +30,8 @@ static void visit_item(const struct section_walk *walk, struct protobuf item)
 {
     struct protobuf timeline = protobuf_child(item, ITEM_TIMELINE), group, row, reference;
     struct ncu_mention place = {.is_timeline_row = true,
-                                .fits_gpu = fits_filter(walk, protobuf_child(item, ITEM_FILTER))};
+                                .fits_gpu =
+                                    ncu_fits(walk->capability, protobuf_child(item, ITEM_FILTER))};
     while (protobuf_next_child(&timeline, TIMELINE_GROUP, &group)) {
         place.group = protobuf_child(group, GROUP_LABEL);
         while (protobuf_next_child(&group, GROUP_ROW, &row))
