@@ -14,6 +14,7 @@ Timeline = Mapping[str, Sequence[tuple[str, str]]]  # a group's label to (metric
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 ZSTD_BLOCK = 1 << 17
 CODE_ADDRESS = 0x7F0000001000
+INFORMATION, WARNING, ERROR, OPTIMISATION = 1, 2, 3, 4
 
 
 def varint(number: int) -> bytes:
@@ -60,6 +61,14 @@ def zstd_frame(data: bytes, zeros: int = 0) -> bytes:
         for index, (kind, size, content) in enumerate(blocks))
 
 
+def reference(metric: str, label: str, capabilities: tuple[int, int] | None = None,
+              otherwise: str | None = None) -> bytes:
+    """A section's mention of a metric, which has the name `otherwise` on other GPUs."""
+    only = field(6, field(1, capabilities[0]) + field(2, capabilities[1])) if capabilities else b""
+    return (field(1, metric) + field(2, label) + only
+            + (field(7, field(1, otherwise)) if otherwise else b""))
+
+
 class Result:
     """One profiled launch. Report.result() makes them."""
 
@@ -69,7 +78,7 @@ class Result:
         self.settings: dict[str, list[tuple[int, Value]]] = {}
 
     def encode_metric(self, name: str, scalar: Value | None,
-                      instances: Iterable[tuple[int, Value]], is_timed: bool) -> bytes:
+                      instances: Iterable[tuple[Value, Value]], is_timed: bool) -> bytes:
         return field(13, field(1, self.names.setdefault(name, len(self.names)))
                      + (b"" if scalar is None else field(2, value(scalar)))
                      + repeated(3, (field(1, value(key)) + field(2, value(content))
@@ -77,7 +86,7 @@ class Result:
                      + (field(4, 1) if is_timed else b""))
 
     def metric(self, name: str, scalar: Value | None = None,
-               instances: Iterable[tuple[int, Value]] = (), is_timed: bool = False) -> None:
+               instances: Iterable[tuple[Value, Value]] = (), is_timed: bool = False) -> None:
         self.message += self.encode_metric(name, scalar, instances, is_timed)
 
     def pass_group(self, times: Sequence[int], series: Mapping[str, Sequence[float]], *,
@@ -106,6 +115,20 @@ class Result:
         self.message += field(17, field(1, "PmSampling") + field(2, "PM Sampling")
                               + field(5, repeated(1, items)))
 
+    def section(self, title: str, order: int, header: Iterable[bytes] = (),
+                items: Iterable[bytes] = ()) -> None:
+        """Its identifier is its title without spaces. `header` is of reference()."""
+        self.message += field(17, field(1, title.replace(" ", "")) + field(2, title)
+                              + field(3, order) + field(4, repeated(2, header))
+                              + field(5, repeated(1, items)))
+
+    def advice(self, section: str, rule: str, text: str, *, sort: int = OPTIMISATION,
+               speedup: float | None = None, is_local: bool = False) -> None:
+        estimate = b"" if speedup is None else field(10, field(1, 2 - is_local) + field(2, speedup))
+        item = field(1, field(1, text) + field(2, sort)) + estimate
+        self.message += field(19, field(1, rule.replace(" ", "")) + field(2, rule)
+                              + field(3, field(1, item)) + field(4, section.replace(" ", "")))
+
     def stalls(self, by_offset: Mapping[int, Mapping[str, int]], interval_cycles: int) -> None:
         """Half of each count, rounded down, is marked as not issued."""
         self.metric("launch__function_pcs", 1, [(0, CODE_ADDRESS)])
@@ -132,9 +155,11 @@ class Report:
         self.results: list[Result] = []
 
     def result(self, name: str, duration: int | None, *, gpu: int = 0, stream: int = 7,
-               device: str = "NVIDIA H100 80GB HBM3", capability: int = 90) -> Result:
+               device: str = "NVIDIA H100 80GB HBM3", capability: int = 90,
+               grid: tuple[int, int] = (64, 2)) -> Result:
         result = Result(self.names, field(5, "_Z" + name) + field(6, name)
-                        + field(7, name + "(float *)") + field(10, field(1, 64) + field(2, 2))
+                        + field(7, name + "(float *)")
+                        + field(10, field(1, grid[0]) + field(2, grid[1]))
                         + field(11, field(1, 256)) + field(22, 1) + field(23, stream))
         result.metric("launch__device_id", gpu)
         result.metric("device__attribute_display_name", device)
@@ -175,6 +200,8 @@ CYCLES = "TPC.TriageCompute.sm__cycles_active.avg"
 BLOCKS = "pmsampling:sm__ctas_launched.sum"
 DRAM = "pmsampling:dram__throughput.avg.pct_of_peak_sustained_elapsed"
 EXTRA = "pmsampling:lts__t_sectors.sum"
+COMPUTE = "sm__throughput.avg.pct_of_peak_sustained_elapsed"
+MEMORY = "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed"
 EPOCH = 1_750_000_000_000_000_001
 
 
@@ -199,6 +226,12 @@ def sample_report() -> Report:
                        workload=(53_000, 57_000), interval_time=1000, merged_samples=3)
     stamped.stalls({0x0: {"wait": 4}, 0x20: {"long_scoreboard": 12, "wait": 3},
                     0x30: {"selected": 1}}, 2048)
+    stamped.metric(COMPUTE, 20.0)
+    stamped.metric(MEMORY, 30.0)
+    stamped.metric("sass__inst_executed_per_opcode", 9.0, [("FFMA", 7.0), ("LDG", 2.0)])
+    stamped.section("Speed Of Light", 10, [reference(COMPUTE, "Compute"),
+                                           reference(MEMORY, "Memory")])
+    stamped.advice("Speed Of Light", "Latency", "Load more at once.", speedup=25.0)
 
     switched = report.result("reduce", 5000, gpu=1, stream=9)
     switched.timelines(timelines)

@@ -176,6 +176,7 @@ static void append_heading(struct writer *writer)
 
 static void begin(struct writer *writer, bool has_rows)
 {
+    writer->grid->painted = 0;
     if (writer->options.is_terminal && !writer->options.format.width_count)
         fit_terminal(writer);
     g_string_append(writer->pending, writer->table_count ? "\n" : "");

@@ -77,6 +77,7 @@ char *shown_unit(const char *metric)
         {"launch__thread_count", "thread"},
         {"launch__sm_count", "SM"},
         {"derived__*", ""},
+        {"*__frequency", "Hz"},
         {"*__warps_*.per_cycle_active", "warp"},
         {"*__warps_*.peak_sustained", "warp"},
         {"*__issue_active.avg.per_cycle_active", ""},

@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum {
+    SHOWN_METRICS = 8,
     SHOWN_STALLS = 3,
     LEAST_STALL_PCT = 5,
     NEARLY_AS_BUSY_PCT = 10,
@@ -115,8 +116,30 @@ static void append_small_grid(GString *text, const struct kernel_verdict *verdic
                                verdict->blocks, verdict->blocks > 1 ? "s" : "",
                                verdict->multiprocessors);
     else
-        g_string_append_printf(
-            text, "its blocks fill %.0f%% of the room that the GPU has for them.", 100 * waves);
+        g_string_append_printf(text, "its blocks fill %s%% of the room that the GPU has for them.",
+                               decimal_rounded(100 * waves, waves < 0.1).text);
+}
+
+/** A launch that was profiled with --metrics is about those. */
+static void append_collected(GString *text, const struct trace *trace,
+                             const struct profiled_launch *launch)
+{
+    size_t shown = 0;
+    for (size_t i = 0; i < launch->details->len; i++) {
+        const struct section_row *row = &g_array_index(launch->details, struct section_row, i);
+        const char *metric = trace_text(trace, row->metric);
+        double value = scalar_number(launch_scalar(launch, row->metric));
+        if (row->table || isnan(value) || g_str_has_prefix(metric, "launch__") ||
+            shown++ >= SHOWN_METRICS)
+            continue;
+        g_autofree char *unit = shown_unit(metric), *figure = shown_value(value, unit);
+        g_string_append_printf(text, "%s %s %s", shown > 1 ? ";" : " It has:",
+                               trace_text(trace, row->label ?: row->metric), figure);
+    }
+    if (shown > SHOWN_METRICS)
+        g_string_append_printf(text, "; and %zu more, which --details shows",
+                               shown - SHOWN_METRICS);
+    g_string_append(text, shown ? "." : "");
 }
 
 char *describe_bound(struct trace *trace, const struct profiled_launch *launch,
@@ -141,6 +164,8 @@ char *describe_bound(struct trace *trace, const struct profiled_launch *launch,
         g_string_append_printf(
             text, "Bound by latency: neither compute nor memory reaches %d%% of its peak.",
             BUSY_UNIT_PCT);
+    if (verdict->bound == BOUND_UNKNOWN)
+        append_collected(text, trace, launch);
     if (verdict->bound == BOUND_LATENCY && !leader)
         g_string_append(text,
                         " Collect `--section WarpStateStats` to see what the warps wait for.");
