@@ -272,3 +272,25 @@ char *short_kernel_name(const char *name)
     append_lambda_number(out, (struct excerpt){functor.rest, end});
     return g_string_free(g_string_append(out, says_something ? ">" : ""), FALSE);
 }
+
+char *kernel_family(const char *name)
+{
+    g_autofree char *text = without_unnamed_namespaces(name);
+    struct term kernel = read_term((struct excerpt){text, text + strlen(text)});
+    if (kernel.arguments.start == kernel.arguments.end)
+        return NULL;
+    GString *out = g_string_new_len(kernel.name.start, kernel.name.end - kernel.name.start);
+    for (const char *at = kernel.arguments.start; at < kernel.arguments.end; at++) {
+        struct excerpt term = {at, at};
+        while (g_ascii_isalnum(*at) || *at == '_' || *at == ':')
+            term.end = ++at;
+        struct excerpt word = last_word(term);
+        if (word.start < word.end && !g_ascii_isdigit(*word.start) && !is_listed(plain_types, word))
+            g_string_append_len(g_string_append_c(out, ' '), word.start, word.end - word.start);
+    }
+    /* A function's lambdas are different kernels, though those within them only choose a type. */
+    const char *lambda = strstr(kernel.arguments.start, "(instance ");
+    if (lambda)
+        g_string_append_len(out, lambda, (gssize)strcspn(lambda, ")"));
+    return g_string_free(out, FALSE);
+}

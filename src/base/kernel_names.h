@@ -12,3 +12,9 @@ char *kernel_identity(const char *name);
  * that is neither a C++ signature nor a generated cuBLAS or cuDNN name stays as it is.
  */
 char *short_kernel_name(const char *name);
+
+/**
+ * What stays the same when only a kernel's numbers and data types change: its name, and the other
+ * words among its template arguments. NULL if it has no such arguments.
+ */
+char *kernel_family(const char *name);

@@ -1,6 +1,6 @@
 #include "select/within.h"
 
-struct selection *selection_within(struct selection *wider, struct interval time)
+struct selection *selection_part(struct selection *wider, struct interval time)
 {
     local(intervals) allowed = {0};
     intervals_add(&allowed, time);
@@ -9,9 +9,15 @@ struct selection *selection_within(struct selection *wider, struct interval time
         wider->trace, wider->selector, true,
         intervals_intersection(selection_window(wider), &allowed),
         .launch_sites = wider->launch_sites ? g_array_ref(wider->launch_sites) : NULL};
+    intervals_index(&selection->window);
+    return selection;
+}
+
+struct selection *selection_within(struct selection *wider, struct interval time)
+{
+    struct selection *selection = selection_part(wider, time);
     g_datalist_set_data_full(&selection->derived, "wider", wider,
                              (GDestroyNotify)selection_destroy);
-    intervals_index(&selection->window);
     return selection;
 }
 

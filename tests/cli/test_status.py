@@ -82,7 +82,10 @@ class Status(Case):
     def test_a_diff_needs_both_sides(self):
         self.assertEqual(of_tables(self.ask("diff", self.path, self.write_job())),
                          {"totals": "captured", "kernels": "captured in part",
-                          "calls": "captured in part", "ranges": "not_captured"})
+                          "calls": "captured in part", "ranges": "not_captured",
+                          "renamed": "captured in part", "verdict": "captured",
+                          "gates": "captured", "causes": "captured in part",
+                          "path": "captured in part"})
 
     def test_a_profile_without_samples(self):
         profile = Report()

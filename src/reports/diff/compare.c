@@ -1,49 +1,68 @@
 #include "reports/diff/compare.h"
 
-#include "reports/diff/totals.h"
+#include "base/units.h"
+#include "reports/diff/verdict.h"
 
 #include <string.h>
 
-const char *const diff_measures[] = {"wall", "gpu_active", "idle", "exposed_communication", NULL};
+enum { BRIEF_ROWS = 5, BRIEF_HOST_ROWS = 3 };
 
-#define CHANGE(what)                                                             \
-    {"change_ns", COLUMN_DURATION, "After less before", .flags = SIGNED},        \
-        {"change_pct", COLUMN_PERCENT, "As a share of before", .flags = SIGNED}, \
-        {"before_ns", COLUMN_DURATION, what},                                    \
-    {                                                                            \
-        "after_ns", COLUMN_DURATION                                              \
+/* Ranked tables begin with these, which fill_change() fills. */
+#define SIZE                                 \
+    {                                        \
+        "size", COLUMN_REAL, .flags = HIDDEN \
+    }
+#define CHANGE(percent_flags)                                                                      \
+    {"change_ns", COLUMN_DURATION, "After less before", .flags = SIGNED},                          \
+        {"change_pct", COLUMN_PERCENT, "As a share of before", .flags = SIGNED | (percent_flags)}, \
+        {"before_ns", COLUMN_DURATION},                                                            \
+    {                                                                                              \
+        "after_ns", COLUMN_DURATION                                                                \
+    }
+#define COUNTS                     \
+    {"before_count", COLUMN_REAL}, \
+    {                              \
+        "after_count", COLUMN_REAL \
+    }
+#define ALIKE                                                                               \
+    {"each_pct", COLUMN_PERCENT, "The change in the duration of instances that are alike"}, \
+        {"low_pct", COLUMN_PERCENT, "Its 95% interval"}, {"high_pct", COLUMN_PERCENT},      \
+    {                                                                                       \
+        "remark", COLUMN_TEXT, "first instance, other mix or measured once"                 \
     }
 
 static const struct column name_columns[] = {
-    {"size", COLUMN_REAL, .flags = HIDDEN},
-    CHANGE("Sum of the durations"),
-    {"before_count", COLUMN_REAL},
-    {"after_count", COLUMN_REAL},
+    SIZE,
+    CHANGE(0),
+    COUNTS,
     {"cause", COLUMN_TEXT, "new, vanished, count, duration, count and duration, noise or same"},
     {"name", COLUMN_TEXT},
+    ALIKE,
     {0}};
 
-/** One run's totals, and what to divide them by. */
-struct side {
-    const struct table *totals, *names, *classes; /* the last may be NULL */
-    double steps;                                 /* 0 if not normalised */
-};
+static const struct column renamed_columns[] = {SIZE,
+                                                CHANGE(0),
+                                                COUNTS,
+                                                {"cause", COLUMN_TEXT},
+                                                {"name", COLUMN_TEXT},
+                                                ALIKE,
+                                                {"before_name", COLUMN_TEXT},
+                                                {0}};
 
-static struct side side_of(const struct result *result)
+static const struct column people_columns[] = {SIZE,
+                                               CHANGE(MACHINES_ONLY),
+                                               {"count", COLUMN_TEXT},
+                                               {"each", COLUMN_TEXT, .flags = OPTIONAL},
+                                               {"cause", COLUMN_TEXT},
+                                               {"name", COLUMN_TEXT},
+                                               {0}};
+
+static struct cell or_zero(struct cell cell)
 {
-    const struct table *totals = result_table(result, "totals");
-    return (struct side){totals, result_table(result, "names"), result_table(result, "classes"),
-                         cell_number(table_get(totals, 0, "steps"))};
+    return cell.type == CELL_NULL ? integer_cell(0) : cell;
 }
 
-static struct cell normalised(const struct side *side, struct cell cell)
-{
-    return side->steps && cell.type != CELL_NULL ? real_cell(cell_number(cell) / side->steps)
-                                                 : cell;
-}
-
-/** Fills the CHANGE columns. */
-static void compare(struct cell before, struct cell after, struct cell *cells)
+static void compare_cells(struct cell before, struct cell after, struct cell *cells)
 {
     if (before.type != CELL_NULL && after.type != CELL_NULL) {
         cells[0] = before.type == CELL_INTEGER && after.type == CELL_INTEGER
@@ -56,199 +75,309 @@ static void compare(struct cell before, struct cell after, struct cell *cells)
     cells[3] = after;
 }
 
-static const char *cause_of(const struct cell *before, const struct cell *after,
-                            double before_count, double after_count)
+/** Fills SIZE and CHANGE, and returns the cell after them. */
+static struct cell *fill_change(struct amounts amounts, struct cell *cells)
 {
-    if (!before || !after)
-        return before ? "vanished" : "new";
-    double before_n = cell_number(before[COUNT]), after_n = cell_number(after[COUNT]);
-    double step = fabs(cell_number(after[TOTAL]) / after_n - cell_number(before[TOTAL]) / before_n);
-    double variance = (before_n - 1) * pow(cell_number(before[DEVIATION]), 2) +
-                      (after_n - 1) * pow(cell_number(after[DEVIATION]), 2);
-    bool duration_changed = step > (variance ? sqrt(variance / (before_n + after_n - 2)) : 0);
-    if (fabs(after_count - before_count) > 1e-9 * before_count)
-        return duration_changed ? "count and duration" : "count";
-    return duration_changed ? "duration" : step ? "noise" : "same";
+    compare_cells(or_zero(amounts.total[BEFORE]), or_zero(amounts.total[AFTER]), cells + 1);
+    cells[0] = real_cell(fabs(cell_number(cells[1])));
+    return cells + 5;
 }
 
-static void add_change(struct table *table, const struct side sides[2],
-                       const struct cell *const rows[2])
+/** The same with COUNTS. */
+static struct cell *fill_counted(struct amounts amounts, struct cell *cells)
 {
-    g_assert(rows[0] || rows[1]);
-    struct cell total[2], count[2], cells[9] = {0};
-    for (size_t i = 0; i < 2; i++) {
-        total[i] = normalised(&sides[i], rows[i] ? rows[i][TOTAL] : integer_cell(0));
-        count[i] = normalised(&sides[i], rows[i] ? rows[i][COUNT] : integer_cell(0));
+    cells = fill_change(amounts, cells);
+    *cells++ = or_zero(amounts.count[BEFORE]);
+    *cells++ = or_zero(amounts.count[AFTER]);
+    return cells;
+}
+
+static struct table *add_ranked(struct result *result, const char *name, const char *title,
+                                const struct column *columns)
+{
+    return result_add_table(result,
+                            &(struct table_spec){name, title, NULL, columns, TABLE_QUIET, "-size"});
+}
+
+/* Kernels, calls and ranges. */
+
+static const char *cause_of(const struct name_change *change, struct amounts amounts)
+{
+    if (amounts.count[BEFORE].type == CELL_NULL || amounts.count[AFTER].type == CELL_NULL)
+        return is_on_side(change, BEFORE) ? "vanished" : "new";
+    if (change->count_differs)
+        return change->duration_differs ? "count and duration" : "count";
+    return change->duration_differs ? "duration" : change_in(amounts) ? "noise" : "same";
+}
+
+static const char *remark_on(const struct name_change *change)
+{
+    if (change->contrast.first_differs)
+        return "first instance";
+    if (change->contrast.mix_differs)
+        return "other mix";
+    return change->duration_differs && isnan(change->contrast.alike.margin) ? "measured once"
+                                                                            : NULL;
+}
+
+/** A renamed kernel has a row under each name, and with `joins_twin` one for both. */
+static void add_name(struct table *table, const struct name_change *change, bool joins_twin)
+{
+    struct amounts amounts = joins_twin ? joint_amounts(change) : change->amounts;
+    struct cell cells[G_N_ELEMENTS(renamed_columns)] = {0}, *next = fill_counted(amounts, cells);
+    *next++ = text_cell(cause_of(change, amounts));
+    *next++ = text_cell(change->name);
+    if (joins_twin || !change->twin) {
+        struct estimate alike = change->contrast.alike;
+        *next++ = real_cell(alike.percent);
+        *next++ = real_cell(alike.low);
+        *next++ = real_cell(alike.high);
+        *next++ = text_cell(remark_on(change));
+        *next = text_cell(joins_twin ? change->twin->name : NULL);
     }
-    compare(total[0], total[1], cells + 1);
-    cells[0] = real_cell(fabs(cell_number(cells[1])));
-    cells[5] = count[0];
-    cells[6] = count[1];
-    cells[7] = text_cell(cause_of(rows[0], rows[1], cell_number(count[0]), cell_number(count[1])));
-    cells[8] = (rows[0] ? rows[0] : rows[1])[NAME];
     table_add(table, cells);
 }
 
-static void add_section(struct result *result, const struct side sides[2], size_t section)
+static struct label count_label(struct cell count)
 {
-    struct table_spec spec = {diff_sections[section].name,
-                              diff_sections[section].title,
-                              NULL,
-                              name_columns,
-                              TABLE_QUIET,
-                              "-size"};
-    if (section == 0)
-        spec.caption = "Ranked by the time gained or lost. A change in the mean that is within the "
-                       "instances' standard deviation is noise.";
-    struct table *table = result_add_table(result, &spec);
-    if (diff_sections[section].kinds == GPU_KIND_BITS)
+    double value = cell_number(count);
+    return with_separators(decimal_rounded(value, value < 100 && value != rint(value) ? 1 : 0));
+}
+
+static void add_name_for_people(struct table *table, const struct name_change *change)
+{
+    struct amounts amounts = joint_amounts(change);
+    struct estimate alike = change->contrast.alike;
+    struct label before = count_label(amounts.count[BEFORE]),
+                 after = count_label(amounts.count[AFTER]);
+    struct label interval = isnan(alike.low) ? (struct label){0} : describe_interval(alike);
+    const char *reason = change->count_differs ? NULL : remark_on(change);
+    g_autofree char *count = change->count_differs
+                                 ? g_strconcat(before.text, " to ", after.text, NULL)
+                                 : g_strdup(after.text),
+                    *cause = g_strconcat(change->twin ? "renamed, " : "",
+                                         reason ?: cause_of(change, amounts), NULL);
+    struct cell cells[G_N_ELEMENTS(people_columns)] = {0}, *next = fill_change(amounts, cells);
+    *next++ = text_cell(count);
+    *next++ = name_cell(interval.text);
+    *next++ = text_cell(cause);
+    *next = text_cell(change->name);
+    table_add(table, cells);
+}
+
+static void add_section(struct result *result, const struct changes *changes, size_t section,
+                        bool is_for_people)
+{
+    const struct diff_section *about = &diff_sections[section];
+    struct table *table = add_ranked(result, about->name, about->title,
+                                     is_for_people ? people_columns : name_columns);
+    if (section == SECTION_KERNELS) {
         table->columns[table_column(table, "name")].flags |= KERNEL_NAME;
-    bool has[2];
-    for (size_t i = 0; i < 2; i++)
-        has[i] = table_get(sides[i].totals, 0, "kinds").integer & BIT(section);
-    if (has[0] != has[1]) {
-        result_note(result, "%s were not captured %s, so they are not compared",
-                    diff_sections[section].title, has[0] ? "after" : "before");
-        return;
+        table_set_caption(table, "Each is the 95%% interval of the change in like instances.");
     }
-    local(keys) pairs = {1, 2 * sizeof(struct cell[NAME_COLUMNS])};
-    for (size_t i = 0; i < 2; i++) {
-        for (size_t row = 0; row < sides[i].names->row_count; row++) {
-            if (table_cell(sides[i].names, row, KIND).integer != (int64_t)section)
-                continue;
-            const char *name = result_keep(result, table_cell(sides[i].names, row, NAME).text);
-            struct cell *pair = keys_at(&pairs, KEY((intptr_t)name));
-            table_read_row(sides[i].names, row, pair + i * NAME_COLUMNS);
-        }
-    }
-    for (uint32_t i = 0; i < pairs.count; i++) {
-        const struct cell *before = keys_value(&pairs, i), *after = before + NAME_COLUMNS;
-        add_change(table, sides,
-                   (const struct cell *[]){before[KIND].type == CELL_NULL ? NULL : before,
-                                           after[KIND].type == CELL_NULL ? NULL : after});
+    bool has_before = has_section(changes->sides[BEFORE], section);
+    if (has_before != has_section(changes->sides[AFTER], section))
+        result_note(result, "%s were not captured %s, so they are not compared", about->title,
+                    has_before ? "after" : "before");
+    for (uint32_t i = 0; i < changes->names[section].count; i++) {
+        const struct name_change *change = keys_value(&changes->names[section], i);
+        if (!is_for_people)
+            add_name(table, change, false);
+        else if (!change->twin || is_on_side(change, AFTER))
+            add_name_for_people(table, change);
     }
 }
 
-/** No cause is given: a class mixes kernels, so its mean and deviation say little. */
-static void add_classes(struct result *result, const struct side sides[2])
+static void add_renamed(struct result *result, const struct changes *changes)
 {
-    const struct table_spec spec = {"classes",
-                                    "Classes of GPU work",
-                                    NULL,
-                                    (const struct column[]){{"size", COLUMN_REAL, .flags = HIDDEN},
-                                                            CHANGE("Sum of the durations"),
-                                                            {"before_count", COLUMN_REAL},
-                                                            {"after_count", COLUMN_REAL},
-                                                            {"class", COLUMN_TEXT},
-                                                            {0}},
-                                    TABLE_QUIET,
-                                    "-size"};
-    struct table *table = result_add_table(result, &spec);
-    struct pair {
-        const char *class;
-        int64_t count[2], total[2];
-    };
-    local(keys) pairs = {1, sizeof(struct pair)};
-    for (size_t i = 0; i < 2; i++) {
-        if (!table_get(sides[i].totals, 0, "cards").integer)
-            return;
-        for (size_t row = 0; row < sides[i].classes->row_count; row++) {
-            const char *class = result_keep(result, table_get(sides[i].classes, row, "class").text);
-            struct pair *pair = keys_at(&pairs, KEY((intptr_t) class));
-            pair->class = class;
-            pair->count[i] = table_get(sides[i].classes, row, "count").integer;
-            pair->total[i] = table_get(sides[i].classes, row, "total").integer;
-        }
+    struct table *table = add_ranked(result, "renamed", "Renamed kernels", renamed_columns);
+    for (uint32_t i = 0; i < changes->names[SECTION_KERNELS].count; i++) {
+        const struct name_change *change = keys_value(&changes->names[SECTION_KERNELS], i);
+        if (change->twin && is_on_side(change, AFTER))
+            add_name(table, change, true);
     }
-    for (uint32_t i = 0; i < pairs.count; i++) {
-        const struct pair *pair = keys_value(&pairs, i);
-        struct cell cells[8] = {[5] = normalised(&sides[0], integer_cell(pair->count[0])),
-                                normalised(&sides[1], integer_cell(pair->count[1])),
-                                text_cell(pair->class)};
-        compare(normalised(&sides[0], integer_cell(pair->total[0])),
-                normalised(&sides[1], integer_cell(pair->total[1])), cells + 1);
-        cells[0] = real_cell(fabs(cell_number(cells[1])));
+}
+
+/** No cause is given: a class mixes kernels, so its mean says little. */
+static void add_classes(struct result *result, const struct changes *changes)
+{
+    struct table *table =
+        add_ranked(result, "classes", "Classes of GPU work",
+                   (const struct column[]){SIZE, CHANGE(0), COUNTS, {"class", COLUMN_TEXT}, {0}});
+    for (uint32_t i = 0; i < changes->classes.count; i++) {
+        const struct class_change *class = keys_value(&changes->classes, i);
+        struct cell cells[8] = {0};
+        *fill_counted(class->amounts, cells) = text_cell(class->name);
         table_add(table, cells);
     }
 }
 
-static void add_totals(struct result *result, const struct side sides[2])
+/* The critical path. */
+
+static void add_causes(struct result *result, const struct changes *changes)
+{
+    struct table *table =
+        add_ranked(result, "causes", "The critical path, by cause",
+                   (const struct column[]){SIZE, CHANGE(0), {"cause", COLUMN_TEXT}, {0}});
+    for (enum cause cause = 0; cause < CAUSES; cause++) {
+        struct cell cells[6] = {0};
+        *fill_change(changes->causes[cause], cells) = text_cell(cause_names[cause]);
+        if (cell_number(cells[3]) > 0 || cell_number(cells[4]) > 0)
+            table_add(table, cells);
+    }
+}
+
+static void add_path(struct result *result, const struct changes *changes)
+{
+    struct table *table =
+        add_ranked(result, "path",
+                   changes->sides[AFTER]->is_steady ? "The critical path of an iteration"
+                                                    : "The critical path",
+                   (const struct column[]){SIZE,
+                                           CHANGE(MACHINES_ONLY),
+                                           {"cause", COLUMN_TEXT},
+                                           {"name", COLUMN_TEXT, .flags = KERNEL_NAME},
+                                           {"before_rank", COLUMN_ID, .flags = MACHINES_ONLY},
+                                           {"after_rank", COLUMN_ID, .flags = MACHINES_ONLY},
+                                           {0}});
+    if (changes->path_ranks[AFTER] != NO_VALUE)
+        table_set_caption(table, "It is that of rank %" G_GINT64_FORMAT ".",
+                          changes->path_ranks[AFTER]);
+    for (uint32_t i = 0; i < changes->path.count; i++) {
+        const struct path_change *item = keys_value(&changes->path, i);
+        struct cell cells[9] = {0}, *next = fill_change(item->amounts, cells);
+        *next++ = text_cell(cause_names[item->cause]);
+        *next++ = text_cell(item->name);
+        *next++ = integer_cell(changes->path_ranks[BEFORE]);
+        *next = integer_cell(changes->path_ranks[AFTER]);
+        table_add(table, cells);
+    }
+}
+
+/* The whole. */
+
+static void add_totals(struct result *result, struct side *const sides[SIDES],
+                       const struct judgement *judgement)
 {
     const struct table_spec spec = {
         "totals", "Before and after", NULL,
-        (const struct column[]){{"measure", COLUMN_TEXT}, CHANGE(NULL), {0}}, TABLE_WHOLE};
+        (const struct column[]){{"measure", COLUMN_TEXT}, CHANGE(0), {0}}, TABLE_WHOLE};
     struct table *table = result_add_table(result, &spec);
-    g_autofree char *steps =
-        sides[0].steps ? g_strdup_printf(" All numbers are per step: %g before and %g after.",
-                                         sides[0].steps, sides[1].steps)
-                       : g_strdup("");
-    table_set_caption(table,
-                      "Percentages are shares of before. Wall is the longest window; the others "
-                      "are summed over the GPUs.%s",
-                      steps);
+    const struct side *before = sides[BEFORE], *after = sides[AFTER];
+    if (before->is_steady)
+        table_set_caption(table,
+                          "All numbers are per iteration: of %s steady ones before, and %s after.",
+                          readable_count((int64_t)before->loop.steady).text,
+                          readable_count((int64_t)after->loop.steady).text);
+    else if (before->steps)
+        table_set_caption(table, "All numbers are per step: %g before and %g after.", before->steps,
+                          after->steps);
+    else if (judgement->counts_differ)
+        table_set_caption(table, "From here on, the sides hold different amounts of work; "
+                                 "--per-iteration evens that out.");
+    else
+        table_set_caption(table,
+                          "Wall is the longest window; the others are summed over the GPUs.");
     for (const char *const *measure = diff_measures; *measure; measure++) {
         struct cell cells[5] = {text_cell(*measure)};
-        compare(normalised(&sides[0], table_get(sides[0].totals, 0, *measure)),
-                normalised(&sides[1], table_get(sides[1].totals, 0, *measure)), cells + 1);
+        compare_cells(side_time(before, *measure), side_time(after, *measure), cells + 1);
         table_add(table, cells);
     }
-    int64_t gpus[] = {table_get(sides[0].totals, 0, "cards").integer,
-                      table_get(sides[1].totals, 0, "cards").integer};
-    if (!gpus[0] != !gpus[1])
-        result_note(result, "GPU activity was not captured %s", gpus[0] ? "after" : "before");
-    else if (gpus[0] != gpus[1])
-        result_note(result, "the runs used different numbers of GPUs: %d before and %d after",
-                    (int)gpus[0], (int)gpus[1]);
+}
+
+static void add_notes(struct result *result, const struct run_comparison *comparison)
+{
+    struct side *const *sides = comparison->sides;
+    for (size_t side = 0; side < SIDES; side++)
+        for (size_t i = 0; i < sides[side]->result->notes->len; i++)
+            result_note(result, "%s: %s", side_names[side],
+                        (char *)sides[side]->result->notes->pdata[i]);
+    bool had_gpus = side_count(sides[BEFORE], "cards");
+    if (had_gpus != (bool)side_count(sides[AFTER], "cards"))
+        result_note(result, "GPU activity was not captured %s", had_gpus ? "after" : "before");
+    else if (comparison->judgement->rank_obstacle)
+        result_note(result, "%s", comparison->judgement->rank_obstacle);
 }
 
 /** A comparison needs both sides, so a side that lacks the data decides. */
-static void add_status(struct result *result, const char *table, const struct result *before,
-                       const struct result *after, const char *source)
+static void add_status(struct result *result, const char *table, struct side *const sides[SIDES],
+                       const char *source)
 {
-    struct standing sides[] = {result_standing(before, source), result_standing(after, source)};
-    result_add_status(result, table, MAX(sides[0].status, sides[1].status));
-    if (sides[0].is_partial || sides[1].is_partial)
+    struct standing before = result_standing(sides[BEFORE]->result, source),
+                    after = result_standing(sides[AFTER]->result, source);
+    result_add_status(result, table, MAX(before.status, after.status));
+    if (before.is_partial || after.is_partial)
         result_add_status(result, table, STATUS_FAILED); /* on some files */
 }
 
-struct result *diff_results(const struct result *before, const struct result *after, GError **error)
+static void add_statuses(struct result *result, struct side *const sides[SIDES])
 {
-    const struct side sides[] = {side_of(before), side_of(after)};
-    if (!(table_get(sides[0].totals, 0, "kinds").integer &
-          table_get(sides[1].totals, 0, "kinds").integer)) {
-        error_set(error, ERROR_INPUT,
-                  "the runs cannot be compared: GPU work, CUDA calls or NVTX ranges must be "
-                  "captured in both");
-        return NULL;
-    }
-    owned(result) result = result_create();
-    for (size_t i = 0; i < before->notes->len; i++)
-        result_note(result, "before: %s", (char *)before->notes->pdata[i]);
-    for (size_t i = 0; i < after->notes->len; i++)
-        result_note(result, "after: %s", (char *)after->notes->pdata[i]);
-    add_totals(result, sides);
-    if (sides[0].classes && sides[1].classes)
-        add_classes(result, sides);
+    add_status(result, NULL, sides, NULL);
+    add_status(result, "classes", sides, "kernels");
+    add_status(result, "renamed", sides, "kernels");
+    add_status(result, "causes", sides, "path");
+    add_status(result, "path", sides, "path");
     for (size_t section = 0; section < DIFF_SECTIONS; section++)
-        add_section(result, sides, section);
-    add_status(result, NULL, before, after, NULL);
-    add_status(result, "classes", before, after, "kernels");
-    for (size_t section = 0; section < DIFF_SECTIONS; section++)
-        add_status(result, diff_sections[section].name, before, after, diff_sections[section].name);
-    return result_finish(result, error) ? g_steal_pointer(&result) : NULL;
+        add_status(result, diff_sections[section].name, sides, diff_sections[section].name);
 }
 
-bool diff_growth(const struct result *comparison, const char *measure, double *percent,
-                 GError **error)
+static void keep_leading_rows(struct table *table)
 {
-    const struct table *totals = result_table(comparison, "totals");
-    size_t row = 0;
-    while (strcmp(table_get(totals, row, "measure").text, measure) != 0)
-        row++;
-    if (table_get(totals, row, "change_ns").type == CELL_NULL)
-        return fail(error, ERROR_INPUT,
-                    "the runs cannot be compared on %s: it was not captured in both", measure);
-    struct cell growth = table_get(totals, row, "change_pct");
-    *percent = growth.type == CELL_NULL ? INFINITY : growth.real;
-    return true;
+    bool is_of_host =
+        g_str_equal(table->spec.name, "calls") || g_str_equal(table->spec.name, "ranges");
+    size_t most = is_of_host ? BRIEF_HOST_ROWS : BRIEF_ROWS;
+    if (table->spec.flags & TABLE_WHOLE || g_str_equal(table->spec.name, "classes") ||
+        table->row_count <= most)
+        return;
+    table_set_caption(table, "%s%sTop %zu of %s; see --limit.", table->spec.caption ?: "",
+                      table->spec.caption ? " " : "", most,
+                      readable_count((int64_t)table->row_count).text);
+    table->row_count = most;
+}
+
+bool check_comparable(struct side *const sides[SIDES], GError **error)
+{
+    return side_count(sides[BEFORE], "kinds") & side_count(sides[AFTER], "kinds") ||
+           fail(error, ERROR_INPUT,
+                "the runs cannot be compared: GPU work, CUDA calls or NVTX ranges must be "
+                "captured in both");
+}
+
+static void add_conclusions(struct result *result, const struct run_comparison *comparison,
+                            const struct changes *changes)
+{
+    owned(changes) other =
+        comparison->explaining != comparison->sides ? changes_create(comparison->explaining) : NULL;
+    add_diff_verdict(result, comparison->sides, comparison->judgement, other ?: changes);
+    judge_gates(comparison->gates, changes, comparison->judgement, comparison->selector, result);
+    if (!comparison->is_for_people)
+        add_causes(result, other ?: changes);
+    /* On one screen, noise is not worth a table. */
+    if (!comparison->is_brief || comparison->judgement->growth.is_clear)
+        add_path(result, other ?: changes);
+}
+
+struct result *compare_runs(const struct run_comparison *comparison, GError **error)
+{
+    owned(result) result = result_create();
+    owned(changes) changes = changes_create(comparison->sides);
+    add_notes(result, comparison);
+    /* People read the verdict first, and programs may count on the totals coming first. */
+    if (comparison->is_for_people)
+        add_conclusions(result, comparison, changes);
+    add_totals(result, comparison->sides, comparison->judgement);
+    if (comparison->shows_classes)
+        add_classes(result, changes);
+    for (size_t section = 0; section < DIFF_SECTIONS; section++)
+        add_section(result, changes, section, comparison->is_for_people);
+    if (!comparison->is_for_people) {
+        add_renamed(result, changes);
+        add_conclusions(result, comparison, changes);
+    }
+    add_statuses(result, comparison->sides);
+    if (!result_finish(result, error))
+        return NULL;
+    for (size_t i = 0; comparison->is_brief && i < result->tables->len; i++)
+        keep_leading_rows(result->tables->pdata[i]);
+    return g_steal_pointer(&result);
 }

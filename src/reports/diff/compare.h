@@ -1,18 +1,20 @@
-/* Compares two runs. */
+/* The tables that compare two runs. */
 #pragma once
 
-#include "table/result.h"
+#include "reports/diff/gates.h"
 
-/** The measures of the "totals" table, for --gate-on; ends with NULL. */
-extern const char *const diff_measures[];
+struct run_comparison {
+    struct side *const *sides;
+    struct side *const *explaining; /* the same, or their steady iterations for such a verdict */
+    const struct judgement *judgement;
+    const struct selector *selector;
+    GArray *gates; /* of struct gate, which are judged */
+    bool is_for_people, shows_classes;
+    bool is_brief; /* only the leading rows, for one screen */
+};
 
-/**
- * The finished comparison of two finished results of the "totals" report. Fails if the runs have
- * nothing in common to compare.
- */
-struct result *diff_results(const struct result *before, const struct result *after,
-                            GError **error);
+/** Fails if the runs have nothing in common to compare. */
+bool check_comparable(struct side *const sides[SIDES], GError **error);
 
-/** By how many percent the measure grew; infinite if it grew from 0. Fails if a side lacks it. */
-bool diff_growth(const struct result *comparison, const char *measure, double *percent,
-                 GError **error);
+/** The finished tables, or NULL. */
+struct result *compare_runs(const struct run_comparison *comparison, GError **error);

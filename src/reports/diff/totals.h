@@ -1,19 +1,20 @@
-/* One side of a comparison: the "totals" report, and how to read its finished tables. */
+/*
+ * The "totals" report measures one side of a comparison, which side.h reads. With `steady` it
+ * measures one mean iteration. `like` and `operations` are a struct loop_hint, and `fold` folds the
+ * names of ranges.
+ */
 #pragma once
 
 #include "reports/report.h"
 
-/* The columns of the finished "names". */
-enum { KIND, NAME, COUNT, TOTAL, DEVIATION, NAME_COLUMNS };
-
 /**
- * In the "kinds" column, each captured section has a bit. In "names", `kind` is its number. The
- * result has a status under its name.
+ * In the "kinds" column, each captured section has a bit. In "names" and "likes", `kind` is its
+ * number. The result has a status under its name.
  */
 struct diff_section {
     const char *name, *title;
     uint64_t kinds;
 };
 
-enum { DIFF_SECTIONS = 3 };
+enum { SECTION_KERNELS, SECTION_CALLS, SECTION_RANGES, DIFF_SECTIONS };
 extern const struct diff_section diff_sections[DIFF_SECTIONS];

@@ -1,0 +1,27 @@
+/* Whether the second run is slower, and by what measure that is said. */
+#pragma once
+
+#include "reports/diff/side.h"
+
+struct growth {
+    double before, after;     /* in ns */
+    struct estimate estimate; /* without a margin if it was measured once */
+    bool is_clear;            /* it is not within noise */
+};
+
+struct judgement {
+    const char *measure;  /* wall, iteration, or gpu_active for profiled launches */
+    struct growth growth; /* of that */
+    struct growth wall, iteration;
+    char *loop_obstacle; /* why `iteration` is unknown; or NULL */
+    char *rank_obstacle; /* see why_ranks_differ() */
+    bool counts_differ;  /* the sides' totals are those of different numbers of iterations */
+};
+
+struct judgement judgement_init(struct side *const sides[SIDES]);
+void judgement_deinit(struct judgement *judgement);
+
+static inline bool is_per_iteration(const struct judgement *judgement)
+{
+    return g_str_equal(judgement->measure, "iteration");
+}
