@@ -11,6 +11,7 @@ struct measurer {
     struct invocation *invocation;
     struct job *const *jobs;
     bool folds, is_steady;
+    const GArray *gates; /* may be NULL */
     struct side *sides[SIDES];
 };
 
@@ -50,6 +51,14 @@ static struct query *side_query(const struct measurer *measurer, const struct si
         query_set(query, "operations", g_ascii_dtostr(number, sizeof number, like->loop.operations),
                   NULL);
     }
+    g_autoptr(GString) metrics = g_string_new(NULL);
+    for (size_t i = 0; measurer->gates && i < measurer->gates->len; i++) {
+        const char *metric = g_array_index(measurer->gates, struct gate, i).metric;
+        if (metric)
+            g_string_append_printf(metrics, "%s\n", metric);
+    }
+    if (metrics->len)
+        query_set(query, "metric", metrics->str, NULL);
     if (measurer->folds)
         query_set(query, "fold", NULL, NULL);
     if (measurer->is_steady)
@@ -108,12 +117,19 @@ static struct result *compare_jobs(struct invocation *invocation, struct job *co
                                    struct run_comparison comparison, GError **error)
 {
     local(measurer) shown = {invocation, jobs, comparison.is_for_people,
-                             flag_value(invocation, "per-iteration") != NULL};
+                             flag_value(invocation, "per-iteration") != NULL, comparison.gates};
     local(measurer) steady = {invocation, jobs, true, true};
     if (!measure_both(&shown, error) || (shown.is_steady && !check_loops(shown.sides, error)) ||
         !check_comparable(shown.sides, error))
         return NULL;
-    local(judgement) judgement = judgement_init(shown.sides);
+    g_autoptr(GPtrArray) wishes = g_ptr_array_new();
+    for (size_t i = 0; i < invocation->names->len; i++)
+        if (strcmp(invocation->names->pdata[i], "pair") == 0)
+            g_ptr_array_add(wishes, invocation->values->pdata[i]);
+    owned(kernel_pairs) pairs = kernel_pairs_create(shown.sides, wishes, error);
+    if (!pairs)
+        return NULL;
+    local(judgement) judgement = judgement_init(shown.sides, pairs);
     comparison.judgement = &judgement;
     comparison.sides = comparison.explaining = shown.sides;
     if (is_per_iteration(&judgement) && !shown.is_steady) {
@@ -197,7 +213,11 @@ const struct command diff_command = {
         CLASS_FLAG,
         {"gate", "[MEASURE=]PCT",
          "Exit with status 3 if the measure grew by more: iteration, wall, gpu_active, idle, "
-         "exposed_communication, class:NAME or kernel:REGEX; may repeat"},
+         "exposed_communication, class:NAME or kernel:REGEX; of .ncu-rep files metric:NAME, or "
+         "drop:NAME for a fall; may repeat"},
+        {"pair", "BEFORE=AFTER",
+         "In .ncu-rep files: these kernels, by regular expression or result, are the same; may "
+         "repeat"},
         {"gate-on", "MEASURE", "The measure of a --gate that names none; gpu_active by default"},
         {"keep-going", NULL, "Skip files of a folder that cannot be read"},
         {0}},

@@ -35,7 +35,8 @@ class MissingWork(Case):
         self.two_processes(2)
         self.assertEqual(pick(report(self.path, "health"), "check", "pid", "gpu", "count"),
                          [("missing_work", 200, 1, 8)])
-        self.assertEqual(pick(report(self.path, "ranks"), "pid", "busy_ns", "idle_ns", "unknown_ns"),
+        self.assertEqual(pick(report(self.path, "ranks"), "pid", "busy_ns", "idle_ns",
+                              "unknown_ns"),
                          [(100, 100 * MS, MS, 0), (200, 20 * MS, MS, 80 * MS)])
         self.assertEqual(pick(rows("summary", self.path)["gpus"], "gpu", "idle_ns", "unknown_ns"),
                          [(0, MS, 0), (1, MS, 80 * MS)])
@@ -55,15 +56,18 @@ class MissingWork(Case):
 
     def test_a_process_without_any_work_keeps_its_row(self):
         self.two_processes(0)
-        self.assertEqual(pick(report(self.path, "ranks"), "pid", "busy_ns", "idle_ns", "unknown_ns"),
+        self.assertEqual(pick(report(self.path, "ranks"), "pid", "busy_ns", "idle_ns",
+                              "unknown_ns"),
                          [(100, 100 * MS, MS, 0), (200, None, None, 101 * MS)])
 
     def test_and_so_does_a_file(self):
         for name, recorded in (("rank0.sqlite", 10), ("rank1.sqlite", 0)):
             with self.export(name) as export:
                 launch_ten(export, 100, 0, recorded)
-        self.assertEqual(pick(report(self.folder, "ranks"), "rank", "idle_ns"), [(0, MS), (1, None)])
-        self.assertIn("rank 1, process 100: the GPU work of 10 of 10", run("why", self.folder).stderr)
+        self.assertEqual(pick(report(self.folder, "ranks"), "rank", "idle_ns"),
+                         [(0, MS), (1, None)])
+        self.assertIn("rank 1, process 100: the GPU work of 10 of 10",
+                      run("why", self.folder).stderr)
 
     def test_a_sound_capture_shows_nothing_of_this(self):
         self.two_processes(10)
@@ -108,7 +112,8 @@ class MissingWork(Case):
             export.kernel(20 * MS, 21 * MS, correlation=export.call(20 * MS - 10 * US, 20 * MS))
         self.assertEqual(pick(report(self.path, "gaps"), "start_ns", "end_ns"),
                          [(7 * MS, 20 * MS), (MS, 2 * MS), (0, 10 * US)])
-        self.assertEqual(pick(rows("summary", self.path)["blocking_calls"], "waiting_ns", "other_ns",
+        self.assertEqual(pick(rows("summary", self.path)["blocking_calls"], "waiting_ns",
+                              "other_ns",
                               "unknown_ns"), [(0, 0, 4 * MS)])
 
     def test_dropped_kernels_never_become_idle_time(self):
@@ -133,7 +138,8 @@ class MissingWork(Case):
             gaps = pick(answer["gaps"][""], "start_ns", "end_ns")
             self.assertEqual(pick(answer["health"][""], "count"), [(dropped,)])
             self.assertGreater(len(gaps), 10)
-            self.assertEqual(union_length(gaps + kernels), union_length(gaps) + union_length(kernels))
+            self.assertEqual(union_length(gaps + kernels),
+                             union_length(gaps) + union_length(kernels))
 
     def test_a_window_looks_back(self):
         with self.export() as export:
@@ -143,8 +149,8 @@ class MissingWork(Case):
             export.call(100 * S, 100 * S, "cudaGetDevice")
             # With these calls, a window looks back by 4 s.
             export.db.execute("INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME WITH RECURSIVE n(i) AS "
-                              "(SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200000) SELECT r.* "
-                              "FROM n, CUPTI_ACTIVITY_KIND_RUNTIME r WHERE r.rowid = 4")
+                              "(SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 200000) "
+                              "SELECT r.* FROM n, CUPTI_ACTIVITY_KIND_RUNTIME r WHERE r.rowid = 4")
         for window, unknown in (("5s/6s", 0), ("10.5s/11.5s", S), ("18s/19s", S), ("30s/31s", 0)):
             for load in ("narrow", "whole"):
                 with self.subTest(window=window, load=load):
@@ -197,7 +203,8 @@ class CallsWithoutAnyWork(Case):
         self.assertEqual({row["waiting_ns"] for row in summary["blocking_calls"]}, {None})
         self.assertEqual(summary["verdict"][0]["bound"], "unknown")
         self.assertEqual(report(self.path, "analyze"), [])
-        self.assertNotIn("behind", run("stats", self.path, "-r", "analyze:rule=cuda_api_sync").stdout)
+        self.assertNotIn("behind",
+                         run("stats", self.path, "-r", "analyze:rule=cuda_api_sync").stdout)
 
     def test_other_tracing_that_was_on(self):
         self.write("No NVTX events collected. Does the process use NVTX?")
@@ -221,9 +228,11 @@ class Clocks(Case):
                     start, end = now + 10 * US + late, now + 5010 * US + late
                     export.kernel(start, end, pid=pid, device=gpu,
                                   correlation=export.call(now, now + 5 * US, pid=pid, tid=pid))
-                    call = wait and export.call(now + 6 * US, now + 5015 * US, wait, pid=pid, tid=pid)
+                    call = wait and export.call(now + 6 * US, now + 5015 * US, wait, pid=pid,
+                                                tid=pid)
                     if wait == "cudaStreamSynchronize":
-                        export.sync(now + 7 * US, now + 5014 * US, STREAM_SYNC, call, stream=7, pid=pid)
+                        export.sync(now + 7 * US, now + 5014 * US, STREAM_SYNC, call, stream=7,
+                                    pid=pid)
                     if wait == "cudaMemcpy":
                         export.copy(end, end + 2 * US, direction=DEVICE_TO_HOST, correlation=call,
                                     pid=pid, device=gpu)
@@ -262,7 +271,8 @@ class Unread(Case):
             for _ in range(3):
                 export.row("NEW_EVENTS", timestamp=5, value=1)
             export.db.execute("CREATE TABLE EMPTY_EVENTS(timestamp)")
-        self.assertEqual(pick(report(self.path, "health"), "check", "count"), [("unknown_table", 3)])
+        self.assertEqual(pick(report(self.path, "health"), "check", "count"),
+                         [("unknown_table", 3)])
         self.assertIn("NEW_EVENTS is not understood", run("summary", self.path).stderr)
         self.assertIn("NEW_EVENTS is not understood", run("info", self.path).stdout)
 
@@ -270,14 +280,16 @@ class Unread(Case):
         with self.export() as export:
             export.call(0, 5)
             export.gpu_work("KERNEL2", 10, 20)
-        self.assert_refused(["stats", self.path, "-r", "cuda_gpu_kern_sum"], "KIND_KERNEL2 may hold")
+        self.assert_refused(["stats", self.path, "-r", "cuda_gpu_kern_sum"],
+                            "KIND_KERNEL2 may hold")
         self.assertNotIn("not captured", run("summary", self.path).stderr)
 
     def test_a_file_with_nothing_else(self):
         with self.export() as export:
             export.row("NEW_EVENTS", timestamp=5)
         for command in ("summary", "active"):
-            self.assertIn("there are no events that nspan can read", notes_of(run(command, self.path))[0])
+            self.assertIn("there are no events that nspan can read",
+                          notes_of(run(command, self.path))[0])
 
     def test_events_that_are_not_decoded(self):
         with self.export() as export:
@@ -315,6 +327,7 @@ class RealCaptures(Case):
         for path in (TRACES / "training-2gpu").glob("*.sqlite"):
             expected = [(check, *row) for check, first, second in
                         (("missing_work", calls, work), ("missing_launches", work, calls))
-                        for row in query(path, f"SELECT pid, count(*) FROM (SELECT * FROM ({first}) "
-                                               f"EXCEPT SELECT * FROM ({second})) GROUP BY pid")]
+                        for row in query(path,
+                                         f"SELECT pid, count(*) FROM (SELECT * FROM ({first}) "
+                                         f"EXCEPT SELECT * FROM ({second})) GROUP BY pid")]
             self.assertEqual(pick(report(path, "health"), "check", "pid", "count"), expected)

@@ -27,7 +27,8 @@ class Program:
     def kernel(self, name, length, **more):
         launch = self.call("cudaLaunchKernel")
         start, end = self.queue(length)
-        self.export.kernel(start, end, name, correlation=launch, pid=self.pid, device=self.gpu, **more)
+        self.export.kernel(start, end, name, correlation=launch, pid=self.pid, device=self.gpu,
+                           **more)
         return start
 
     def graph(self, number, length):
@@ -133,7 +134,8 @@ class Detection(Loops):
                 program.range(began, f"aten::to, op_id = {index}")
         self.write(step, 10)
         self.assertEqual(self.period(), [("kernel:attention", 10, 2 * MS)])
-        self.assertEqual(pick(report(self.path, "steps"), "duration_ns", "outlier"), [(2 * MS, None)] * 10)
+        self.assertEqual(pick(report(self.path, "steps"), "duration_ns", "outlier"),
+                         [(2 * MS, None)] * 10)
 
     def test_ranges_alone(self):
         def step(program, index):
@@ -157,7 +159,7 @@ class Detection(Loops):
         self.assert_refused(["summary", self.path, "--iteration", 0], "no loop was found")
 
     def test_random_programs(self):
-        """Any body, between start-up and shut-down, with jitter and now and then an extra kernel."""
+        """Any body, between start-up and shut-down, with jitter and at times an extra kernel."""
         for seed in range(25):
             chance = random.Random(seed)
             body = ["first"] + [f"k{chance.randrange(9)}" for _ in range(chance.randrange(3, 25))]
@@ -188,7 +190,7 @@ class Detection(Loops):
 
 class Pace(Loops):
     def training(self, count=40):
-        """Two steps of warm-up. In step 10 a kernel is slow, in 20 the loader, and in the last a kernel."""
+        """Two steps of warm-up. A kernel is slow in step 10 and the last, and the loader in 20."""
         def step(program, index):
             began = program.now
             program.host("load", (9 if index == 20 else 1) * MS)
@@ -206,7 +208,8 @@ class Pace(Loops):
         self.assertEqual(pick([period], "count", "warm_up", "median_ns", "p99_ns", "drift_pct"),
                          [(40, 2, statistics.median(steady), max(steady), None)])
         self.assertAlmostEqual(period["mean_ns"], statistics.mean(steady), delta=1)
-        self.assertEqual(sum(row["count"] for row in rows("iterations", self.path)["distribution"]), 37)
+        self.assertEqual(sum(row["count"] for row in rows("iterations", self.path)["distribution"]),
+                         37)
 
     def test_each_outlier_has_its_reason(self):
         self.training()
@@ -227,7 +230,8 @@ class Pace(Loops):
             if index < 9:
                 program.kernel("train", MS)
         self.write(step, 10)
-        self.assertEqual(pick(rows("iterations", self.path)["iterations"], "duration_ns")[8:], [(MS,)])
+        self.assertEqual(pick(rows("iterations", self.path)["iterations"], "duration_ns")[8:],
+                         [(MS,)])
 
     def test_drift_makes_no_outliers(self):
         self.write(lambda program, index: program.kernel("shrinks", (400 - index) * 10 * US), 300)
@@ -237,14 +241,16 @@ class Pace(Loops):
         self.assertIn("get shorter", period["text"])
 
     def test_a_change_of_pace(self):
-        self.write(lambda program, index: program.kernel("solve", (4 if index < 70 else 1) * MS), 100)
+        self.write(lambda program, index: program.kernel("solve", (4 if index < 70 else 1) * MS),
+                   100)
         self.assertIn("changes at iteration 70, from 4.00 ms to 1.00 ms",
                       rows("iterations", self.path)["period"][0]["text"])
 
     def test_jitter_is_neither(self):
         for seed in range(8):
             chance = random.Random(seed)
-            self.write(lambda program, _: program.kernel("k", int(chance.uniform(0.7, 1.3) * MS)), 100)
+            self.write(lambda program, _: program.kernel("k", int(chance.uniform(0.7, 1.3) * MS)),
+                       100)
             self.assertEqual(pick(rows("iterations", self.path)["period"], "outliers", "drift_pct"),
                              [(0, None)])
 
@@ -255,7 +261,8 @@ class Pace(Loops):
                                   "start_ns", "end_ns"), [(starts[first], starts[after])])
         same = ("--time", f"{starts[10]}/{starts[11]}")
         for words in (("why",), ("active",), ("stats", "-r", "cuda_gpu_kern_sum"),
-                      ("sql", "SELECT count(*) FROM spans"), ("export", "--to", "folded:gpu", "-o", "-")):
+                      ("sql", "SELECT count(*) FROM spans"),
+                      ("export", "--to", "folded:gpu", "-o", "-")):
             self.assertEqual(run(words[0], self.path, *words[1:], "--iteration", 10).stdout,
                              run(words[0], self.path, *words[1:], *same).stdout)
         self.assertEqual(pick(rows("iterations", self.path, "--iteration", "38/")["iterations"],
@@ -308,8 +315,10 @@ class RealCaptures(Case):
         self.assertIn("get shorter", found["period"][0]["text"])
 
     def test_every_marker_gives_its_loop_again(self):
-        for name in ("training-2gpu/h100_2gpu_1s.sqlite", "cloverleaf/perlmutter-cloverleaf-cuda.sqlite",
-                     "power-iteration/power_iteration__baseline.sqlite", "nvtx-only/poolformer.sqlite"):
+        for name in ("training-2gpu/h100_2gpu_1s.sqlite",
+                     "cloverleaf/perlmutter-cloverleaf-cuda.sqlite",
+                     "power-iteration/power_iteration__baseline.sqlite",
+                     "nvtx-only/poolformer.sqlite"):
             found = rows("iterations", TRACES / name)
             for period in found["period"] + found["other_periods"]:
                 again, = rows("iterations", TRACES / name, "--on", period["marker"])["period"]

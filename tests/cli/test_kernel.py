@@ -29,7 +29,8 @@ class Screen(Profile):
     def test_what_bounds_it(self):
         dram, l2, l1 = ("dram__cycles_active" + OF_PEAK, "lts__t_sectors" + OF_PEAK,
                         "l1tex__data_pipe_lsu_wavefronts" + OF_PEAK)
-        tensor, loads = "sm__pipe_tensor_cycles_active" + OF_PEAK, "sm__inst_executed_pipe_lsu" + OF_PEAK
+        tensor = "sm__pipe_tensor_cycles_active" + OF_PEAK
+        loads = "sm__inst_executed_pipe_lsu" + OF_PEAK
         cases = (("compute", "in the tensor cores", {tensor: 91.0, dram: 20.0}, 4.0),
                  ("dram", "Bound by DRAM, at 88.0%", {tensor: 30.0, dram: 88.0, l2: 40.0}, 4.0),
                  ("l2", "Mostly bound by the L2", {tensor: 30.0, dram: 10.0, l2: 70.0}, 4.0),
@@ -51,7 +52,8 @@ class Screen(Profile):
         self.launch(metrics={"dram__bytes.sum": 2_500_000}).section(
             "Command line", 1, [reference("dram__bytes.sum", "")])
         kernel, = self.kernels()
-        self.assertEqual(pick([kernel], "bound", "compute_pct", "occupancy", "stalls"), [(None,) * 4])
+        self.assertEqual(pick([kernel], "bound", "compute_pct", "occupancy", "stalls"),
+                         [(None,) * 4])
         self.assertIn("--section SpeedOfLight", kernel["verdict"])
         self.assertIn("dram__bytes.sum 2.50 MB", kernel["verdict"])
 
@@ -63,7 +65,8 @@ class Screen(Profile):
         self.assertEqual(pick(self.kernels(), "result", "launches", "duration_ns", "compute_pct"),
                          [(4, 1, 70_000, None), (2, 3, 20_000, 20.0), (3, 1, 5000, None)])
         self.assertEqual(pick(self.kernels("--result", 0), "result", "launches"), [(0, 1)])
-        self.assertIn("median of 3 launches, which take from 10.0 us to 30.0 us", self.kernels()[1]["launch"])
+        self.assertIn("median of 3 launches, which take from 10.0 us to 30.0 us",
+                      self.kernels()[1]["launch"])
 
     def test_figures_are_rounded_and_have_units(self):
         self.launch(duration=1_391_234, metrics={
@@ -81,29 +84,38 @@ class Screen(Profile):
             self.assertTrue(screen.startswith("solve"))
 
     def test_stalls_are_shares_of_all_states(self):
-        cycles = {**dict.fromkeys(STATES, 0.0), "selected": 1.0, "long_scoreboard": 6.0, "barrier": 3.0}
-        self.launch("counted", 9000, {f"smsp__average_warps_issue_stalled_{state}_per_issue_active.ratio":
-                                      value for state, value in cycles.items()})
+        cycles = {**dict.fromkeys(STATES, 0.0), "selected": 1.0, "long_scoreboard": 6.0,
+                  "barrier": 3.0}
+        self.launch("counted", 9000,
+                    {f"smsp__average_warps_issue_stalled_{state}_per_issue_active.ratio":
+                     value for state, value in cycles.items()})
         self.launch("sampled", 8000).stalls({0: {"wait": 3, "selected": 1}}, 2048)
-        self.launch("picked", 7000, {"smsp__average_warps_issue_stalled_wait_per_issue_active.ratio": 2.0})
-        self.assertEqual(pick(rows("kernel", self.file.write(self.path))["stalls"], "result", "reason",
-                              "stall_pct"), [(0, "long_scoreboard", 60), (0, "barrier", 30), (1, "wait", 75)])
+        self.launch("picked", 7000,
+                    {"smsp__average_warps_issue_stalled_wait_per_issue_active.ratio": 2.0})
+        self.assertEqual(pick(rows("kernel", self.file.write(self.path))["stalls"], "result",
+                              "reason",
+                              "stall_pct"),
+                         [(0, "long_scoreboard", 60), (0, "barrier", 30), (1, "wait", 75)])
 
     def test_a_capture_of_nsight_systems(self):
-        self.assertIn("Nsight Compute", run("kernel", self.sample().rename(self.folder / "a.sqlite")).stderr)
+        self.assertIn("Nsight Compute",
+                      run("kernel", self.sample().rename(self.folder / "a.sqlite")).stderr)
 
 
 class Sections(Profile):
     def test_tables_as_the_file_defines_them(self):
-        result = self.launch(metrics={"a__cycles_x.sum": 5, "b__bytes.sum": 7.5, "c__x.avg": 1, "c__x.max": 2,
+        result = self.launch(metrics={"a__cycles_x.sum": 5, "b__bytes.sum": 7.5, "c__x.avg": 1,
+                                      "c__x.max": 2,
                                       "launch__config": "<b>none</b>"})
         result.metric("sass__inst_executed_per_opcode", 9.0, [("FFMA", 7.0), ("LDG", 2.0)])
-        opcodes = field(2, field(1, "Mix") + field(5, reference("sass__inst_executed_per_opcode", "By opcode")
+        opcodes = field(2, field(1, "Mix") + field(5, reference("sass__inst_executed_per_opcode",
+                                                                "By opcode")
                                                    + field(4, 1)))
         grid = field(8, field(1, "Spread") + field(2, repeated(1, (reference(".avg", "Mean"),
-                                                                    reference(".max", "Most"))))
+                                                                   reference(".max", "Most"))))
                      + field(3, field(1, reference("c__x", "X"))))
-        result.section("Second", 20, [reference("launch__config", "Config"), reference("absent", "Absent")],
+        result.section("Second", 20,
+                       [reference("launch__config", "Config"), reference("absent", "Absent")],
                        [field(5, field(1, opcodes)), grid, opcodes + field(200, field(1, 100))])
         result.section("First", 10, [reference("old", "Only old", (70, 80)),
                                      reference("old", "Renamed", (70, 80), "b__bytes.sum"),
@@ -111,11 +123,14 @@ class Sections(Profile):
         self.file.write(self.path)
         columns = "section", "label", "instance", "value", "unit"
         usual = [("First", "Renamed", None, 7.5, "byte"), ("First", "Cycles", None, 5, "cycle"),
-                 ("Second", "Config", None, "<b>none</b>", None), ("Second", "Absent", None, None, None),
-                 ("Second", "By opcode", "FFMA", 7, "inst"), ("Second", "By opcode", "LDG", 2, "inst")]
+                 ("Second", "Config", None, "<b>none</b>", None),
+                 ("Second", "Absent", None, None, None),
+                 ("Second", "By opcode", "FFMA", 7, "inst"),
+                 ("Second", "By opcode", "LDG", 2, "inst")]
         self.assertEqual(pick(report(self.path, "kernel_details"), *columns), usual)
         self.assertEqual(pick(report(self.path, "kernel_details:all"), *columns),
-                         usual + [("Second", "X: Mean", None, 1, None), ("Second", "X: Most", None, 2, None)])
+                         usual + [("Second", "X: Mean", None, 1, None),
+                                  ("Second", "X: Most", None, 2, None)])
         self.assertEqual(pick(report(self.path, "pm_instances:metric=opcode"), "instance", "value"),
                          [("FFMA", 7), ("LDG", 2)])
 
@@ -125,14 +140,16 @@ class Sections(Profile):
         result.section("Memory", 30)
         result.advice("Occupancy", "Few warps", "Ask a@b.org, or see @section:Memory:the tables@.",
                       speedup=50.0, is_local=True)
-        result.advice("Memory", "Strides", "Read the @url:guide:https://docs.example/a#b@.", speedup=20.0)
+        result.advice("Memory", "Strides", "Read the @url:guide:https://docs.example/a#b@.",
+                      speedup=20.0)
         result.advice("Memory", "Ratio", "It is 64:1.", sort=INFORMATION)
         result.advice("Memory", "Broken", "A metric could not be found.", sort=ERROR)
         self.file.write(self.path)
 
     def test_advice_in_the_order_of_its_sections(self):
         self.advise()
-        self.assertEqual(pick(report(self.path, "kernel_advice"), "section", "rule", "speedup_pct", "text"),
+        self.assertEqual(pick(report(self.path, "kernel_advice"), "section", "rule", "speedup_pct",
+                              "text"),
                          [("Memory", "Strides", 20, "Read the guide (https://docs.example/a#b)."),
                           ("Memory", "Ratio", None, "It is 64:1."),
                           ("Memory", "Broken", None, "A metric could not be found."),
@@ -163,9 +180,10 @@ def read_printout(path):
         if rules:
             label, unit, _ = (len(part) for part in lines[rules[0]].split())
             for line in lines[rules[1] + 1:rules[2]]:
-                table[section, line[:4 + label].strip()] = (line[4 + label:5 + label + unit].strip(),
-                                                            line[5 + label + unit:].strip())
-        text = "\n".join(line for line in lines[rules[-1] + 1 if rules else 0:] if "-----" not in line)
+                table[section, line[:4 + label].strip()] = (
+                    line[4 + label:5 + label + unit].strip(), line[5 + label + unit:].strip())
+        text = "\n".join(line
+                         for line in lines[rules[-1] + 1 if rules else 0:] if "-----" not in line)
         for message in re.split(r"^    (?:OPT|INF|WRN) ", text, flags=re.M)[1:]:
             found = re.match(r"\s*(?:Est\. (?:Local )?Speedup: ([\d.]+)%)?(.*)", message, re.S)
             advice.append((section, found[1] and float(found[1]), found[2].split()))
@@ -189,14 +207,17 @@ class Printouts(Case):
                     if isinstance(found[key]["value"], str):
                         self.assertEqual(found[key]["value"], value)
                     else:
-                        self.assertAlmostEqual(found[key]["value"] / scale, float(value), delta=0.00501)
+                        self.assertAlmostEqual(found[key]["value"] / scale, float(value),
+                                               delta=0.00501)
 
     def test_every_piece_of_advice(self):
         for path in self.PATHS:
             _, printed = read_printout(path.with_suffix(".txt"))
             self.assertGreater(len(printed), 6)
-            self.assertEqual([(row["section"], row["speedup_pct"] and float(f"{row['speedup_pct']:.4g}"),
-                               row["text"].split()) for row in report(path, "kernel_advice")], printed)
+            self.assertEqual([(row["section"],
+                               row["speedup_pct"] and float(f"{row['speedup_pct']:.4g}"),
+                               row["text"].split()) for row in report(path, "kernel_advice")],
+                             printed)
 
     def test_opcodes_add_up(self):
         found = report(TRACES / "ncu-cutlass/report.ncu-rep", "kernel_details:result=0")

@@ -177,6 +177,11 @@ static struct loop *marked_loop(struct selection *selection, const char *text, i
 
 struct loop *loop_create(struct selection *selection, const char *marker, GError **error)
 {
+    if (selection->trace->profile) {
+        error_set(error, ERROR_NOT_CAPTURED,
+                  "each launch was profiled on its own, so the capture has no iterations");
+        return NULL;
+    }
     g_autoptr(GError) cause = NULL;
     struct loop *loop = !marker ? detect(selection)
                         : g_str_has_prefix(marker, "nvtx:")

@@ -1,6 +1,7 @@
 #include "reports/diff/compare.h"
 
 #include "base/units.h"
+#include "reports/diff/pair_tables.h"
 #include "reports/diff/verdict.h"
 
 #include <string.h>
@@ -365,6 +366,11 @@ struct result *compare_runs(const struct run_comparison *comparison, GError **er
     /* People read the verdict first, and programs may count on the totals coming first. */
     if (comparison->is_for_people)
         add_conclusions(result, comparison, changes);
+    const struct kernel_pairs *pairs = comparison->judgement->pairs;
+    bool has_profiles = pairs->kernels[BEFORE]->len && pairs->kernels[AFTER]->len;
+    if (has_profiles && comparison->is_for_people)
+        add_pair_tables(result, pairs, comparison->is_brief);
+    size_t of_runs = result->tables->len;
     add_totals(result, comparison->sides, comparison->judgement);
     if (comparison->shows_classes)
         add_classes(result, changes);
@@ -374,6 +380,10 @@ struct result *compare_runs(const struct run_comparison *comparison, GError **er
         add_renamed(result, changes);
         add_conclusions(result, comparison, changes);
     }
+    if (has_profiles && !comparison->is_for_people)
+        add_pair_tables(result, pairs, false);
+    for (; comparison->is_brief && pairs->pairs->len && of_runs < result->tables->len; of_runs++)
+        ((struct table *)result->tables->pdata[of_runs])->spec.flags |= TABLE_MINOR;
     add_statuses(result, comparison->sides);
     if (!result_finish(result, error))
         return NULL;

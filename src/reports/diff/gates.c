@@ -1,5 +1,6 @@
 #include "reports/diff/gates.h"
 
+#include "analysis/kernel/figures.h"
 #include "base/units.h"
 #include "reports/diff/verdict.h"
 
@@ -14,8 +15,8 @@ static const struct table_spec gate_table = {
         {"measure", COLUMN_TEXT},
         {"change_pct", COLUMN_PERCENT, "Empty if it grew from nothing", .flags = SIGNED},
         {"limit_pct", COLUMN_PERCENT, .flags = SIGNED},
-        {"before_ns", COLUMN_DURATION},
-        {"after_ns", COLUMN_DURATION},
+        {"before_ns", COLUMN_DURATION, .flags = OPTIONAL},
+        {"after_ns", COLUMN_DURATION, .flags = OPTIONAL},
         {"low_pct", COLUMN_PERCENT, "The 95% interval of iteration", .flags = SIGNED | OPTIONAL},
         {"high_pct", COLUMN_PERCENT, .flags = SIGNED | OPTIONAL},
         {"remark", COLUMN_TEXT, "Why it was not judged, or a warning", .flags = OPTIONAL | UNCUT},
@@ -45,6 +46,25 @@ static const char *after_prefix(const char *text, const char *prefix)
     return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : NULL;
 }
 
+/** A profiled kernel's figure, with or without its suffix, or a metric. */
+static bool read_metric(struct gate *gate, const char *text)
+{
+    const char *dropping = after_prefix(text, "drop:"),
+               *given = dropping ?: after_prefix(text, "metric:"), *name = given ?: text,
+               *key = NULL;
+    for (enum figure figure = 0; figure < FIGURES; figure++) {
+        const char *rest = after_prefix(figures[figure].key, name);
+        if (rest && (!*rest || g_str_equal(rest, "_pct") || g_str_equal(rest, "_ns")))
+            key = figures[figure].key;
+    }
+    if (!*name || strchr(name, '\n') || (!given && !key && !strstr(name, "__")))
+        return false;
+    gate->limits_fall = dropping;
+    gate->measure = g_strconcat(dropping ? "drop:" : "metric:", key ?: name, NULL);
+    gate->metric = strchr(gate->measure, ':') + 1;
+    return true;
+}
+
 static bool read_measure(struct gate *gate, const char *name, GError **error)
 {
     const char *pattern = after_prefix(name, "kernel:"), *class = after_prefix(name, "class:");
@@ -54,6 +74,8 @@ static bool read_measure(struct gate *gate, const char *name, GError **error)
         gate->measure = g_strdup(name);
         return class || (gate->pattern = compile_pattern(pattern, error));
     }
+    if (read_metric(gate, name))
+        return true;
     g_autofree char *wanted = g_strdelimit(g_ascii_strdown(name, -1), "- ", '_');
     const char *found = strcmp(wanted, "iteration") == 0 ? "iteration" : NULL;
     for (const char *const *measure = diff_measures; *measure; measure++)
@@ -62,7 +84,7 @@ static bool read_measure(struct gate *gate, const char *name, GError **error)
     return (gate->measure = g_strdup(found)) ||
            fail(error, ERROR_USAGE,
                 "%s: '%s' is not one of iteration, wall, gpu_active, idle, exposed_communication, "
-                "class:NAME and kernel:REGEX",
+                "class:NAME, kernel:REGEX, metric:NAME and drop:NAME",
                 gate->is_bare ? "--gate-on" : "--gate", name);
 }
 
@@ -153,13 +175,44 @@ static void read_class(struct reading *reading, const struct changes *changes, c
     reading->obstacle = g_strdup("no GPU work is of that class; --by class lists them");
 }
 
+/** Of the pair that does worst. */
+static void read_pairs(struct reading *reading, const struct gate *gate,
+                       const struct kernel_pairs *pairs)
+{
+    double worst = NAN;
+    for (size_t i = 0; i < pairs->pairs->len; i++) {
+        const struct kernel_pair *pair = &g_array_index(pairs->pairs, struct kernel_pair, i);
+        double before = profiled_figure(pair->kernels[BEFORE], gate->metric),
+               after = profiled_figure(pair->kernels[AFTER], gate->metric),
+               harm = growth_from(before, after) * (gate->limits_fall ? -1 : 1);
+        if (isnan(before) != isnan(after) && !reading->obstacle)
+            reading->obstacle = g_strdup("a kernel has it on one side only");
+        if (!isnan(before + after) && (isnan(worst) || harm > worst)) {
+            worst = harm;
+            reading->time[BEFORE] = before;
+            reading->time[AFTER] = after;
+        }
+    }
+    if (!reading->obstacle && is_mostly_unpaired(pairs) && worst <= gate->percent)
+        reading->obstacle =
+            g_strdup("most time is in kernels without a partner; see --pair and --name");
+    if (isnan(worst) && !reading->obstacle)
+        reading->obstacle = g_strdup(
+            pairs->pairs->len ? "no paired kernel has it; `nspan pm raw` lists the metrics"
+                              : "it takes two .ncu-rep files whose kernels pair; see --pair");
+}
+
 static void read_total(struct reading *reading, const struct changes *changes, const char *measure)
 {
     for (size_t i = 0; i < SIDES; i++) {
         struct cell time = side_time(changes->sides[i], measure);
         reading->time[i] = cell_number(time);
         if (time.type == CELL_NULL && !reading->obstacle)
-            reading->obstacle = g_strdup("it was not captured in both, or is not in the selection");
+            reading->obstacle = g_strdup(
+                side_count(changes->sides[i], "profiles") && !g_str_equal(measure, "gpu_active")
+                    ? "launches that were profiled one by one have no such time; try --gate "
+                      "duration=5"
+                    : "it was not captured in both, or is not in the selection");
     }
 }
 
@@ -172,7 +225,9 @@ static struct reading read_gate(const struct gate *gate, const struct changes *c
         read_iteration(&reading, changes, judgement);
         return reading;
     }
-    if (gate->pattern)
+    if (gate->metric)
+        read_pairs(&reading, gate, judgement->pairs);
+    else if (gate->pattern)
         read_kernels(&reading, changes, gate->pattern);
     else if (class)
         read_class(&reading, changes, class);
@@ -205,7 +260,7 @@ static char *why_unlike(const struct gate *gate, const struct changes *changes,
         if (selects_nothing(changes->sides[i], needs_gpu_work))
             return g_strdup_printf("the selection holds %s %s",
                                    needs_gpu_work ? "no GPU work" : "nothing", side_names[i]);
-    return g_strdup(judgement->rank_obstacle);
+    return g_strdup(gate->metric ? NULL : judgement->rank_obstacle);
 }
 
 /** Why the outcome could be the other one; or NULL. */
@@ -216,7 +271,7 @@ static char *why_undecided(const struct gate *gate, const struct reading *readin
                                time[AFTER] - reading->less[AFTER]),
            most = growth_from(time[BEFORE] - reading->less[BEFORE],
                               time[AFTER] + reading->more[AFTER]);
-    if (least <= gate->percent && most > gate->percent)
+    if (!gate->metric && least <= gate->percent && most > gate->percent)
         return g_strdup("the GPU work that is missing from the captures could decide it; "
                         "`nspan stats -r health` shows it");
     if (exceeds && reading->is_within_noise && gate->percent >= 0)
@@ -239,6 +294,8 @@ static char *warn_of_pass(const struct gate *gate, const struct reading *reading
                                is_iteration ? "an iteration" : "the run", slower,
                                is_iteration ? "iteration" : judgement->measure, gate->percent);
     }
+    if (gate->metric && count_unpaired(judgement->pairs, AFTER))
+        return g_strdup("it leaves out the kernels that found no partner");
     if (judgement->counts_differ && strcmp(gate->measure, "iteration") != 0)
         return g_strdup("the sides hold different numbers of iterations; add --per-iteration");
     if (reading->estimate.high > gate->percent)
@@ -248,12 +305,13 @@ static char *warn_of_pass(const struct gate *gate, const struct reading *reading
 
 static char *describe_gate(const struct gate *gate, double growth)
 {
-    return g_strdup_printf("%s %s%s%s, and may grow by %g%%", gate->measure,
+    return g_strdup_printf("%s %s%s%s, and may %s by %g%%", gate->measure,
                            isinf(growth) ? "grew from nothing"
                            : growth < 0  ? "fell by "
                                          : "grew by ",
                            isinf(growth) ? "" : decimal_rounded(fabs(growth), 2).text,
-                           isinf(growth) ? "" : "%", gate->percent);
+                           isinf(growth) ? "" : "%", gate->limits_fall ? "fall" : "grow",
+                           gate->percent);
 }
 
 static void judge_gate(struct gate *gate, const struct changes *changes,
@@ -263,7 +321,10 @@ static void judge_gate(struct gate *gate, const struct changes *changes,
     static const char *const outcomes[] = {"passed", "failed", "not_judged"};
     struct reading reading = read_gate(gate, changes, judgement);
     double growth = growth_from(reading.time[BEFORE], reading.time[AFTER]);
-    bool is_read = !reading.obstacle, exceeds = is_read && growth > gate->percent;
+    bool is_read = !reading.obstacle,
+         exceeds = is_read && (gate->limits_fall ? -growth : growth) > gate->percent,
+         is_time =
+             is_read && (!gate->metric || g_str_equal(gate->metric, figures[FIGURE_DURATION].key));
     g_autofree char *obstacle = reading.obstacle
                                     ?: why_unlike(gate, changes, judgement, selector)
                                     ?: why_undecided(gate, &reading, exceeds);
@@ -279,8 +340,8 @@ static void judge_gate(struct gate *gate, const struct changes *changes,
     struct estimate estimate = reading.estimate;
     TABLE_ADD(table, text_cell(outcomes[gate->outcome]), text_cell(gate->measure),
               real_cell(is_read ? growth : NAN), real_cell(gate->percent),
-              real_cell(is_read ? reading.time[BEFORE] : NAN),
-              real_cell(is_read ? reading.time[AFTER] : NAN), real_cell(estimate.low),
+              real_cell(is_time ? reading.time[BEFORE] : NAN),
+              real_cell(is_time ? reading.time[AFTER] : NAN), real_cell(estimate.low),
               real_cell(estimate.high), text_cell(obstacle ?: gate->warning));
 }
 

@@ -8,8 +8,10 @@
 extern const char *const diff_measures[];
 
 struct gate {
-    char *measure;   /* one of those, iteration, class:NAME or kernel:REGEX */
-    GRegex *pattern; /* of the last */
+    char *measure; /* one of those, iteration, class:NAME, kernel:REGEX, metric:NAME or drop:NAME */
+    GRegex *pattern;    /* of kernel:REGEX */
+    const char *metric; /* the NAME of metric:NAME or drop:NAME; or NULL */
+    bool limits_fall;   /* it is drop:NAME */
     double percent;
     bool is_bare; /* --gate PCT, which fails on growth even if the sides are not alike */
 

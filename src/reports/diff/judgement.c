@@ -3,13 +3,31 @@
 /** What was measured once has no interval, and runs of one program often differ by this much. */
 #define LEAST_PCT_OF_ONE_MEASUREMENT 5.0
 
-static struct growth growth_of(struct side *const sides[SIDES], const char *measure)
+static struct growth growth_between(double before, double after)
 {
-    double before = cell_number(side_time(sides[BEFORE], measure)),
-           after = cell_number(side_time(sides[AFTER], measure)),
-           percent = before > 0 && after > 0 ? 100 * (after - before) / before : NAN;
+    double percent = before > 0 && after > 0 ? 100 * (after - before) / before : NAN;
     return (struct growth){
         before, after, {percent, NAN, NAN, NAN, 1}, fabs(percent) >= LEAST_PCT_OF_ONE_MEASUREMENT};
+}
+
+static struct growth growth_of(struct side *const sides[SIDES], const char *measure)
+{
+    return growth_between(cell_number(side_time(sides[BEFORE], measure)),
+                          cell_number(side_time(sides[AFTER], measure)));
+}
+
+/** One launch of each, as the user chose how many to profile. */
+static struct growth growth_of_pairs(const GArray *pairs)
+{
+    double sums[SIDES] = {0};
+    for (size_t i = 0; i < pairs->len; i++) {
+        const struct kernel_pair *pair = &g_array_index(pairs, struct kernel_pair, i);
+        double before = profiled_figure(pair->kernels[BEFORE], "duration_ns"),
+               after = profiled_figure(pair->kernels[AFTER], "duration_ns");
+        sums[BEFORE] += isnan(before + after) ? 0 : before;
+        sums[AFTER] += isnan(before + after) ? 0 : after;
+    }
+    return growth_between(sums[BEFORE], sums[AFTER]);
 }
 
 static struct growth iteration_growth(const struct side_loop *before, const struct side_loop *after)
@@ -31,12 +49,15 @@ static bool is_within_loops_noise(const struct judgement *judgement, const struc
            judgement->iteration.estimate.margin * MIN(loop_time / window, 1);
 }
 
-struct judgement judgement_init(struct side *const sides[SIDES])
+struct judgement judgement_init(struct side *const sides[SIDES], const struct kernel_pairs *pairs)
 {
     const struct side *before = sides[BEFORE], *after = sides[AFTER];
-    struct judgement judgement = {
-        "wall", .wall = growth_of(sides, "wall"), .iteration = {.estimate = NO_ESTIMATE},
-        .loop_obstacle = why_loops_differ(sides), .rank_obstacle = why_ranks_differ(sides)};
+    struct judgement judgement = {"wall",
+                                  .wall = growth_of(sides, "wall"),
+                                  .iteration = {.estimate = NO_ESTIMATE},
+                                  .loop_obstacle = why_loops_differ(sides),
+                                  .rank_obstacle = why_ranks_differ(sides),
+                                  .pairs = pairs};
     if (!judgement.loop_obstacle) {
         judgement.iteration = iteration_growth(&before->loop, &after->loop);
         judgement.wall.is_clear &= !is_within_loops_noise(&judgement, before);
@@ -45,8 +66,10 @@ struct judgement judgement_init(struct side *const sides[SIDES])
     }
     judgement.growth = judgement.wall;
     if (side_count(before, "profiles") || side_count(after, "profiles")) {
-        judgement.measure = "gpu_active";
-        judgement.growth = growth_of(sides, judgement.measure);
+        judgement.measure = pairs->pairs->len ? "duration" : "gpu_active";
+        judgement.growth =
+            pairs->pairs->len ? growth_of_pairs(pairs->pairs) : growth_of(sides, judgement.measure);
+        judgement.growth.is_clear &= !is_mostly_unpaired(pairs);
     } else if (before->is_steady || judgement.counts_differ ||
                (judgement.iteration.is_clear && !judgement.wall.is_clear)) {
         judgement.measure = "iteration";

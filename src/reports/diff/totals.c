@@ -5,6 +5,7 @@
 #include "analysis/health/health.h"
 #include "analysis/path/path.h"
 #include "model/ranges.h"
+#include "reports/diff/profiled.h"
 #include "reports/status.h"
 #include "select/within.h"
 
@@ -197,11 +198,12 @@ static void add_totals(const struct tallier *tallier, double steps, int64_t capt
         unknown = add_saturating(unknown, time.unknown);
         exposed = add_saturating(exposed, intervals_shared(&alone, window));
     }
-    TABLE_ADD(
-        tallier->tables[TOTALS], amount(tallier, intervals_length(window) ?: NO_VALUE),
-        amount(tallier, active), amount(tallier, idle), amount(tallier, exposed),
+    /* Profiled launches never overlap, and the time between them is made up. */
+    bool is_profile = selection->trace->profile;
+    TABLE_ADD(tallier->tables[TOTALS], amount(tallier, is_profile ? NO_VALUE : intervals_length(window) ?: NO_VALUE),
+        amount(tallier, active), amount(tallier, is_profile ? NO_VALUE : idle), amount(tallier, is_profile ? NO_VALUE : exposed),
         amount(tallier, unknown), integer_cell(uses->len), integer_cell(count_processes(selection)),
-        integer_cell(selection->trace->profile != NULL), real_cell(steps), integer_cell(captured));
+        integer_cell(is_profile), real_cell(steps), integer_cell(captured));
 }
 
 /** An iteration counts as long as it is in the window, which may have holes. */
@@ -293,12 +295,13 @@ static bool run_totals(struct run *run, GError **error)
     }
     add_totals(&tallier, steps, add_names(&tallier, found.steady));
     add_path(&tallier);
+    add_profiled(run);
     return true;
 }
 
 const struct report total_reports[] = {
     {"totals", "One side of a diff", declare_totals, run_totals, side_tables, NULL,
-     "per=NAME by=class class=NAME=REGEX fold steady like=TEXT operations=N", .is_unlisted = true,
-     .has_several_tables = true},
+     "per=NAME by=class class=NAME=REGEX fold steady like=TEXT operations=N metric=TEXT",
+     .is_unlisted = true, .has_several_tables = true},
     {0},
 };

@@ -16,7 +16,7 @@ static const struct table_spec verdict_table = {
     "verdict", NULL, NULL,
     (const struct column[]){
         {"outcome", COLUMN_TEXT, "slower, faster or no_clear_change", .flags = MACHINES_ONLY},
-        {"measure", COLUMN_TEXT, "wall, iteration or gpu_active", .flags = MACHINES_ONLY},
+        {"measure", COLUMN_TEXT, "wall, iteration, duration or gpu_active", .flags = MACHINES_ONLY},
         {"change_pct", COLUMN_PERCENT, .flags = MACHINES_ONLY},
         {"low_pct", COLUMN_PERCENT, "The 95% interval, if it has one", .flags = MACHINES_ONLY},
         {"high_pct", COLUMN_PERCENT, .flags = MACHINES_ONLY},
@@ -71,19 +71,44 @@ static void append_growth(GString *text, const char *subject, const struct growt
         g_string_append_printf(text, "95%% interval %s).", describe_interval(estimate).text);
 }
 
+static const char *subject_of(const struct side *before, const struct judgement *judgement)
+{
+    const struct kernel_pairs *pairs = judgement->pairs;
+    if (pairs->pairs->len > 1)
+        return "one launch of each paired kernel takes";
+    if (pairs->pairs->len)
+        return count_unpaired(pairs, BEFORE) + count_unpaired(pairs, AFTER)
+                   ? "the one paired kernel takes"
+                   : "the kernel takes";
+    if (g_str_equal(judgement->measure, "gpu_active"))
+        return "no kernels pair, and the profiled launches take";
+    return is_per_iteration(judgement) ? "an iteration takes"
+           : before->steps             ? "a step takes"
+                                       : "the window takes";
+}
+
+static struct label describe_unpaired(const struct kernel_pairs *pairs, size_t side)
+{
+    double time = unpaired_time(pairs, side);
+    return isnan(time) ? (struct label){"an unknown time"} : readable_duration(time);
+}
+
 static void append_headline(GString *text, const struct side *before,
                             const struct judgement *judgement)
 {
     const struct growth *growth = &judgement->growth;
+    const struct kernel_pairs *pairs = judgement->pairs;
     g_autofree char *headline =
-        growth->is_clear ? describe_growth(growth) : g_strdup("No clear change");
+        growth->is_clear ? describe_growth(growth)
+                         : g_strdup(is_mostly_unpaired(pairs)
+                                        ? "No verdict, as most time is in kernels without a partner"
+                                        : "No clear change");
     g_string_append_printf(text, "%s: ", headline);
-    append_growth(text,
-                  is_per_iteration(judgement)                     ? "an iteration takes"
-                  : g_str_equal(judgement->measure, "gpu_active") ? "the profiled launches take"
-                  : before->steps                                 ? "a step takes"
-                                                                  : "the window takes",
-                  growth, !growth->is_clear);
+    append_growth(text, subject_of(before, judgement), growth, !growth->is_clear);
+    if (pairs->pairs->len && count_unpaired(pairs, BEFORE) + count_unpaired(pairs, AFTER))
+        g_string_append_printf(text, " The unpaired ones take %s before and %s after.",
+                               describe_unpaired(pairs, BEFORE).text,
+                               describe_unpaired(pairs, AFTER).text);
 }
 
 /* What explains it. */

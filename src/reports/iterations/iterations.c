@@ -234,9 +234,7 @@ static void declare_iterations(struct needs *needs, const struct query *query G_
 
 static bool run_iterations(struct run *run, GError **error)
 {
-    if (run->trace->profile)
-        return fail(error, ERROR_NOT_CAPTURED,
-                    "each launch was profiled on its own, so the capture has no iterations");
+
     const struct loop *loop = loop_of(run->selection, error);
     if (!loop)
         return false;
