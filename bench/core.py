@@ -71,7 +71,7 @@ def measure_why(bench: Bench, trace: Path) -> None:
 
 
 def measure_iterations(bench: Bench, trace: Path) -> None:
-    stats = [bench.nspan, "stats", trace, "-r"]
+    stats: Command = [bench.nspan, "stats", trace, "-r"]
     alone, both = side_by_side([*stats, "summary"], [*stats, "summary,iterations"], rounds=5)
     bench.report("what iterations adds / summary", both.seconds / alone.seconds - 1, "x",
                  f"{both.seconds:.3f} s - {alone.seconds:.3f} s", at_most=0.5)
