@@ -1,6 +1,7 @@
 #include "engine/align.h"
 
 #include "base/units.h"
+#include "reports/ranks/evidence.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -32,13 +33,19 @@ static struct anchors anchors_init(const struct table *table)
     return anchors;
 }
 
+static GPtrArray *list_for_each_file(const struct job *job)
+{
+    GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (size_t i = 0; i < job->files->len; i++)
+        g_ptr_array_add(lists, g_array_new(FALSE, FALSE, sizeof(int64_t)));
+    return lists;
+}
+
 /** For each file, a GArray of how far each of its anchors lies before the reference's. */
 static GPtrArray *measure_offsets(const struct job *job, const struct anchors *anchors,
                                   int64_t reference, bool *counts_differ)
 {
-    GPtrArray *offsets = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    for (size_t i = 0; i < job->files->len; i++)
-        g_ptr_array_add(offsets, g_array_new(FALSE, FALSE, sizeof(int64_t)));
+    GPtrArray *offsets = list_for_each_file(job);
     for (uint32_t i = 0; i < anchors->times.count; i++) {
         const int64_t *key = keys_key(&anchors->times, i);
         const int64_t *twin = keys_lookup(&anchors->times, KEY(reference, key[1], key[2]));
@@ -52,17 +59,51 @@ static GPtrArray *measure_offsets(const struct job *job, const struct anchors *a
     return offsets;
 }
 
-/** The median offset. `*spread` grows to cover nine in ten of the others. */
-static int64_t typical_offset(GArray *offsets, int64_t *spread)
+/**
+ * The same for the ends of collectives, where a file that shares none with the reference goes by
+ * the files between them. Sets the shifts.
+ */
+static GPtrArray *measure_collectives(struct job *job, const struct result *survey,
+                                      int64_t reference)
 {
-    int64_t *values = (int64_t *)offsets->data,
-            median = select_rank(values, offsets->len, (offsets->len - 1) / 2);
+    GPtrArray *offsets = list_for_each_file(job);
+    owned(inquiry) inquiry = read_evidence(survey, reference, false);
+    if (!inquiry || roster_member(inquiry->roster, 0)->file != reference)
+        return offsets;
+    const struct roster *roster = inquiry->roster;
+    g_autofree int64_t *shifts = constant_offsets(roster);
+    for (uint32_t i = 0; i < roster->parts->len; i++) {
+        const struct part *part = roster_part(roster, i);
+        const struct member *member = member_of(roster, i);
+        if (part->meeting == NO_KEY || clock_of_part(roster, i)->axis)
+            continue;
+        const struct meeting *meeting = roster_meeting(roster, part->meeting);
+        uint32_t twin = meeting->parts[meeting->parts[0] == i ? meeting->count - 1 : 0];
+        int64_t offset = time_plus(
+            time_plus(roster_part(roster, twin)->time.end, shifts[member_of(roster, twin)->clock]),
+            -part->time.end);
+        if (member_of(roster, twin)->file != member->file)
+            g_array_append_val((GArray *)offsets->pdata[member->file], offset);
+    }
+    for (uint32_t i = 0; i < roster->members.count; i++) {
+        const struct member *member = roster_member(roster, i);
+        GArray *own = offsets->pdata[member->file];
+        job_file(job, member->file)->shift_ns = shifts[member->clock];
+        /* Messages or the wall clock may be all that ties it to the others. */
+        if (!own->len && !roster_clock(roster, member->clock)->axis)
+            g_array_append_val(own, shifts[member->clock]);
+    }
+    return offsets;
+}
+
+/** Within what distance of `shift` nine in ten of the offsets lie. */
+static int64_t spread_around(GArray *offsets, int64_t shift)
+{
+    int64_t *values = (int64_t *)offsets->data;
     for (size_t i = 0; i < offsets->len; i++)
         values[i] = (int64_t)MIN(
-            (uint64_t)MAX(values[i], median) - (uint64_t)MIN(values[i], median), INT64_MAX);
-    int64_t most = select_rank(values, offsets->len, (offsets->len * 9 + 9) / 10 - 1);
-    *spread = MAX(*spread, most);
-    return median;
+            (uint64_t)MAX(values[i], shift) - (uint64_t)MIN(values[i], shift), INT64_MAX);
+    return select_rank(values, offsets->len, (offsets->len * 9 + 9) / 10 - 1);
 }
 
 static char *describe_trust(const char *alignment, size_t anchors, int64_t spread,
@@ -94,9 +135,9 @@ bool align_files(struct job *job, const struct result *survey, GError **error)
             (reference == SIZE_MAX || job_file(job, i)->rank < job_file(job, reference)->rank))
             reference = i;
     local(anchors) anchors = anchors_init(result_table(survey, "anchors"));
-    bool counts_differ = false;
+    bool counts_differ = false, is_matched = strcmp(job->alignment, "collective") == 0;
     g_autoptr(GPtrArray) offsets =
-        measure_offsets(job, &anchors, (int64_t)reference, &counts_differ);
+        is_matched ? measure_collectives(job, survey, (int64_t)reference) : measure_offsets(job, &anchors, (int64_t)reference, &counts_differ);
     int64_t spread = 0;
     for (size_t i = 0; i < job->files->len; i++) {
         struct job_file *file = job_file(job, i);
@@ -106,7 +147,10 @@ bool align_files(struct job *job, const struct result *survey, GError **error)
         g_autoptr(GError) cause = NULL;
         if (own->len) {
             fewest = MIN(fewest, own->len);
-            file->shift_ns = typical_offset(own, &spread);
+            if (!is_matched)
+                file->shift_ns = select_rank((int64_t *)own->data, own->len, (own->len - 1) / 2);
+            int64_t own_spread = spread_around(own, file->shift_ns);
+            spread = MAX(spread, own_spread);
         }
         if (!own->len || llabs(file->shift_ns) > MAX_TIME / 2)
             error_set(&cause, ERROR_INPUT,

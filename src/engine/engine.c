@@ -5,12 +5,14 @@
 #include "engine/notes.h"
 #include "engine/plan.h"
 #include "engine/ranks.h"
+#include "engine/unaligned.h"
 
 /** Finishes each result on its way to the real audience. */
 struct finisher {
     struct audience audience;
     struct audience *next;
     const struct request *request;
+    const struct job *job;
 };
 
 static struct sink *stream_of_next(struct audience *audience, size_t query)
@@ -19,21 +21,26 @@ static struct sink *stream_of_next(struct audience *audience, size_t query)
     return next->stream ? next->stream(next, query) : NULL;
 }
 
+static bool is_joint(const struct job *job, const struct query *query)
+{
+    return query->report->sees_all_files && !job->per_rank;
+}
+
 static bool finish(struct audience *audience, size_t query, struct result **result, GError **error)
 {
     const struct finisher *finisher = (struct finisher *)audience;
-    conclude_query(finisher->request->queries[query], result);
+    const struct query *asked = finisher->request->queries[query];
+    if (asked->report->compare_ranks && !(*result)->failure)
+        asked->report->compare_ranks(*result);
+    conclude_query(asked, result);
+    if (!is_joint(finisher->job, asked))
+        note_unaligned(finisher->job, *result);
     if (finisher->request->absences)
         note_absences(finisher->request->absences, *result);
     if (!(*result)->failure || finisher->request->count > 1)
         return finisher->next->deliver(finisher->next, query, result, error);
     g_propagate_error(error, g_steal_pointer(&(*result)->failure));
     return false;
-}
-
-static bool is_joint(const struct job *job, const struct query *query)
-{
-    return query->report->sees_all_files && !job->per_rank;
 }
 
 /** The merged results of the queries that run on one file at a time. */
@@ -57,7 +64,7 @@ static GPtrArray *merge_apart(struct job *job, struct request *request, struct s
 static bool run_request(struct job *job, struct request *request, struct audience *audience,
                         GError **error)
 {
-    struct finisher finisher = {{stream_of_next, finish}, audience, request};
+    struct finisher finisher = {{stream_of_next, finish}, audience, request, job};
     if (!rank_files(job, request->selector, error))
         return false;
     if (job->files->len == 1)
@@ -157,6 +164,8 @@ bool engine_visit(struct job *job, const struct visit *visit, struct result *not
             return false;
     }
     note_absences(absences, notes);
+    if (unaligned_warning(job))
+        result_note(notes, "%s", unaligned_warning(job));
     return true;
 }
 
@@ -171,6 +180,8 @@ bool engine_open(struct job *job, const struct selector *selector, GError **erro
             !job_fail_file(job, file, cause, error))
             return false;
     }
+    if (unaligned_warning(job))
+        g_ptr_array_add(job->notes, g_strdup(unaligned_warning(job)));
     return job->is_resident = true;
 }
 

@@ -1,6 +1,7 @@
 #include "engine/merge.h"
 
 #include "engine/team.h"
+#include "reports/ranks/evidence.h"
 
 /** One query's answer, as it grows from file to file. */
 struct merger {
@@ -64,8 +65,7 @@ static void skip_for_query(const struct job *job, struct merger *merger, const G
                   cause->message);
 }
 
-static void merge_parts(const struct job *job, const struct job_file *file, const GPtrArray *parts,
-                        struct merger *mergers)
+static void merge_parts(const struct job *job, const struct job_file *file, const struct request *request, const GPtrArray *parts, struct merger *mergers)
 {
     for (size_t q = 0; q < parts->len; q++) {
         struct result *part = parts->pdata[q];
@@ -74,6 +74,8 @@ static void merge_parts(const struct job *job, const struct job_file *file, cons
         } else {
             record_notes(&mergers[q], part, file->rank);
             result_merge(mergers[q].result, part);
+            if (request->queries[q]->report->compare_ranks)
+                limit_evidence(mergers[q].result);
         }
     }
 }
@@ -125,7 +127,7 @@ static bool merge_all(struct job *job, struct request *request, struct sink *str
             ok = job->is_resident ? skip_resident(job, request, mergers, cause, error)
                                   : job_fail_file(job, file, cause, error);
         else if (ok && parts)
-            merge_parts(job, file, parts, mergers);
+            merge_parts(job, file, request, parts, mergers);
     }
     return ok;
 }

@@ -66,16 +66,19 @@ static void begin_row(GString *out, const struct table *table, size_t row)
     append_tag(out, "<div class=\"row\"><span>", label->str, "</span>");
 }
 
-/** A row's percentages as a bar, or for NULL as its legend. The last is the uncoloured rest. */
+static bool is_shown_percentage(const struct column *column)
+{
+    return column->type == COLUMN_PERCENT && !(column->flags & MACHINES_ONLY);
+}
+
+/** A row's percentages as a bar, or for NULL as its legend. Idle time is uncoloured. */
 static void append_parts(GString *out, const struct table *table, const struct cell *cells)
 {
-    size_t last = 0, colour = 0;
-    for (size_t i = 0; i < table->column_count; i++)
-        last = table->columns[i].type == COLUMN_PERCENT ? i : last;
-    for (size_t i = 0; i <= last; i++) {
-        if (table->columns[i].type != COLUMN_PERCENT)
+    for (size_t i = 0, colour = 0; i < table->column_count; i++) {
+        if (!is_shown_percentage(&table->columns[i]))
             continue;
-        g_autofree char *class = i == last ? g_strdup("rest") : g_strdup_printf("c%zu", colour++);
+        bool is_rest = g_strv_contains((const char *[]){"idle_pct", "outside_pct", NULL}, table->columns[i].name);
+ g_autofree char *class = is_rest ? g_strdup("rest") : g_strdup_printf("c%zu", colour++);
         g_autofree char *name = g_strdelimit(
             g_strndup(table->columns[i].name, strlen(table->columns[i].name) - strlen("_pct")), "_",
             ' ');
@@ -134,9 +137,10 @@ static void append_findings(GString *out, const struct table *findings)
 {
     append_heading(out, &findings->spec);
     for (size_t row = 0; row < findings->row_count; row++) {
-        g_string_append_printf(
-            out, "<div class=\"finding\"><b>%s</b> ",
-            readable_duration(cell_number(table_get(findings, row, "at_stake_ns"))).text);
+        struct cell at_stake = table_get(findings, row, "at_stake_ns");
+        g_string_append(out, "<div class=\"finding\">");
+        if (at_stake.type != CELL_NULL)
+            append_tag(out, "<b>", readable_duration(cell_number(at_stake)).text, "</b> ");
         if (findings->has_rank)
             g_string_append_printf(out, "rank %" PRId64 ": ", table_cell(findings, row, 0).integer);
         append_tag(out, "", table_get(findings, row, "evidence").text, "");

@@ -76,6 +76,9 @@ struct report {
     /** If set, turns the finished tables of all files into the ones that users see. */
     bool (*conclude)(const struct query *query, const struct result *partial, struct result *result,
                      GError **error);
+
+    /** If set, amends the merged, unfinished tables by the evidence in reports/ranks/evidence.h. */
+    void (*compare_ranks)(struct result *result);
 };
 
 /** A report with its arguments. */

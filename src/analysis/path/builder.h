@@ -34,20 +34,17 @@ static inline struct interval shifted(struct interval time, int64_t by)
 
 /* Collectives. */
 
-/** One participant's part in a collective. */
+/** One participant's communication kernel or MPI call. */
 struct attendance {
-    const char *name;
-    uint32_t file;
-    int64_t pid, gpu; /* gpu is NO_VALUE for MPI */
+    uint32_t file, kind, row;
     uint32_t arrival, departure;
-    bool is_pairwise; /* an MPI call that need not wait for all ranks */
 };
 
 /** Sets the files' offsets, so that the ends of their collectives coincide. */
 void align_by_collectives(struct graph *graph);
 
 /** Makes each departure wait for all arrivals at the same collective, or for its peer. */
-void join_collectives(struct graph *graph, GArray *attendances);
+void join_collectives(struct graph *graph, const GArray *attendances);
 
 /* One file. */
 

@@ -1,154 +1,124 @@
-/* A collective waits for the last rank to arrive. */
+/* A collective waits for the last rank to arrive, and a message for its peer. */
 #include "analysis/path/builder.h"
 
 #include "analysis/gpu/collectives.h"
+#include "analysis/ranks/roster.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-/** By name: the ends of one participant's collectives, as a GArray of int64_t. */
-static GHashTable *ends_by_name(struct trace *trace)
+static uint32_t add_member(struct roster *roster, const struct graph *graph, uint32_t file,
+                           const struct sighting *sighting)
 {
-    GHashTable *ends =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_array_unref);
-    g_autoptr(GArray) found = find_collectives(trace);
-    for (size_t i = 0; i < found->len; i++) {
-        const struct collective *own = &g_array_index(found, struct collective, i);
-        char *name = (char *)trace_text(trace, own->name);
-        GArray *list = g_hash_table_lookup(ends, name);
-        if (!list)
-            g_hash_table_insert(ends, name, list = g_array_new(FALSE, FALSE, sizeof(int64_t)));
-        if (own->index == list->len)
-            g_array_append_val(list, own->time.end);
-    }
-    return ends;
+    uint32_t known = keys_find(&roster->members, KEY(file, sighting->pid, sighting->gpu));
+    if (known != NO_KEY)
+        return known;
+    int64_t rank = find_mpi_rank(graph->files[file].selection->trace, sighting->pid);
+    return roster_add_member(
+        roster, (struct member){file, sighting->pid, sighting->gpu, rank, rank, file});
 }
 
-/** The median distance between ends, by the names of which both files have equally many. */
-static bool find_offset(GHashTable *reference, GHashTable *own, int64_t *offset)
+static struct roster *match_files(const struct graph *graph)
 {
-    g_autoptr(GArray) distances = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, own);
-    for (void *name, *value; g_hash_table_iter_next(&iterator, &name, &value);) {
-        const GArray *ends = value, *twins = g_hash_table_lookup(reference, name);
-        for (size_t i = 0; twins && twins->len == ends->len && i < ends->len; i++) {
-            int64_t distance = g_array_index(twins, int64_t, i) - g_array_index(ends, int64_t, i);
-            if (llabs(distance) < MAX_TIME / 2)
-                g_array_append_val(distances, distance);
+    struct roster *roster = roster_create();
+    for (uint32_t file = 0; file < graph->file_count; file++) {
+        struct trace *trace = graph->files[file].selection->trace;
+        g_autoptr(GArray) found = find_sightings(trace);
+        roster_add_clock(roster, wall_clock_of(trace), trace_text(trace, trace_session(trace)->host));
+        for (size_t i = 0; i < found->len; i++) {
+            const struct sighting *sighting = &g_array_index(found, struct sighting, i);
+            roster_add_part(roster, add_member(roster, graph, file, sighting), sighting);
         }
     }
-    if (distances->len)
-        *offset = select_rank((int64_t *)distances->data, distances->len, distances->len / 2);
-    return distances->len;
+    roster_index(roster);
+    link_clocks(roster);
+    match_parts(roster, false);
+    return roster;
+}
+
+static int64_t window_start(const struct graph_file *file)
+{
+    return intervals_hull(selection_window(file->selection)).start;
 }
 
 void align_by_collectives(struct graph *graph)
 {
     if (graph->file_count == 1)
         return;
-    g_autoptr(GHashTable) reference = ends_by_name(graph->files[0].selection->trace);
-    for (struct graph_file *file = graph->files + 1; file < graph->files + graph->file_count;
-         file++) {
-        g_autoptr(GHashTable) own = ends_by_name(file->selection->trace);
-        file->is_unmatched = !find_offset(reference, own, &file->offset);
-        graph->gaps.unmatched_files += file->is_unmatched;
-        if (file->is_unmatched)
-            file->offset = intervals_hull(selection_window(graph->files[0].selection)).start -
-                           intervals_hull(selection_window(file->selection)).start;
+    owned(roster) roster = match_files(graph);
+    g_autofree int64_t *offsets = constant_offsets(roster);
+    for (uint32_t i = 0; i < graph->file_count; i++) {
+        struct graph_file *file = &graph->files[i];
+        file->clock = *roster_clock(roster, i);
+        file->clock.offset -= offsets[i];
+        file->offset =
+            offsets[i] + window_start(graph->files) - window_start(&graph->files[file->clock.axis]);
+        file->clock.pivot += file->offset;
+        graph->gaps.unmatched_files += file->clock.axis != 0;
     }
 }
 
-static int compare_attendances(const void *first, const void *second, void *graph)
+/** Its parts are the attendances, in their order, with the times of the graph. */
+static struct roster *match_attendances(const struct graph *graph, const struct attendance *all,
+                                        size_t count)
 {
-    const struct attendance *a = first, *b = second;
-    return a->is_pairwise - b->is_pairwise ?: (a->is_pairwise || a->name == b->name ? 0 : strcmp(a->name, b->name))
-               ?: compare_integers(time_of(graph, a->departure), time_of(graph, b->departure));
-}
-
-static bool share_a_clock(const struct graph *graph, const struct attendance *a,
-                          const struct attendance *b)
-{
-    return a->file == b->file ||
-           !(graph->files[a->file].is_unmatched || graph->files[b->file].is_unmatched);
-}
-
-/**
- * Whether it belongs to the collective that `first` was the first to leave. The kernels of one end
- * together. Clocks agree less well across files.
- */
-static bool attends(const struct graph *graph, const struct attendance *first,
-                    const struct attendance *next)
-{
-    int64_t left = time_of(graph, first->departure), arrived = time_of(graph, next->arrival);
-    int64_t shortest = left - MAX(arrived, time_of(graph, first->arrival));
-    bool is_same_file = first->file == next->file;
-    return strcmp(first->name, next->name) == 0 && share_a_clock(graph, first, next) &&
-           arrived <= left + (is_same_file ? 0 : WAKING_NS) &&
-           (first->gpu == NO_VALUE ||
-            time_of(graph, next->departure) - left <= MAX(MAX_LATENCY_NS, shortest));
-}
-
-/** A call waits for the last call of another rank that starts during it and ends with it. */
-static void join_peers(struct graph *graph, const struct attendance *all, size_t count)
-{
-    enum { NEIGHBOURS = 32 };
-    for (size_t i = 0; i < count; i++) {
-        struct interval own = {time_of(graph, all[i].arrival), time_of(graph, all[i].departure)};
-        uint32_t best = all[i].arrival;
-        for (size_t other = i - MIN(i, NEIGHBOURS);
-             interval_length(own) > WAKING_NS && other < MIN(i + NEIGHBOURS, count); other++) {
-            const struct attendance *peer = &all[other];
-            int64_t arrived = time_of(graph, peer->arrival);
-            if ((peer->file != all[i].file || peer->pid != all[i].pid) &&
-                share_a_clock(graph, peer, &all[i]) && arrived > time_of(graph, best) &&
-                arrived < own.end &&
-                llabs(time_of(graph, peer->departure) - own.end) <=
-                    MAX(MAX_LATENCY_NS, (own.end - arrived) / 10))
-                best = peer->arrival;
-        }
-        if (best != all[i].arrival)
-            add_wait(graph, all[i].departure, best, true);
+    struct roster *roster = roster_create();
+    g_autofree struct spotter *spotters = g_new0(struct spotter, graph->file_count);
+    for (size_t i = 0; i < graph->file_count; i++) {
+        g_array_append_val(roster->clocks, graph->files[i].clock);
+        spotters[i].trace = graph->files[i].selection->trace;
     }
+    for (const struct attendance *own = all; own < all + count; own++) {
+        struct sighting sighting;
+        spot(&spotters[own->file], own->kind, own->row, &sighting);
+        sighting.time =
+            (struct interval){time_of(graph, own->arrival), time_of(graph, own->departure)};
+        roster_add_part(roster, add_member(roster, graph, own->file, &sighting), &sighting);
+    }
+    for (size_t i = 0; i < graph->file_count; i++)
+        spotter_deinit(&spotters[i]);
+    roster_index(roster);
+    match_parts(roster, false);
+    return roster;
 }
 
-void join_collectives(struct graph *graph, GArray *attendances)
+/** `peers` is how many members there are of kernels, and of MPI. */
+static void join_meeting(struct graph *graph, const struct roster *roster,
+                         const struct attendance *all, const struct meeting *meeting,
+                         const size_t peers[2])
 {
-    g_array_sort_with_data(attendances, compare_attendances, graph);
+    uint32_t everyone = NO_STEP;
+    int64_t longest = 0;
+    for (size_t i = 0; i < meeting->count; i++) {
+        everyone = join_steps(graph, everyone, all[meeting->parts[i]].arrival, false);
+        longest = MAX(longest, roster_part(roster, meeting->parts[i])->wait);
+    }
+    if (series_of(roster, meeting->parts[0])->role != ROLE_WORLD)
+        graph->gaps.first_to_last = add_saturating(graph->gaps.first_to_last, longest);
+    /* Which ranks form a smaller group is a guess. */
+    bool is_inferred = meeting->count < peers[all[meeting->parts[0]].kind == KIND_MPI];
+    for (size_t i = 0; i < meeting->count && meeting->count > 1; i++) {
+        uint32_t departure = all[meeting->parts[i]].departure;
+        /* A constant offset leaves the clocks' drift in the graph's times. */
+        if (time_of(graph, everyone) <= time_of(graph, departure) + WAKING_NS)
+            add_wait(graph, departure, everyone, is_inferred);
+    }
+    graph->gaps.collectives += meeting->count;
+    graph->gaps.lone_collectives += meeting->count == 1;
+}
+
+void join_collectives(struct graph *graph, const GArray *attendances)
+{
+    if (!attendances->len)
+        return;
     const struct attendance *all = (const struct attendance *)attendances->data;
-    size_t count = attendances->len;
-    while (count && all[count - 1].is_pairwise)
-        count--;
-    if (count < attendances->len)
-        join_peers(graph, all + count, attendances->len - count);
-    local(keys)
-        participants = {3, sizeof(size_t)}; /* to 1 + the first of their latest collective */
-    size_t counts[2] = {0};                 /* of kernels' and of MPI's participants */
-    for (size_t i = 0; i < count; i++) {
-        uint32_t known = participants.count;
-        counts[all[i].gpu == NO_VALUE] +=
-            keys_add(&participants, KEY(all[i].file, all[i].pid, all[i].gpu)) == known;
-    }
-    for (size_t first = 0, end; first < count; first = end) {
-        uint32_t everyone = NO_STEP;
-        int64_t earliest = INT64_MAX;
-        for (end = first; end < count; end++) {
-            size_t *latest = keys_at(&participants, KEY(all[end].file, all[end].pid, all[end].gpu));
-            if (end > first && (*latest == first + 1 || !attends(graph, &all[first], &all[end])))
-                break;
-            *latest = first + 1;
-            everyone = join_steps(graph, everyone, all[end].arrival, false);
-            earliest = MIN(earliest, time_of(graph, all[end].arrival));
-        }
-        if (!g_str_has_prefix(all[first].name, "MPI_Init") &&
-            !g_str_equal(all[first].name, "MPI_Finalize"))
-            graph->gaps.first_to_last =
-                add_saturating(graph->gaps.first_to_last, time_of(graph, everyone) - earliest);
-        /* Which ranks form a smaller group is a guess. */
-        for (size_t i = first; i < end && end - first > 1; i++)
-            add_wait(graph, all[i].departure, everyone,
-                     end - first < counts[all[i].gpu == NO_VALUE]);
-        graph->gaps.collectives += end - first;
-        graph->gaps.lone_collectives += end - first == 1;
+    owned(roster) roster = match_attendances(graph, all, attendances->len);
+    size_t peers[2] = {0};
+    for (uint32_t i = 0; i < roster->members.count; i++)
+        peers[roster_member(roster, i)->gpu == NO_VALUE]++;
+    for (uint32_t i = 0; i < roster->meetings->len; i++)
+        join_meeting(graph, roster, all, roster_meeting(roster, i), peers);
+    for (uint32_t i = 0; i < attendances->len; i++) {
+        const struct part *part = roster_part(roster, i);
+        if (part->meeting == NO_KEY && part->wait &&
+            time_of(graph, all[part->awaited].arrival) < part->time.end)
+            add_wait(graph, all[i].departure, all[part->awaited].arrival, part->is_inferred);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "analysis/gpu/classes.h"
 #include "analysis/gpu/collectives.h"
+#include "analysis/ranks/sightings.h"
 #include "base/memory.h"
 
 #include <string.h>
@@ -11,6 +12,8 @@ void need_graph(struct needs *needs)
 {
     need_health(needs);
     need_copy_memory(needs);
+    need_sightings(needs, false);
+    need_mpi_rank(needs);
     need_spans(needs, BIT(KIND_SYNC), BIT(ATTR_CORRELATION) | BIT(ATTR_EVENT));
     need_spans(needs, BIT(KIND_NVTX) | BIT(KIND_MPI) | BIT(KIND_OSRT) | BIT(KIND_CPU), 0);
     need_records(needs, RECORDS_EVENTS);
@@ -110,13 +113,7 @@ static void add_mpi_step(struct file_builder *builder, struct host_event event, 
         thread->arrival = step;
         return;
     }
-    struct attendance attendance = {trace_text(builder->trace, calls->name[event.row]),
-                                    builder->origin,
-                                    graph_lane(builder->graph, lane)->pid,
-                                    NO_VALUE,
-                                    thread->arrival,
-                                    step};
-    attendance.is_pairwise = !mpi_holds_everyone(attendance.name);
+    struct attendance attendance = {builder->origin, KIND_MPI, event.row, thread->arrival, step};
     g_array_append_val(builder->attendances, attendance);
 }
 

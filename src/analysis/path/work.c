@@ -225,13 +225,7 @@ void add_work(struct file_builder *builder, struct work work, bool is_collective
             &(struct open_wait){first, stream->wait_limit ?: NO_STEP, stream->wait_limit != 0}, 1);
     if (is_collective) {
         last = add_step(graph, (struct step){end, first, first, work.row, lane, step.sort});
-        const struct lane *own = graph_lane(graph, lane);
-        struct attendance attendance = {trace_text(builder->trace, spans->name[work.row]),
-                                        own->file,
-                                        own->pid,
-                                        own->gpu,
-                                        first,
-                                        last};
+        struct attendance attendance = {builder->origin, KIND_KERNEL, work.row, first, last};
         g_array_append_val(builder->attendances, attendance);
     }
     g_array_append_val(state->steps, last);

@@ -3,6 +3,7 @@
 #include "analysis/rules/stakes.h"
 #include "base/suggest.h"
 #include "base/units.h"
+#include "reports/ranks/waiting.h"
 
 #include <string.h>
 
@@ -20,6 +21,7 @@ const struct column finding_columns[] = {
     {"advice", COLUMN_TEXT, .flags = PARAGRAPH},
     {"duration_ns", COLUMN_DURATION, "The measured time that the evidence is about",
      .flags = MACHINES_ONLY},
+    {"is_culprit", COLUMN_COUNT, .flags = HIDDEN},
     {0},
 };
 
@@ -35,7 +37,7 @@ static void add_finding(struct run *run, struct table *table, const struct stake
     TABLE_ADD(table, integer_cell(stake->gain), text_cell(stake->rule->name),
               integer_cell(finding->gpu), integer_cell(finding->pid), integer_cell(finding->count),
               integer_cell(time.start), integer_cell(time.end), text_cell(window),
-              text_cell(evidence), text_cell(stake->rule->advice), integer_cell(finding->duration));
+              text_cell(evidence), text_cell(stake->rule->advice), integer_cell(finding->duration), integer_cell(0));
     if (stake->gain == NO_VALUE)
         result_note(
             run->result,
@@ -47,7 +49,7 @@ struct table *add_findings(struct run *run, const struct table_spec *spec, const
 {
     struct table *table = result_add_table(run->result, spec);
     table->spec.top = top;
-    table->spec.order = "-at_stake_ns,-duration_ns";
+    table->spec.order = "-is_culprit,-at_stake_ns,-duration_ns";
     g_autoptr(GArray) stakes = find_stakes(run->selection, only, limits, top);
     for (size_t i = 0; i < stakes->len; i++)
         add_finding(run, table, &g_array_index(stakes, struct stake, i));
@@ -90,6 +92,8 @@ static void declare_analyze(struct needs *needs, const struct query *query)
     const struct rule *rule;
     find_rule(query_argument(query, "rule") ?: "all", &rule, NULL);
     need_rules(needs, rule, &default_rule_limits);
+    if (!rule)
+        need_evidence(needs, FOR_OVERVIEW);
 }
 
 static bool run_analyze(struct run *run, GError **error)
@@ -108,7 +112,15 @@ static bool run_analyze(struct run *run, GError **error)
     spec.title = rule ? rule->summary : spec.title;
     note_profiled_apart(run->trace, run->result);
     add_findings(run, &spec, rule, &limits, rows);
+    if (!rule)
+        add_evidence(run, FOR_OVERVIEW);
     return true;
+}
+
+static void compare_ranks(struct result *result)
+{
+    owned(inquiry) inquiry = take_evidence(result);
+    add_straggler_findings(inquiry, result_table(result, "findings"));
 }
 
 static const struct table_spec finding_table = {
@@ -126,6 +138,6 @@ const struct report analyze_reports[] = {
      "rule=RULE rows=N gap=MS threshold=PCT chunks=N under=DURATION",
      .help = "Without a rule, each row sums one rule over one name, and must gain a thousandth of "
              "the window. With a rule, each row is one occurrence.",
-     .tabs = (const struct tab[]){{80, "findings", "Findings", "analyze"}, {0}}},
+     .tabs = (const struct tab[]){{80, "findings", "Findings", "analyze"}, {0}}, .compare_ranks = compare_ranks},
     {0},
 };

@@ -7,6 +7,7 @@
 #include "reports/gpu/gaps.h"
 #include "reports/overview/analyze.h"
 #include "reports/pm/launches.h"
+#include "reports/ranks/waiting.h"
 #include "reports/why/verdict.h"
 
 static void add_overview(struct run *run)
@@ -131,6 +132,7 @@ static void declare_summary(struct needs *needs, const struct query *query G_GNU
     struct rule_limits limits = summary_rule_limits();
     need_rules(needs, NULL, &limits);
     need_gaps(needs);
+    need_evidence(needs, FOR_OVERVIEW);
     need_owned_time(needs);
     need_selected(needs, BIT(KIND_NVTX), SELECT_LENIENT, 0);
     need_records(needs, RECORDS_THREADS);
@@ -173,7 +175,21 @@ static bool run_summary(struct run *run, GError **error)
         return run_lacks_events(run, error);
     }
     add_next(run, should_fold);
+    add_evidence(run, FOR_OVERVIEW);
     return true;
+}
+
+static void compare_ranks(struct result *result)
+{
+    owned(inquiry) inquiry = take_evidence(result);
+    struct table *gpus = result_table(result, "gpus");
+    add_straggler_findings(inquiry, result_table(result, "findings"));
+    if (!gpus || !set_waiting_apart(inquiry, gpus, "working_kernels_ns"))
+        return;
+    swap_columns(gpus, "working_kernels_pct waiting_pct working_over_time",
+                 "kernels_only_pct over_time");
+    table_set_caption(gpus, "%s Waiting is for other ranks, and the strip leaves communication out.",
+                      gpus->spec.caption);
 }
 
 const struct report summary_reports[] = {
@@ -182,6 +198,6 @@ const struct report summary_reports[] = {
      .help =
          "--limit sets how many rows the top lists have, and shows people the minor tables too.",
      .has_several_tables = true,
-     .tabs = (const struct tab[]){{10, "summary", "Where the time went", "summary"}, {0}}},
+     .tabs = (const struct tab[]){{10, "summary", "Where the time went", "summary"}, {0}}, .compare_ranks = compare_ranks},
     {0},
 };

@@ -25,35 +25,47 @@ static void note_absent_kernels(struct run *run)
     }
 }
 
+static void add_gpu(struct run *run, struct table *table, const struct gpu_use *use,
+                    bool has_kernels)
+{
+    const struct intervals *window = selection_window(run->selection);
+    local(intervals) copying = intervals_intersection(&use->copies, window);
+    local(intervals) unhidden = intervals_difference(&copying, &use->compute);
+    struct gpu_time time = gpu_time_of(run->selection, use, NO_VALUE);
+    int64_t copies = intervals_length(&copying);
+    int64_t both = copies - intervals_length(&unhidden) +
+                   intervals_shared(&unhidden, &use->communication);
+    struct cell kernels_only = integer_cell(has_kernels ? time.busy - copies : NO_VALUE);
+    local(intervals) working = {0};
+    if (use->communication.count)
+        working = intervals_union(&use->compute, &use->copies);
+    intervals_index(&working);
+    int64_t talking = use->communication.count ? time.busy - intervals_shared(&working, window) : 0;
+    char strip[STRIP_CELLS + 1], working_strip[STRIP_CELLS + 1];
+    make_strip(strip, window, (const struct intervals *[]){&use->any}, 1, 1);
+    make_strip(working_strip, window,
+               (const struct intervals *[]){use->communication.count ? &working : &use->any}, 1, 1);
+    TABLE_ADD(table, integer_cell(use->gpu), name_cell(trace_gpu_name(run->trace, use->gpu)),
+              kernels_only, integer_cell(copies - both), integer_cell(has_kernels ? both : NO_VALUE),
+              integer_cell(time.idle), integer_cell(time.unknown),
+              integer_cell(intervals_length(window)), text_cell(strip), kernels_only,
+              integer_cell(has_kernels ? talking : NO_VALUE), text_cell(working_strip));
+}
+
 static struct table *add_gpus(struct run *run)
 {
     const GArray *uses = gpu_uses(run->selection, SELECT_LENIENT, false);
-    const struct intervals *window = selection_window(run->selection);
     bool has_kernels =
         trace_count(run->trace, BIT(KIND_KERNEL)) || trace_count(run->trace, BIT(KIND_GRAPH));
     struct table *table = summary_add_table(run, SUMMARY_GPUS, 0);
-    struct cell length = integer_cell(intervals_length(window));
-    for (size_t i = 0; i < uses->len; i++) {
-        const struct gpu_use *use = &g_array_index(uses, struct gpu_use, i);
-        local(intervals) copying = intervals_intersection(&use->copies, window);
-        local(intervals) unhidden = intervals_difference(&copying, &use->compute);
-        struct gpu_time time = gpu_time_of(run->selection, use, NO_VALUE);
-        int64_t copies = intervals_length(&copying);
-        int64_t both = copies - intervals_length(&unhidden) +
-                       intervals_shared(&unhidden, &use->communication),
-                kernels = time.busy - copies + both;
-        char strip[STRIP_CELLS + 1];
-        make_strip(strip, window, (const struct intervals *[]){&use->any}, 1, 1);
-        TABLE_ADD(table, integer_cell(use->gpu), name_cell(trace_gpu_name(run->trace, use->gpu)),
-                  integer_cell(has_kernels ? kernels - both : NO_VALUE),
-                  integer_cell(copies - both), integer_cell(has_kernels ? both : NO_VALUE),
-                  integer_cell(time.idle), integer_cell(time.unknown), length, text_cell(strip));
-    }
+    struct cell length = integer_cell(intervals_length(selection_window(run->selection)));
+    for (size_t i = 0; i < uses->len; i++)
+        add_gpu(run, table, &g_array_index(uses, struct gpu_use, i), has_kernels);
     g_autoptr(GArray) unrecorded = unrecorded_uses(run->selection, false);
     for (size_t i = 0; trace_count(run->trace, GPU_KIND_BITS) && i < unrecorded->len; i++) {
         int64_t gpu = g_array_index(unrecorded, struct gpu_use, i).gpu;
         TABLE_ADD(table, integer_cell(gpu), name_cell(trace_gpu_name(run->trace, gpu)), NULL_CELL,
-                  NULL_CELL, NULL_CELL, NULL_CELL, length, length, NULL_CELL);
+                  NULL_CELL, NULL_CELL, NULL_CELL, length, length, NULL_CELL, NULL_CELL, NULL_CELL, NULL_CELL);
     }
     if (!has_kernels && trace_count(run->trace, ALL_KIND_BITS))
         note_absent_kernels(run);

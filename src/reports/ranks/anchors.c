@@ -3,6 +3,7 @@
 
 #include "analysis/gpu/collectives.h"
 #include "model/ranges.h"
+#include "reports/ranks/evidence.h"
 
 #include <string.h>
 
@@ -17,7 +18,7 @@ static void declare_anchors(struct needs *needs, const struct query *query)
     else if (strcmp(alignment, "clock") == 0)
         need_part(needs, PART_SESSION);
     else if (strcmp(alignment, "collective") == 0)
-        need_collectives(needs);
+        need_evidence(needs, FOR_ALIGNING);
     else
         need_whole(needs, BIT(KIND_NVTX), 0);
     needs->aspects |= ASPECT_FOLDING;
@@ -32,18 +33,7 @@ static bool add_anchors(struct run *run, struct table *table, const char *alignm
         if (trace_session(trace)->utc_ns != NO_VALUE)
             TABLE_ADD(table, text_cell("1970"), integer_cell(-trace_session(trace)->utc_ns));
     } else if (strcmp(alignment, "collective") == 0) {
-        g_autoptr(GArray) found = find_collectives(trace);
-        const struct collective *all = (struct collective *)found->data, *first = all;
-        /* One participant is enough: the lowest, and a GPU if there is one, whose ends agree best.
-         */
-        for (size_t i = 0; i < found->len; i++)
-            if ((all[i].gpu != NO_VALUE) == (first->gpu != NO_VALUE) &&
-                (compare_integers(all[i].gpu, first->gpu)
-                     ?: compare_integers(all[i].pid, first->pid)) < 0)
-                first = &all[i];
-        for (size_t i = 0; i < found->len; i++)
-            if (all[i].pid == first->pid && all[i].gpu == first->gpu)
-                TABLE_ADD(table, string_cell(run, all[i].name), integer_cell(all[i].time.end));
+        add_evidence(run, FOR_ALIGNING);
     } else if (!g_str_has_prefix(alignment, "nvtx:")) {
         return fail(error, ERROR_USAGE, "'%s' is no alignment", alignment);
     } else {

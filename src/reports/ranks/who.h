@@ -10,6 +10,8 @@
         prefix "gpu", COLUMN_ID, .flags = OPTIONAL                            \
     }
 
+#define WHO_CELLS(who) integer_cell((who)->rank), integer_cell((who)->pid), integer_cell((who)->gpu)
+
 /** Needs need_mpi_rank(). */
 static inline int64_t rank_of(struct run *run, int64_t pid)
 {

@@ -1,0 +1,119 @@
+#include "analysis/ranks/matching.h"
+
+struct roster *roster_create(void)
+{
+    struct roster *roster = g_new(struct roster, 1);
+    *roster = (struct roster){strings_create(),
+                              g_array_new(FALSE, FALSE, sizeof(struct clock)),
+                              g_array_new(FALSE, FALSE, sizeof(struct part)),
+                              g_array_new(FALSE, FALSE, sizeof(struct meeting)),
+                              {3, sizeof(struct member)},
+                              {3, sizeof(struct series)}};
+    return roster;
+}
+
+void roster_destroy(struct roster *roster)
+{
+    if (!roster)
+        return;
+    strings_destroy(roster->names);
+    g_array_unref(roster->clocks);
+    g_array_unref(roster->parts);
+    g_array_unref(roster->meetings);
+    keys_deinit(&roster->members);
+    keys_deinit(&roster->series);
+    g_free(roster->by_series);
+    g_free(roster->by_meeting);
+    g_free(roster->ends);
+    g_free(roster);
+}
+
+uint32_t roster_add_clock(struct roster *roster, int64_t wall, const char *host)
+{
+    struct clock clock = {wall, strings_add(roster->names, host), roster->clocks->len};
+    g_array_append_val(roster->clocks, clock);
+    return clock.axis;
+}
+
+uint32_t roster_add_member(struct roster *roster, struct member member)
+{
+    uint32_t known = roster->members.count,
+             number = keys_add(&roster->members, KEY(member.file, member.pid, member.gpu));
+    if (number == known)
+        *roster_member(roster, number) = member;
+    return number;
+}
+
+void roster_add_part(struct roster *roster, uint32_t member, const struct sighting *sighting)
+{
+    uint32_t name = strings_add(roster->names, sighting->name),
+             number = keys_add(&roster->series, KEY(member, name, sighting->channel));
+    struct series *series = roster_series(roster, number);
+    *series = (struct series){member, name, sighting->role, series->count + 1};
+    struct part part = {sighting->time, {sighting->peers[0], sighting->peers[1]},
+                        sighting->tag,  number,
+                        NO_KEY,         NO_KEY};
+    g_array_append_val(roster->parts, part);
+}
+
+void roster_index(struct roster *roster)
+{
+    size_t count = roster->parts->len;
+    g_autofree int64_t *ends = g_new(int64_t, count);
+    g_autofree size_t *next = g_new(size_t, roster->series.count);
+    roster->by_series = g_new(uint32_t, count);
+    roster->ends = g_new(int64_t, count);
+    for (size_t i = 0, first = 0; i < roster->series.count; i++) {
+        struct series *series = roster_series(roster, i);
+        series->parts = roster->by_series + first;
+        series->ends = roster->ends + first;
+        next[i] = first;
+        first += series->count;
+    }
+    for (uint32_t part = 0; part < count; part++) {
+        ends[part] = roster_part(roster, part)->time.end;
+        roster->by_series[next[roster_part(roster, part)->series]++] = part;
+    }
+    for (size_t i = 0; i < roster->series.count; i++) {
+        size_t own = roster_series(roster, i)->count;
+        sort_rows(roster->by_series + next[i] - own, own, ends, NULL);
+    }
+    for (size_t i = 0; i < count; i++)
+        roster->ends[i] = ends[roster->by_series[i]];
+}
+
+void match_parts(struct roster *roster, bool by_starts)
+{
+    find_meetings(roster, by_starts);
+    find_peers(roster);
+}
+
+uint32_t nearest_end(const struct series *series, int64_t time)
+{
+    size_t next = count_below(series->ends, series->count, time);
+    return next - (next == series->count || (next && time_between(series->ends[next - 1], time) <
+                                                         time_between(series->ends[next], time)));
+}
+
+uint32_t *sets_create(size_t count)
+{
+    uint32_t *sets = g_new(uint32_t, count);
+    for (uint32_t i = 0; i < count; i++)
+        sets[i] = i;
+    return sets;
+}
+
+uint32_t set_of(uint32_t *sets, uint32_t item)
+{
+    while (sets[item] != item)
+        item = sets[item] = sets[sets[item]];
+    return item;
+}
+
+bool sets_join(uint32_t *sets, uint32_t a, uint32_t b)
+{
+    a = set_of(sets, a);
+    b = set_of(sets, b);
+    sets[MAX(a, b)] = MIN(a, b);
+    return a != b;
+}
