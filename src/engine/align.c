@@ -73,7 +73,7 @@ static GPtrArray *measure_collectives(struct job *job, const struct result *surv
     const struct roster *roster = inquiry->roster;
     g_autofree int64_t *shifts = constant_offsets(roster);
     for (uint32_t i = 0; i < roster->parts->len; i++) {
-        const struct part *part = roster_part(roster, i);
+        const struct participation *part = roster_part(roster, i);
         const struct member *member = member_of(roster, i);
         if (part->meeting == NO_KEY || clock_of_part(roster, i)->axis)
             continue;
@@ -101,8 +101,8 @@ static int64_t spread_around(GArray *offsets, int64_t shift)
 {
     int64_t *values = (int64_t *)offsets->data;
     for (size_t i = 0; i < offsets->len; i++)
-        values[i] = (int64_t)MIN(
-            (uint64_t)MAX(values[i], shift) - (uint64_t)MIN(values[i], shift), INT64_MAX);
+        values[i] = (int64_t)MIN((uint64_t)MAX(values[i], shift) - (uint64_t)MIN(values[i], shift),
+                                 INT64_MAX);
     return select_rank(values, offsets->len, (offsets->len * 9 + 9) / 10 - 1);
 }
 
@@ -137,7 +137,8 @@ bool align_files(struct job *job, const struct result *survey, GError **error)
     local(anchors) anchors = anchors_init(result_table(survey, "anchors"));
     bool counts_differ = false, is_matched = strcmp(job->alignment, "collective") == 0;
     g_autoptr(GPtrArray) offsets =
-        is_matched ? measure_collectives(job, survey, (int64_t)reference) : measure_offsets(job, &anchors, (int64_t)reference, &counts_differ);
+        is_matched ? measure_collectives(job, survey, (int64_t)reference)
+                   : measure_offsets(job, &anchors, (int64_t)reference, &counts_differ);
     int64_t spread = 0;
     for (size_t i = 0; i < job->files->len; i++) {
         struct job_file *file = job_file(job, i);

@@ -65,7 +65,9 @@ static void skip_for_query(const struct job *job, struct merger *merger, const G
                   cause->message);
 }
 
-static void merge_parts(const struct job *job, const struct job_file *file, const struct request *request, const GPtrArray *parts, struct merger *mergers)
+static void merge_parts(const struct job *job, const struct job_file *file,
+                        const struct request *request, const GPtrArray *parts,
+                        struct merger *mergers)
 {
     for (size_t q = 0; q < parts->len; q++) {
         struct result *part = parts->pdata[q];

@@ -77,8 +77,9 @@ static void append_parts(GString *out, const struct table *table, const struct c
     for (size_t i = 0, colour = 0; i < table->column_count; i++) {
         if (!is_shown_percentage(&table->columns[i]))
             continue;
-        bool is_rest = g_strv_contains((const char *[]){"idle_pct", "outside_pct", NULL}, table->columns[i].name);
- g_autofree char *class = is_rest ? g_strdup("rest") : g_strdup_printf("c%zu", colour++);
+        bool is_rest = g_strv_contains((const char *[]){"idle_pct", "outside_pct", NULL},
+                                       table->columns[i].name);
+        g_autofree char *class = is_rest ? g_strdup("rest") : g_strdup_printf("c%zu", colour++);
         g_autofree char *name = g_strdelimit(
             g_strndup(table->columns[i].name, strlen(table->columns[i].name) - strlen("_pct")), "_",
             ' ');

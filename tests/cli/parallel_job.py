@@ -107,8 +107,9 @@ class Job:
                                        -self.noise.randrange(1, len(kernels) // 6)]
                                if kernel[2] != ALL_REDUCE or self.noise.random() > 0.02]
                 for start, end, name, stream, blocks in kernels:
-                    export.kernel(round(start * rate) + skews[rank], round(end * rate) + skews[rank],
-                                  name, device=rank, pid=100 + rank, stream=stream, gridX=blocks)
+                    times = [round(time * rate) + skews[rank] for time in (start, end)]
+                    export.kernel(*times, name, device=rank, pid=100 + rank,
+                                  stream=stream, gridX=blocks)
         return skews
 
 

@@ -11,8 +11,8 @@ static uint32_t add_member(struct roster *roster, const struct graph *graph, uin
     if (known != NO_KEY)
         return known;
     int64_t rank = find_mpi_rank(graph->files[file].selection->trace, sighting->pid);
-    return roster_add_member(
-        roster, (struct member){file, sighting->pid, sighting->gpu, rank, rank, file});
+    return roster_add_member(roster,
+                             (struct member){file, sighting->pid, sighting->gpu, rank, rank, file});
 }
 
 static struct roster *match_files(const struct graph *graph)
@@ -21,7 +21,8 @@ static struct roster *match_files(const struct graph *graph)
     for (uint32_t file = 0; file < graph->file_count; file++) {
         struct trace *trace = graph->files[file].selection->trace;
         g_autoptr(GArray) found = find_sightings(trace);
-        roster_add_clock(roster, wall_clock_of(trace), trace_text(trace, trace_session(trace)->host));
+        roster_add_clock(roster, wall_clock_of(trace),
+                         trace_text(trace, trace_session(trace)->host));
         for (size_t i = 0; i < found->len; i++) {
             const struct sighting *sighting = &g_array_index(found, struct sighting, i);
             roster_add_part(roster, add_member(roster, graph, file, sighting), sighting);
@@ -116,7 +117,7 @@ void join_collectives(struct graph *graph, const GArray *attendances)
     for (uint32_t i = 0; i < roster->meetings->len; i++)
         join_meeting(graph, roster, all, roster_meeting(roster, i), peers);
     for (uint32_t i = 0; i < attendances->len; i++) {
-        const struct part *part = roster_part(roster, i);
+        const struct participation *part = roster_part(roster, i);
         if (part->meeting == NO_KEY && part->wait &&
             time_of(graph, all[part->awaited].arrival) < part->time.end)
             add_wait(graph, all[i].departure, all[part->awaited].arrival, part->is_inferred);

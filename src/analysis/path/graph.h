@@ -43,9 +43,9 @@ struct lane {
 
 struct graph_file {
     struct selection *selection;
-    int64_t offset;                    /* onto the graph's axis */
-    struct clock clock; /* what that offset leaves: the drift, and which files it is tied to */
-    struct interval hull;              /* of its window, on that axis */
+    int64_t offset;       /* onto the graph's axis */
+    struct clock clock;   /* what that offset leaves: the drift, and which files it is tied to */
+    struct interval hull; /* of its window, on that axis */
     uint32_t *step_of_work[GPU_KINDS]; /* by row; NO_STEP if it is left out */
     const uint32_t *launches[GPU_KINDS];
 };

@@ -38,6 +38,9 @@ static bool keep_step(const struct roster *roster, const struct series *a, const
                        *of_b = clock_of_part(roster, b->parts[0]);
     if (a->member == b->member || a->name != b->name || of_a->axis != of_b->axis)
         return false;
+    /* Whatever the rarer one is, it overlaps something of a much denser one. */
+    if (is_lenient && a->count / 2 >= b->count)
+        return false;
     struct interval captured = {part_on_axis(roster, a->parts[0]).start,
                                 part_on_axis(roster, a->parts[a->count - 1]).end};
     size_t samples = MIN(b->count, SAMPLES), hits = 0, misses = 0, per_miss = is_lenient ? 9 : 3;
@@ -55,14 +58,18 @@ struct neighbourhood {
     const struct roster *roster;
     uint32_t *order, *places; /* the parts by name and end, and the reverse */
     uint32_t *circles;
+    uint32_t *next; /* by series: a ring through its circle */
     bool *has_partner;
+    struct keys compared; /* pairs of circles */
 };
 
 static void neighbourhood_deinit(struct neighbourhood *near)
 {
     g_free(near->order);
     g_free(near->places);
+    g_free(near->next);
     g_free(near->has_partner);
+    keys_deinit(&near->compared);
 }
 
 static struct neighbourhood neighbourhood_init(const struct roster *roster, uint32_t *circles)
@@ -71,14 +78,37 @@ static struct neighbourhood neighbourhood_init(const struct roster *roster, uint
     g_autofree int64_t *keys = g_new(int64_t, count);
     for (uint32_t part = 0; part < count; part++)
         keys[part] = part_on_axis(roster, part).end;
-    struct neighbourhood near = {roster, sorted_rows(count, keys, NULL), g_new(uint32_t, count),
-                                 circles, g_new0(bool, roster->series.count)};
+    struct neighbourhood near = {
+        roster,  sorted_rows(count, keys, NULL),    g_new(uint32_t, count),
+        circles, sets_create(roster->series.count), g_new0(bool, roster->series.count),
+        {2}};
     for (uint32_t part = 0; part < count; part++)
         keys[part] = name_key(roster, part);
     sort_rows(near.order, count, keys, NULL);
     for (uint32_t i = 0; i < count; i++)
         near.places[near.order[i]] = i;
     return near;
+}
+
+static void append_circle(const struct neighbourhood *near, uint32_t first, GArray *series)
+{
+    uint32_t own = first;
+    do
+        g_array_append_val(series, own);
+    while ((own = near->next[own]) != first);
+}
+
+/** Two circles that always overlap are one only if they wait for each other. */
+static bool are_tied(struct neighbourhood *near, uint32_t a, uint32_t b)
+{
+    uint32_t known = near->compared.count;
+    if (keys_add(&near->compared, KEY(set_of(near->circles, a), set_of(near->circles, b))) != known)
+        return false;
+    g_autoptr(GArray) series = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    append_circle(near, a, series);
+    size_t first_count = series->len;
+    append_circle(near, b, series);
+    return form_one_group(near->roster, (uint32_t *)series->data, first_count, series->len);
 }
 
 /** Tries the series whose parts end closest to a few of its own. */
@@ -96,7 +126,10 @@ static void find_partners(struct neighbourhood *near, uint32_t number, bool is_l
                 keys_add(&tried, KEY(other)) != known ||
                 !keep_step(roster, series, roster_series(roster, other), is_lenient))
                 continue;
+            if (is_lenient && near->has_partner[number] && !are_tied(near, number, other))
+                continue;
             sets_join(near->circles, number, other);
+            join_rings(near->next, number, other);
             if (!is_lenient)
                 near->has_partner[number] = near->has_partner[other] = true;
         }
@@ -107,10 +140,10 @@ uint32_t *find_circles(const struct roster *roster)
 {
     uint32_t *circles = sets_create(roster->series.count);
     local(neighbourhood) near = neighbourhood_init(roster, circles);
-    /* A series with no close partner may still have one that it always overlaps. */
+    /* Partners may also end further apart, as long as they always overlap. */
     for (int is_lenient = 0; is_lenient < 2; is_lenient++)
         for (uint32_t i = 0; i < roster->series.count; i++)
-            if (!is_message(roster_series(roster, i)->role) && !(is_lenient && near.has_partner[i]))
+            if (!is_message(roster_series(roster, i)->role))
                 find_partners(&near, i, is_lenient);
     split_lockstep(roster, circles);
     return circles;

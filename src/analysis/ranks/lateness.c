@@ -7,14 +7,11 @@
 #include <math.h>
 
 enum {
-    SLICES = 8,        /* of a rank's operations; what is steady shows in half of them */
+    SLICES = 8,         /* of a rank's operations; what is steady shows in half of them */
     ONE_OFF_FACTOR = 2, /* a delay this many times the usual one is not part of the habit */
     LEAST_TIMES = 3,
     LEAST_PCT = 2,
 };
-
-/** Standard errors by which the victim must wait more than the straggler. */
-static const double SIGNIFICANT = 3.5;
 
 struct judge {
     struct inquiry *inquiry;
@@ -22,9 +19,9 @@ struct judge {
     size_t *first;   /* by party, and one more: where its parts begin in `order` */
 
     /* By part. */
-    int64_t *caused;          /* the longest wait for it */
-    int64_t *usual;           /* the most of a wait for it that counts as steady */
-    int64_t *waited[HABITS];  /* by its party, up to its end */
+    int64_t *caused;         /* the longest wait for it */
+    int64_t *usual;          /* the most of a wait for it that counts as steady */
+    int64_t *waited[HABITS]; /* by its party, up to its end */
 };
 
 struct inquiry *inquiry_create(void)
@@ -92,7 +89,7 @@ static struct judge judge_init(struct inquiry *inquiry)
     g_autofree int64_t *parties = g_new(int64_t, parts);
     g_autofree int64_t *minus_ends = g_new(int64_t, parts);
     for (uint32_t part = 0; part < parts; part++) {
-        const struct part *own = roster_part(roster, part);
+        const struct participation *own = roster_part(roster, part);
         if (!circumstances_of(inquiry, part)->is_selected)
             continue;
         judge.order[count++] = part;
@@ -145,7 +142,9 @@ static void separate_delays(struct judge *judge, uint32_t number)
     for (size_t i = 0; i < count; i++) {
         int64_t caused = judge->caused[parts[i]];
         enum habit habit = is_set_up(judge, parts[i]) || caused / ONE_OFF_FACTOR > usual;
-        judge->usual[parts[i]] = habit == RECURRING ? caused : is_set_up(judge, parts[i]) ? 0 : usual;
+        judge->usual[parts[i]] = habit == RECURRING           ? caused
+                                 : is_set_up(judge, parts[i]) ? 0
+                                                              : usual;
         if (caused > worst[habit]) {
             worst[habit] = caused;
             party->worst[habit] = parts[i];
@@ -158,6 +157,7 @@ static void separate_delays(struct judge *judge, uint32_t number)
 /** One party's waiting for another. */
 struct debt {
     int64_t time[HABITS];
+    int64_t count;
     bool is_in_collective;
 };
 
@@ -173,6 +173,7 @@ static struct keys sum_waits(struct judge *judge)
             int64_t steady = MIN(wait, judge->usual[awaited]), shares[] = {steady, wait - steady};
             struct debt *debt =
                 keys_at(&debts, KEY(party_number(inquiry, part), party_number(inquiry, awaited)));
+            debt->count++;
             debt->is_in_collective |= series_of(inquiry->roster, part)->role == ROLE_COLLECTIVE;
             for (int habit = 0; habit < HABITS; habit++) {
                 debt->time[habit] = add_saturating(debt->time[habit], shares[habit]);
@@ -185,55 +186,93 @@ static struct keys sum_waits(struct judge *judge)
     return debts;
 }
 
-static void choose_victims(struct inquiry *inquiry, const struct keys *debts, enum habit habit)
+/** How much more steady waiting the part's party has done than the one that it awaits there. */
+static double lead_after(const struct judge *judge, uint32_t part)
 {
-    g_autofree int64_t *best = g_new0(int64_t, inquiry->parties.count);
-    for (uint32_t i = 0; i < debts->count; i++) {
-        const int64_t *key = keys_key(debts, i);
-        const struct debt *debt = keys_value(debts, i);
-        struct party *late = inquiry_party(inquiry, key[1]);
-        int64_t time = MIN(debt->time[habit],
-                           inquiry_party(inquiry, key[0])->waited[habit] - late->waited[habit]);
-        /* A partner in collectives runs the same code, so it is the better one to compare with. */
-        int64_t weight = debt->is_in_collective || habit == ONE_OFF ? time : time / 2;
-        if (weight > best[key[1]]) {
-            best[key[1]] = weight;
-            late->late[habit] = time;
-            late->victim[habit] = key[0];
-        }
-    }
+    uint32_t awaited = roster_part(judge->inquiry->roster, part)->awaited;
+    return (double)(judge->waited[RECURRING][part] - judge->waited[RECURRING][awaited]);
 }
 
-/** The victim's parts at which it waited for the party. The times between them are the rounds. */
-static GArray *find_rounds(const struct judge *judge, uint32_t number)
+/**
+ * The waiter's parts at which it waited a fair while for the other; `pair` is the debt's key. The
+ * times between them are the rounds.
+ */
+static GArray *find_rounds(const struct judge *judge, const int64_t *pair, const struct debt *debt)
 {
     const struct inquiry *inquiry = judge->inquiry;
-    uint32_t victim = inquiry_party(inquiry, number)->victim[RECURRING];
     GArray *rounds = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (size_t i = judge->first[victim]; i < judge->first[victim + 1]; i++) {
+    for (size_t i = judge->first[pair[0]]; i < judge->first[pair[0] + 1]; i++) {
         uint32_t part = judge->order[i];
-        if (exposed_wait(inquiry, part) && !is_set_up(judge, part) &&
-            party_number(inquiry, roster_part(inquiry->roster, part)->awaited) == number)
+        if (exposed_wait(inquiry, part) > debt->time[RECURRING] / debt->count / 4 &&
+            !is_set_up(judge, part) &&
+            party_number(inquiry, roster_part(inquiry->roster, part)->awaited) == pair[1])
             g_array_append_val(rounds, part);
     }
     return rounds;
 }
 
-/** Whether the victim waits more than the party throughout, which jitter would not bring about. */
-static bool is_significant(const struct judge *judge, const uint32_t *rounds, size_t count)
+struct estimate {
+    double time;
+    bool is_significant; /* it holds throughout, which jitter would not bring about */
+};
+
+/** How much more the waiter waits than the other, in the time that both captures cover. */
+static struct estimate estimate_lead(const struct judge *judge, const GArray *all)
 {
-    size_t slices = MIN(count, SLICES);
-    double sum = 0, squares = 0;
-    for (size_t i = 1; i <= slices; i++) {
-        uint32_t part = rounds[i * count / slices - 1],
-                 awaited = roster_part(judge->inquiry->roster, part)->awaited;
-        double more = (double)(judge->waited[RECURRING][part] - judge->waited[RECURRING][awaited]) - sum;
-        sum += more;
-        squares += more * more;
+    /* Student's t at 1%, by slices. With all of them, the two extremes are left out. */
+    static const double least_t[SLICES + 1] = {0, 0, 31.8, 7.0, 4.5, 3.7, 3.4, 3.1, 4.5};
+    if (all->len < LEAST_TIMES)
+        return (struct estimate){0};
+    const uint32_t *rounds = (const uint32_t *)all->data;
+    size_t count = all->len - 1, slices = MIN(count, SLICES), trimmed = slices == SLICES;
+    int64_t gains[SLICES];
+    for (size_t i = 0; i < slices; i++) {
+        size_t from = i * count / slices, to = (i + 1) * count / slices;
+        double gain = lead_after(judge, rounds[to]) - lead_after(judge, rounds[from]);
+        gains[i] = (int64_t)CLAMP(gain / (double)(to - from), -1e18, 1e18);
     }
-    double n = (double)slices;
-    return slices >= LEAST_TIMES &&
-           sum > SIGNIFICANT * sqrt(n * fmax(squares - sum * sum / n, 0) / (n - 1));
+    sort_integers(gains, slices);
+    double n = (double)(slices - 2 * trimmed), sum = 0, squares = 0;
+    for (size_t i = trimmed; i < slices - trimmed; i++) {
+        sum += (double)gains[i];
+        squares += (double)gains[i] * (double)gains[i];
+    }
+    return (struct estimate){sum / n * all->len,
+                             sum > least_t[slices] *
+                                       sqrt(n * fmax(squares - sum * sum / n, 0) / (n - 1))};
+}
+
+/** Gives each party the debt that shows best how late it is. Returns their numbers, by party. */
+static uint32_t *choose_victims(const struct judge *judge, const struct keys *debts,
+                                enum habit habit)
+{
+    struct inquiry *inquiry = judge->inquiry;
+    uint32_t *chosen = g_new0(uint32_t, inquiry->parties.count);
+    g_autofree int64_t *best = g_new0(int64_t, inquiry->parties.count);
+    for (uint32_t i = 0; i < debts->count; i++) {
+        const int64_t *pair = keys_key(debts, i);
+        const struct debt *debt = keys_value(debts, i);
+        const struct party *waiter = inquiry_party(inquiry, pair[0]);
+        struct party *late = inquiry_party(inquiry, pair[1]);
+        struct estimate lead = {(double)(waiter->waited[habit] - late->waited[habit])};
+        if (habit == RECURRING && matters_to(waiter, debt->time[habit])) {
+            g_autoptr(GArray) rounds = find_rounds(judge, pair, debt);
+            lead = estimate_lead(judge, rounds);
+        }
+        int64_t time =
+            lead.time < (double)debt->time[habit] ? (int64_t)fmax(lead.time, 0) : debt->time[habit];
+        bool is_straggler = lead.is_significant && matters_to(late, time);
+        /* A partner in collectives runs the same code, so it is the better one to compare with. */
+        int64_t weight = debt->is_in_collective || habit == ONE_OFF ? time : time / 2;
+        if (is_straggler == late->is_straggler ? weight <= best[pair[1]] : !is_straggler)
+            continue;
+        best[pair[1]] = weight;
+        chosen[pair[1]] = i;
+        late->late[habit] = time;
+        late->victim[habit] = pair[0];
+        late->is_straggler = is_straggler;
+    }
+    return chosen;
 }
 
 static double spent_between(const struct inquiry *inquiry, uint32_t from, uint32_t to, int use)
@@ -251,11 +290,16 @@ static double find_cause(const struct judge *judge, struct party *party, const u
     const struct inquiry *inquiry = judge->inquiry;
     const int64_t *one_off = judge->waited[ONE_OFF];
     double extra[USES] = {0}, kernels = 0;
+    int64_t whole = roster_part(inquiry->roster, rounds[count - 1])->time.end -
+                    roster_part(inquiry->roster, rounds[0])->time.end;
     for (size_t i = 1; i < count; i++) {
-        const struct part *from = roster_part(inquiry->roster, rounds[i - 1]),
-                          *to = roster_part(inquiry->roster, rounds[i]);
-        if (MAX(one_off[rounds[i]] - one_off[rounds[i - 1]],
-                one_off[to->awaited] - one_off[from->awaited]) > (to->time.end - from->time.end) / 10)
+        const struct participation *from = roster_part(inquiry->roster, rounds[i - 1]),
+                                   *to = roster_part(inquiry->roster, rounds[i]);
+        int64_t length = to->time.end - from->time.end,
+                delayed = MAX(one_off[rounds[i]] - one_off[rounds[i - 1]],
+                              one_off[to->awaited] - one_off[from->awaited]);
+        /* Neither a one-off delay nor any single round may decide. */
+        if (delayed > length / 10 || (count > SLICES && length > whole / 2))
             continue;
         for (int use = 0; use < USES; use++)
             extra[use] += spent_between(inquiry, from->awaited, to->awaited, use) -
@@ -274,8 +318,8 @@ static double find_cause(const struct judge *judge, struct party *party, const u
     const struct party *victim = inquiry_party(inquiry, party->victim[RECURRING]);
     bool sees_gpus = party->has_gpu_work && victim->has_gpu_work && !party->doubt && !victim->doubt;
     party->extra = (int64_t)fmin(extra[most], (double)MAX_TIME);
-    party->cause = extra[most] > 0 && (sees_gpus || most == USE_COMMUNICATION) ? causes[most]
-                                                                               : LATE_UNKNOWN;
+    party->cause =
+        extra[most] > 0 && (sees_gpus || most == USE_COMMUNICATION) ? causes[most] : LATE_UNKNOWN;
     return kernels;
 }
 
@@ -293,8 +337,9 @@ static void compare_kernels(struct inquiry *inquiry, const double *kernel_time)
         const int64_t *key = keys_key(&inquiry->kernels, i);
         struct party *party = inquiry_party(inquiry, key[0]);
         const struct kernel_total *own = keys_value(&inquiry->kernels, i),
-                                  *twin = keys_lookup(&inquiry->kernels,
-                                                      KEY(party->victim[RECURRING], key[1], key[2]));
+                                  *twin =
+                                      keys_lookup(&inquiry->kernels,
+                                                  KEY(party->victim[RECURRING], key[1], key[2]));
         struct kernel_comparison *sums = &all[key[0]];
         sums->all += (double)own->time;
         if (!twin || party->cause != LATE_GPU_WORK)
@@ -325,20 +370,23 @@ void judge_lateness(struct inquiry *inquiry)
     for (uint32_t i = 0; i < inquiry->parties.count; i++)
         separate_delays(&judge, i);
     local(keys) debts = sum_waits(&judge);
-    choose_victims(inquiry, &debts, RECURRING);
-    choose_victims(inquiry, &debts, ONE_OFF);
-    g_autofree double *kernel_time = g_new0(double, inquiry->parties.count);
+    g_free(choose_victims(&judge, &debts, ONE_OFF));
     for (uint32_t i = 0; i < inquiry->parties.count; i++) {
         struct party *party = inquiry_party(inquiry, i);
         /* A long checkpoint, whoever makes it, must not make a steady loss look small. */
-        party->span -= MIN(party->span, add_saturating(party->late[ONE_OFF], party->waited[ONE_OFF]));
-        if (!matters_to(party, party->late[RECURRING]))
+        party->span -=
+            MIN(party->span, add_saturating(party->late[ONE_OFF], party->waited[ONE_OFF]));
+    }
+    g_autofree uint32_t *chosen = choose_victims(&judge, &debts, RECURRING);
+    g_autofree double *kernel_time = g_new0(double, inquiry->parties.count);
+    for (uint32_t i = 0; i < inquiry->parties.count; i++) {
+        struct party *party = inquiry_party(inquiry, i);
+        if (!party->is_straggler)
             continue;
-        g_autoptr(GArray) rounds = find_rounds(&judge, i);
+        g_autoptr(GArray) rounds =
+            find_rounds(&judge, keys_key(&debts, chosen[i]), keys_value(&debts, chosen[i]));
         party->times_late = rounds->len;
-        party->is_straggler = is_significant(&judge, (uint32_t *)rounds->data, rounds->len);
-        if (party->is_straggler)
-            kernel_time[i] = find_cause(&judge, party, (uint32_t *)rounds->data, rounds->len);
+        kernel_time[i] = find_cause(&judge, party, (uint32_t *)rounds->data, rounds->len);
     }
     compare_kernels(inquiry, kernel_time);
 }

@@ -42,9 +42,9 @@ struct party {
 
     bool is_straggler; /* its steady lateness matters, and is not chance */
     enum lateness_cause cause;
-    int64_t extra;      /* the time that it spends on the cause beyond its victim */
-    double slowdown;    /* of the kernels that both run: 0.25 for a quarter longer */
-    uint32_t kernel;    /* a string of the roster: the one that loses most; or 0 */
+    int64_t extra;   /* the time that it spends on the cause beyond its victim */
+    double slowdown; /* of the kernels that both run: 0.25 for a quarter longer */
+    uint32_t kernel; /* a string of the roster: the one that loses most; or 0 */
 };
 
 struct kernel_total {

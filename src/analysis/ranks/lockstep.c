@@ -6,47 +6,49 @@
 
 #include <math.h>
 
-enum { SAMPLES = 48, LEAST_SAMPLES = 6, MOST_GROUPS = 16, CLOSER = 3 };
+enum { SAMPLES = 48, MOST_GROUPS = 16, CLOSER = 3 };
 
 /** For each series of a circle, its parts in the same few operations. */
-struct sample {
+struct lineup {
     size_t series, operations;
     struct interval *times; /* by series, then operation; an end of NO_VALUE if it lacks that */
 };
 
-static void sample_deinit(struct sample *sample)
+static void lineup_deinit(struct lineup *lineup)
 {
-    g_free(sample->times);
+    g_free(lineup->times);
 }
 
-static struct sample sample_init(const struct roster *roster, const uint32_t *circle, size_t count)
+static struct lineup lineup_init(const struct roster *roster, const uint32_t *circle, size_t count,
+                                 bool is_lenient)
 {
     const struct series *first = roster_series(roster, circle[0]);
-    struct sample sample = {count, MIN(first->count, SAMPLES),
+    struct lineup lineup = {count, MIN(first->count, SAMPLES),
                             g_new(struct interval, count * SAMPLES)};
-    for (size_t op = 0; op < sample.operations; op++) {
-        uint32_t part = sampled_part(first, op, sample.operations);
+    for (size_t op = 0; op < lineup.operations; op++) {
+        uint32_t part = sampled_part(first, op, lineup.operations);
         for (size_t i = 0; i < count; i++) {
             uint32_t twin = twin_of(roster, part, roster_series(roster, circle[i]));
-            sample.times[i * SAMPLES + op] = is_in_step(roster, part, twin, false)
+            lineup.times[i * SAMPLES + op] = is_in_step(roster, part, twin, is_lenient)
                                                  ? part_on_axis(roster, twin)
                                                  : (struct interval){0, NO_VALUE};
         }
     }
-    return sample;
+    return lineup;
 }
 
 /** How much the distance between their ends varies; infinite if too few are known. */
-static double disagreement(const struct sample *sample, size_t a, size_t b)
+static double disagreement(const struct lineup *lineup, size_t a, size_t b)
 {
     int64_t distances[SAMPLES];
     size_t count = 0;
-    for (size_t op = 0; op < sample->operations; op++) {
-        int64_t one = sample->times[a * SAMPLES + op].end, other = sample->times[b * SAMPLES + op].end;
+    for (size_t op = 0; op < lineup->operations; op++) {
+        int64_t one = lineup->times[a * SAMPLES + op].end,
+                other = lineup->times[b * SAMPLES + op].end;
         if (one != NO_VALUE && other != NO_VALUE)
             distances[count++] = one - other;
     }
-    if (count < LEAST_SAMPLES)
+    if (count < FEW_OPERATIONS)
         return INFINITY;
     double median = (double)select_rank(distances, count, count / 2), sum = 0;
     for (size_t i = 0; i < count; i++)
@@ -55,15 +57,15 @@ static double disagreement(const struct sample *sample, size_t a, size_t b)
 }
 
 /** Numbers the series' groups, and returns how many there are; 1 unless all are of one size. */
-static size_t divide(const struct sample *sample, uint32_t *groups)
+static size_t divide(const struct lineup *lineup, uint32_t *groups)
 {
     double least = INFINITY;
-    for (size_t i = 1; i < sample->series; i++)
-        least = fmin(least, disagreement(sample, 0, i));
+    for (size_t i = 1; i < lineup->series; i++)
+        least = fmin(least, disagreement(lineup, 0, i));
     size_t leaders[MOST_GROUPS], sizes[MOST_GROUPS] = {0}, count = 0;
-    for (size_t i = 0; i < sample->series; i++) {
+    for (size_t i = 0; i < lineup->series; i++) {
         size_t group = 0;
-        while (group < count && disagreement(sample, leaders[group], i) > CLOSER * least)
+        while (group < count && disagreement(lineup, leaders[group], i) > CLOSER * least)
             group++;
         if (group == MOST_GROUPS)
             return 1;
@@ -78,34 +80,45 @@ static size_t divide(const struct sample *sample, uint32_t *groups)
 }
 
 /** The parts of one collective, as on two machines, end closer together than they were ready. */
-static bool wait_for_each_other(const struct sample *sample, const uint32_t *groups, size_t count)
+static bool wait_for_each_other(const struct lineup *lineup, const uint32_t *groups, size_t count)
 {
-    double arrivals_apart = 0, ends_apart = 0;
-    for (size_t op = 0; op < sample->operations; op++) {
+    size_t compared = 0, tied = 0;
+    for (size_t op = 0; op < lineup->operations; op++) {
         struct interval last[MOST_GROUPS];
         bool is_whole = true;
         for (size_t group = 0; group < count; group++)
             last[group] = (struct interval){NO_VALUE, NO_VALUE};
-        for (size_t i = 0; i < sample->series; i++) {
-            struct interval time = sample->times[i * SAMPLES + op], *own = &last[groups[i]];
+        for (size_t i = 0; i < lineup->series; i++) {
+            struct interval time = lineup->times[i * SAMPLES + op], *own = &last[groups[i]];
             is_whole &= time.end != NO_VALUE;
             *own = (struct interval){MAX(own->start, time.start), MAX(own->end, time.end)};
         }
         for (size_t group = 1; group < count && is_whole; group++) {
-            arrivals_apart += (double)time_between(last[group].start, last[0].start);
-            ends_apart += (double)time_between(last[group].end, last[0].end);
+            compared++;
+            tied += time_between(last[group].start, last[0].start) / CLOSER >
+                    time_between(last[group].end, last[0].end);
         }
     }
-    return arrivals_apart >= 2 * ends_apart;
+    return tied * 2 > compared;
+}
+
+bool form_one_group(const struct roster *roster, const uint32_t *series, size_t first_count,
+                    size_t count)
+{
+    local(lineup) lineup = lineup_init(roster, series, count, true);
+    g_autofree uint32_t *groups = g_new(uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        groups[i] = i >= first_count;
+    return wait_for_each_other(&lineup, groups, 2);
 }
 
 static void split_circle(const struct roster *roster, const uint32_t *circle, size_t count,
                          uint32_t *circles)
 {
-    local(sample) sample = sample_init(roster, circle, count);
+    local(lineup) lineup = lineup_init(roster, circle, count, false);
     g_autofree uint32_t *groups = g_new(uint32_t, count);
-    size_t found = divide(&sample, groups);
-    if (found < 2 || wait_for_each_other(&sample, groups, found))
+    size_t found = divide(&lineup, groups);
+    if (found < 2 || wait_for_each_other(&lineup, groups, found))
         return;
     uint32_t firsts[MOST_GROUPS];
     for (size_t i = count; i--;)

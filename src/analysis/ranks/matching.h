@@ -8,14 +8,19 @@ enum {
     KERNEL_ENDS_NS = 50000, /* how far apart the kernels of one short collective end */
     CALL_ENDS_NS = 200000,  /* the same for MPI calls, whose threads must wake */
     LATEST_END_NS = 1000000,
+    FEW_OPERATIONS = 8, /* a shorter series shows no habits */
 };
 
-/** How far apart two parts of one operation usually end, if the shorter has that length. */
+/**
+ * How far apart two parts of one operation usually end, if the shorter has that length. A long
+ * collective passes through many ranks, while a long receive is mostly waiting.
+ */
 static inline int64_t end_tolerance(const struct roster *roster, const struct series *series,
                                     int64_t shorter)
 {
     bool is_call = roster_member(roster, series->member)->gpu == NO_VALUE;
-    return (is_call ? CALL_ENDS_NS : KERNEL_ENDS_NS) + shorter / 50;
+    return (is_call ? CALL_ENDS_NS : KERNEL_ENDS_NS) +
+           (series->role == ROLE_PAIRS ? 0 : shorter / 50);
 }
 
 /** Only parts that agree in this can meet. */
@@ -33,6 +38,14 @@ uint32_t set_of(uint32_t *sets, uint32_t item);
 
 /** False if they were in one set already. */
 bool sets_join(uint32_t *sets, uint32_t a, uint32_t b);
+
+/** Makes one ring of two, in which `next` leads from each item to another. */
+static inline void join_rings(uint32_t *next, uint32_t a, uint32_t b)
+{
+    uint32_t after = next[a];
+    next[a] = next[b];
+    next[b] = after;
+}
 
 /* rhythm.c */
 
@@ -71,7 +84,13 @@ uint32_t twin_of(const struct roster *roster, uint32_t part, const struct series
 bool is_in_step(const struct roster *roster, uint32_t a, uint32_t b, bool is_lenient);
 
 /* lockstep.c */
+
+/** Divides each circle that turns out to be several parallel groups. */
 void split_lockstep(const struct roster *roster, uint32_t *circles);
+
+/** Whether the first `first_count` of the series, and the rest, wait for each other. */
+bool form_one_group(const struct roster *roster, const uint32_t *series, size_t first_count,
+                    size_t count);
 
 /* meetings.c and messages.c */
 void find_meetings(struct roster *roster, bool by_starts);

@@ -10,7 +10,7 @@ struct gathering {
     bool is_open;    /* it may be a piece of an operation of another communicator */
 };
 
-struct gatherer {
+struct sorter {
     struct roster *roster;
     uint32_t *sets, *next; /* by part: its gathering, and a ring through that */
     struct gathering *gatherings;
@@ -26,43 +26,44 @@ enum pass {
     LATE_LEAVERS,   /* within circles again, but leniently */
 };
 
-static void gatherer_deinit(struct gatherer *gatherer)
+static void sorter_deinit(struct sorter *sorter)
 {
-    g_free(gatherer->sets);
-    g_free(gatherer->next);
-    g_free(gatherer->gatherings);
-    g_free(gatherer->order);
-    g_free(gatherer->stamps);
-    g_free(gatherer->circles);
+    g_free(sorter->sets);
+    g_free(sorter->next);
+    g_free(sorter->gatherings);
+    g_free(sorter->order);
+    g_free(sorter->stamps);
+    g_free(sorter->circles);
 }
 
-static struct gatherer gatherer_init(struct roster *roster)
+static struct sorter sorter_init(struct roster *roster)
 {
     size_t count = roster->parts->len;
-    struct gatherer gatherer = {roster,
-                                sets_create(count),
-                                sets_create(count),
-                                g_new(struct gathering, count),
-                                g_new(uint32_t, count),
-                                .stamps = g_new0(uint32_t, roster->members.count), .circles = find_circles(roster)};
+    struct sorter sorter = {roster,
+                            sets_create(count),
+                            sets_create(count),
+                            g_new(struct gathering, count),
+                            g_new(uint32_t, count),
+                            .stamps = g_new0(uint32_t, roster->members.count),
+                            .circles = find_circles(roster)};
     g_autofree int64_t *ends = g_new(int64_t, count);
     for (uint32_t part = 0; part < count; part++) {
         struct interval time = part_on_axis(roster, part);
-        gatherer.gatherings[part] =
+        sorter.gatherings[part] =
             (struct gathering){time, ends[part] = time.end, interval_length(time), 1,
-                               set_of(gatherer.circles, roster_part(roster, part)->series)};
+                               set_of(sorter.circles, roster_part(roster, part)->series)};
         if (!is_message(series_of(roster, part)->role))
-            gatherer.order[gatherer.count++] = part;
+            sorter.order[sorter.count++] = part;
     }
-    sort_rows(gatherer.order, gatherer.count, ends, NULL);
-    return gatherer;
+    sort_rows(sorter.order, sorter.count, ends, NULL);
+    return sorter;
 }
 
-static bool belong_together(const struct gatherer *gatherer, uint32_t first, uint32_t second,
+static bool belong_together(const struct sorter *sorter, uint32_t first, uint32_t second,
                             bool is_lenient)
 {
-    const struct roster *roster = gatherer->roster;
-    const struct gathering *a = &gatherer->gatherings[first], *b = &gatherer->gatherings[second];
+    const struct roster *roster = sorter->roster;
+    const struct gathering *a = &sorter->gatherings[first], *b = &sorter->gatherings[second];
     bool is_one_clock = roster->clocks->len == 1;
     if (series_of(roster, first)->role == ROLE_WORLD && !is_one_clock)
         return true;
@@ -75,63 +76,60 @@ static bool belong_together(const struct gatherer *gatherer, uint32_t first, uin
 }
 
 /** Whether one of its members is in the current run already. With `enters`, they all then are. */
-static bool repeats_member(struct gatherer *gatherer, uint32_t first, bool enters)
+static bool repeats_member(struct sorter *sorter, uint32_t first, bool enters)
 {
     bool repeats = false;
     uint32_t part = first;
     do {
-        uint32_t *stamp = &gatherer->stamps[series_of(gatherer->roster, part)->member];
-        repeats |= *stamp == gatherer->stamp;
-        *stamp = enters ? gatherer->stamp : *stamp;
-    } while ((part = gatherer->next[part]) != first);
+        uint32_t *stamp = &sorter->stamps[series_of(sorter->roster, part)->member];
+        repeats |= *stamp == sorter->stamp;
+        *stamp = enters ? sorter->stamp : *stamp;
+    } while ((part = sorter->next[part]) != first);
     return repeats;
 }
 
-static uint32_t unite(struct gatherer *gatherer, uint32_t first, uint32_t second)
+static uint32_t unite(struct sorter *sorter, uint32_t first, uint32_t second)
 {
-    const struct gathering *a = &gatherer->gatherings[first], *b = &gatherer->gatherings[second];
-    gatherer->gatherings[MIN(first, second)] = (struct gathering){
+    const struct gathering *a = &sorter->gatherings[first], *b = &sorter->gatherings[second];
+    sorter->gatherings[MIN(first, second)] = (struct gathering){
         interval_clip(a->shared, b->shared), MAX(a->end, b->end), MIN(a->shortest, b->shortest),
         a->count + b->count, a->circle == b->circle ? a->circle : NO_KEY};
-    uint32_t after = gatherer->next[first];
-    gatherer->next[first] = gatherer->next[second];
-    gatherer->next[second] = after;
-    sets_join(gatherer->sets, first, second);
+    join_rings(sorter->next, first, second);
+    sets_join(sorter->sets, first, second);
     return MIN(first, second);
 }
 
 /** The gatherings that have a key of 0 or more, by key and end. */
-static GArray *sorted_by(const struct gatherer *gatherer, const int64_t *keys)
+static GArray *sorted_by(const struct sorter *sorter, const int64_t *keys)
 {
     GArray *order = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (size_t i = 0; i < gatherer->count; i++)
-        if (gatherer->sets[gatherer->order[i]] == gatherer->order[i] &&
-            keys[gatherer->order[i]] >= 0)
-            g_array_append_val(order, gatherer->order[i]);
+    for (size_t i = 0; i < sorter->count; i++)
+        if (sorter->sets[sorter->order[i]] == sorter->order[i] && keys[sorter->order[i]] >= 0)
+            g_array_append_val(order, sorter->order[i]);
     sort_rows((uint32_t *)order->data, order->len, keys, NULL);
     return order;
 }
 
-static void sweep(struct gatherer *gatherer, enum pass pass)
+static void sweep(struct sorter *sorter, enum pass pass)
 {
-    const struct roster *roster = gatherer->roster;
+    const struct roster *roster = sorter->roster;
     g_autofree int64_t *keys = g_new(int64_t, roster->parts->len);
     for (uint32_t part = 0; part < roster->parts->len; part++) {
-        const struct gathering *own = &gatherer->gatherings[part];
+        const struct gathering *own = &sorter->gatherings[part];
         if (pass == ACROSS_CIRCLES)
             keys[part] = own->is_open ? name_key(roster, part) : -1;
         else
             keys[part] = own->circle == NO_KEY ? -1 : (int64_t)own->circle;
     }
-    g_autoptr(GArray) order = sorted_by(gatherer, keys);
+    g_autoptr(GArray) order = sorted_by(sorter, keys);
     for (uint32_t i = 0, run = 0; i < order->len; i++) {
         uint32_t next = g_array_index(order, uint32_t, i);
         bool joins = i && keys[run] == keys[next] &&
-                     belong_together(gatherer, run, next, pass == LATE_LEAVERS) &&
-                     !repeats_member(gatherer, next, false);
-        gatherer->stamp += !joins;
-        repeats_member(gatherer, next, true);
-        run = joins ? unite(gatherer, run, next) : next;
+                     belong_together(sorter, run, next, pass == LATE_LEAVERS) &&
+                     !repeats_member(sorter, next, false);
+        sorter->stamp += !joins;
+        repeats_member(sorter, next, true);
+        run = joins ? unite(sorter, run, next) : next;
     }
 }
 
@@ -149,15 +147,15 @@ static int64_t *usual_lengths(const struct roster *roster)
     return usual;
 }
 
-static bool is_unusually_long(const struct gatherer *gatherer, uint32_t first, const int64_t *usual)
+static bool is_unusually_long(const struct sorter *sorter, uint32_t first, const int64_t *usual)
 {
     uint32_t part = first;
     do {
-        const struct part *own = roster_part(gatherer->roster, part);
+        const struct participation *own = roster_part(sorter->roster, part);
         if (interval_length(own->time) - KERNEL_ENDS_NS - usual[own->series] <
             usual[own->series] / 4)
             return false;
-    } while ((part = gatherer->next[part]) != first);
+    } while ((part = sorter->next[part]) != first);
     return true;
 }
 
@@ -168,7 +166,8 @@ static struct interval *common_times(const struct roster *roster, uint32_t *circ
     for (uint32_t i = 0; i < roster->series.count; i++) {
         const struct series *series = roster_series(roster, i);
         struct interval own = {part_on_axis(roster, series->parts[0]).start,
-                               part_on_axis(roster, series->parts[series->count - 1]).end + KERNEL_ENDS_NS};
+                               part_on_axis(roster, series->parts[series->count - 1]).end +
+                                   KERNEL_ENDS_NS};
         uint32_t first = set_of(circles, i);
         times[first] = first == i ? own : interval_clip(times[first], own);
     }
@@ -176,47 +175,49 @@ static struct interval *common_times(const struct roster *roster, uint32_t *circ
 }
 
 /**
- * Opens the single parts whose circle could have met them, and each gathering that was held up until another, which came later,
- * ended: those two were one collective of a larger communicator.
+ * Opens the single parts whose circle could have met them, those of short series, and each
+ * gathering that was held up until another, which came later, ended: those two were one collective
+ * of a larger communicator.
  */
-static void open_pieces(struct gatherer *gatherer)
+static void open_pieces(struct sorter *sorter)
 {
     enum { NEIGHBOURS = 64 };
-    const struct roster *roster = gatherer->roster;
+    const struct roster *roster = sorter->roster;
     g_autofree int64_t *usual = usual_lengths(roster);
-    g_autofree struct interval *captured = common_times(roster, gatherer->circles);
+    g_autofree struct interval *captured = common_times(roster, sorter->circles);
     g_autofree int64_t *keys = g_new(int64_t, roster->parts->len);
     for (uint32_t part = 0; part < roster->parts->len; part++)
         keys[part] = name_key(roster, part);
-    g_autoptr(GArray) sorted = sorted_by(gatherer, keys);
+    g_autoptr(GArray) sorted = sorted_by(sorter, keys);
     const uint32_t *order = (const uint32_t *)sorted->data;
     for (size_t i = 0; i < sorted->len; i++) {
-        struct gathering *own = &gatherer->gatherings[order[i]];
-        own->is_open |= (own->count == 1 && interval_touches(own->shared, captured[own->circle])) || series_of(roster, order[i])->role == ROLE_WORLD;
-        if (!is_unusually_long(gatherer, order[i], usual))
+        struct gathering *own = &sorter->gatherings[order[i]];
+        own->is_open |= (own->count == 1 && interval_touches(own->shared, captured[own->circle])) ||
+                        series_of(roster, order[i])->count < FEW_OPERATIONS;
+        if (!is_unusually_long(sorter, order[i], usual))
             continue;
         for (size_t n = i - MIN(i, NEIGHBOURS); n <= i + NEIGHBOURS && n < sorted->len; n++) {
-            struct gathering *other = &gatherer->gatherings[order[n]];
+            struct gathering *other = &sorter->gatherings[order[n]];
             if (keys[order[n]] == keys[order[i]] && other->circle != own->circle &&
                 own->shortest - KERNEL_ENDS_NS - other->shortest > other->shortest / 4 &&
-                belong_together(gatherer, order[i], order[n], false))
+                belong_together(sorter, order[i], order[n], false))
                 own->is_open = other->is_open = true;
         }
     }
 }
 
-static void list_meetings(struct gatherer *gatherer)
+static void list_meetings(struct sorter *sorter)
 {
-    struct roster *roster = gatherer->roster;
-    uint32_t *free_place = roster->by_meeting = g_new(uint32_t, gatherer->count);
+    struct roster *roster = sorter->roster;
+    uint32_t *free_place = roster->by_meeting = g_new(uint32_t, sorter->count);
     for (uint32_t part = 0; part < roster->parts->len; part++) {
         if (is_message(series_of(roster, part)->role))
             continue;
-        uint32_t first = set_of(gatherer->sets, part);
+        uint32_t first = set_of(sorter->sets, part);
         if (first == part) {
             roster_part(roster, part)->meeting = roster->meetings->len;
             g_array_append_vals(roster->meetings, &(struct meeting){0, free_place}, 1);
-            free_place += gatherer->gatherings[part].count;
+            free_place += sorter->gatherings[part].count;
         }
         roster_part(roster, part)->meeting = roster_part(roster, first)->meeting;
         struct meeting *meeting = roster_meeting(roster, roster_part(roster, part)->meeting);
@@ -224,7 +225,7 @@ static void list_meetings(struct gatherer *gatherer)
     }
 }
 
-static int64_t arrival(const struct part *part, bool by_ends)
+static int64_t arrival(const struct participation *part, bool by_ends)
 {
     return part->time.start - (by_ends ? part->time.end : 0);
 }
@@ -240,7 +241,7 @@ static void measure_waits(struct roster *roster, const struct meeting *meeting, 
             arrival(roster_part(roster, last), by_ends))
             last = meeting->parts[i];
     for (size_t i = 0; i < meeting->count && meeting->count > 1; i++) {
-        struct part *part = roster_part(roster, meeting->parts[i]);
+        struct participation *part = roster_part(roster, meeting->parts[i]);
         part->awaited = last;
         part->wait = MIN(arrival(roster_part(roster, last), by_ends) - arrival(part, by_ends),
                          interval_length(part->time));
@@ -249,12 +250,12 @@ static void measure_waits(struct roster *roster, const struct meeting *meeting, 
 
 void find_meetings(struct roster *roster, bool by_starts)
 {
-    local(gatherer) gatherer = gatherer_init(roster);
-    sweep(&gatherer, WITHIN_CIRCLES);
-    open_pieces(&gatherer);
-    sweep(&gatherer, ACROSS_CIRCLES);
-    sweep(&gatherer, LATE_LEAVERS);
-    list_meetings(&gatherer);
+    local(sorter) sorter = sorter_init(roster);
+    sweep(&sorter, WITHIN_CIRCLES);
+    open_pieces(&sorter);
+    sweep(&sorter, ACROSS_CIRCLES);
+    sweep(&sorter, LATE_LEAVERS);
+    list_meetings(&sorter);
     for (size_t i = 0; i < roster->meetings->len; i++)
         measure_waits(roster, roster_meeting(roster, i), by_starts);
 }

@@ -59,7 +59,7 @@ static bool can_wait(const struct roster *roster, uint32_t part)
 /** A call that ended before its peer's began did not wait for it: its message was buffered. */
 static void await(struct messages *messages, uint32_t part, uint32_t peer, bool is_inferred)
 {
-    struct part *own = roster_part(messages->roster, part);
+    struct participation *own = roster_part(messages->roster, part);
     struct interval time = messages->times[part];
     int64_t arrived = messages->times[peer].start;
     own->awaited = peer;
@@ -98,7 +98,7 @@ static void pair_in_order(struct messages *messages)
     for (size_t i = 0; i < messages->count; i++) {
         uint32_t call = messages->order[i], own = series_of(roster, call)->member;
         enum role role = series_of(roster, call)->role;
-        const struct part *part = roster_part(roster, call);
+        const struct participation *part = roster_part(roster, call);
         const uint32_t *peer =
             keys_lookup(&messages->ranks, KEY(clock_of_part(roster, call)->axis, part->peers[0]));
         if (!peer || *peer == own || (role != ROLE_SEND && role != ROLE_RECEIVE))
@@ -119,7 +119,8 @@ static void pair_in_order(struct messages *messages)
 
 static bool names(const struct roster *roster, uint32_t part, uint32_t other)
 {
-    const int64_t *peers = roster_part(roster, part)->peers, rank = member_of(roster, other)->mpi_rank;
+    const int64_t *peers = roster_part(roster, part)->peers,
+                  rank = member_of(roster, other)->mpi_rank;
     return rank != NO_VALUE && (peers[0] == rank || peers[1] == rank);
 }
 
@@ -135,8 +136,8 @@ static bool may_be_peer(const struct messages *messages, uint32_t part, uint32_t
 {
     struct interval own = messages->times[part], time = messages->times[other];
     int64_t shared = interval_length(interval_clip(own, time));
-    if (time.start > own.end || time_between(own.end, time.end) >
-                                    CLOCK_ERROR_NS + shared / 10 + interval_length(own) / 100)
+    if (time.start > own.end ||
+        time_between(own.end, time.end) > CLOCK_ERROR_NS + shared / 10 + interval_length(own) / 100)
         return false;
     const struct roster *roster = messages->roster;
     const struct series *a = series_of(roster, part), *b = series_of(roster, other);
@@ -186,7 +187,7 @@ void find_peers(struct roster *roster)
     for (int by_habit = 0; by_habit < 2; by_habit++) {
         for (size_t i = 0; i < messages.count; i++) {
             uint32_t call = messages.order[i];
-            const struct part *part = roster_part(roster, call);
+            const struct participation *part = roster_part(roster, call);
             uint32_t peer = part->awaited == NO_KEY ? choose_peer(&messages, i, by_habit) : NO_KEY;
             if (peer != NO_KEY && by_habit)
                 await(&messages, call, peer,

@@ -18,6 +18,9 @@ static const double CLEARLY_BETTER = 1.5;
 /** What a pairing is worth if nothing contradicts it, but nothing bears it out. */
 static const double UNPROVEN = 0.02;
 
+/** A pairing below this may be chance. */
+static const double POOR = 0.15;
+
 struct walk {
     const struct roster *roster;
     const struct link *link;
@@ -43,8 +46,8 @@ static void walk_from(struct walk *walk, size_t pivot, int step)
         uint32_t twin = nearest_end(a, expected);
         int64_t error = time_between(a->ends[twin], expected),
                 shorter = MIN(length_at(walk->roster, a, twin), length_at(walk->roster, b, i));
-        if (error > end_tolerance(walk->roster, a, shorter) +
-                        time_between(time, latest) / FAST_DRIFT) {
+        if (error >
+            end_tolerance(walk->roster, a, shorter) + time_between(time, latest) / FAST_DRIFT) {
             if (step > 0 ? expected > a->ends[a->count - 1] : expected < a->ends[0])
                 return;
             if (++walk->tried > 3 * walk->paired + 1 && !walk->times)
@@ -146,7 +149,7 @@ static struct link compare_in_order(const struct roster *roster, const struct li
     for (size_t i = 0; i < count; i++)
         overlapping += time_between(offsets[i], found.offset) <=
                        length_at(roster, offsets[i] > found.offset ? a : b, first + i);
-    found.score = recurs ? UNPROVEN + (double)most / (double)count / 4
+    found.score = recurs                         ? UNPROVEN + (double)most / (double)count / 2
                   : overlapping * 5 >= count * 4 ? UNPROVEN / 2
                                                  : 0;
     return found;
@@ -176,7 +179,7 @@ struct link compare_rhythms(const struct roster *roster, const struct series *a,
     prefer(&best, by_wall);
     if (best.score * CLEARLY_BETTER < 1 && b->count >= LEAST_EVIDENCE)
         prefer(&best, search_around(roster, &best, wall, reach));
-    if (!best.is_dense && a->count == b->count && !is_message(a->role))
+    if (best.score < POOR && a->count == b->count && !is_message(a->role))
         prefer(&best, compare_in_order(roster, &best));
     return best;
 }

@@ -5,7 +5,7 @@ struct roster *roster_create(void)
     struct roster *roster = g_new(struct roster, 1);
     *roster = (struct roster){strings_create(),
                               g_array_new(FALSE, FALSE, sizeof(struct clock)),
-                              g_array_new(FALSE, FALSE, sizeof(struct part)),
+                              g_array_new(FALSE, FALSE, sizeof(struct participation)),
                               g_array_new(FALSE, FALSE, sizeof(struct meeting)),
                               {3, sizeof(struct member)},
                               {3, sizeof(struct series)}};
@@ -50,9 +50,9 @@ void roster_add_part(struct roster *roster, uint32_t member, const struct sighti
              number = keys_add(&roster->series, KEY(member, name, sighting->channel));
     struct series *series = roster_series(roster, number);
     *series = (struct series){member, name, sighting->role, series->count + 1};
-    struct part part = {sighting->time, {sighting->peers[0], sighting->peers[1]},
-                        sighting->tag,  number,
-                        NO_KEY,         NO_KEY};
+    struct participation part = {sighting->time, {sighting->peers[0], sighting->peers[1]},
+                                 sighting->tag,  number,
+                                 NO_KEY,         NO_KEY};
     g_array_append_val(roster->parts, part);
 }
 

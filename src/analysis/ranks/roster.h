@@ -1,7 +1,7 @@
 /*
  * The communication of all ranks, and who waited for whom in it. This is the one matcher behind
- * `stragglers`, `why` and --align collective; docs/ranks.md gives its rules. Add clocks, members and
- * parts, then call link_clocks() and match_parts().
+ * `stragglers`, `why` and --align collective; docs/ranks.md gives its rules. Add clocks, members
+ * and parts, then call link_clocks() and match_parts().
  */
 #pragma once
 
@@ -26,7 +26,7 @@ struct series {
 };
 
 /** A member's share in one operation. Times are on its own clock. */
-struct part {
+struct participation {
     struct interval time;
     int64_t peers[2], tag;
     uint32_t series;
@@ -76,7 +76,8 @@ void link_clocks(struct roster *roster);
  */
 void match_parts(struct roster *roster, bool by_starts);
 
-/** What constant, added to each clock's times, puts it best onto its axis. Free it with g_free(). */
+/** What constant, added to each clock's times, puts it best onto its axis. Free it with g_free().
+ */
 int64_t *constant_offsets(const struct roster *roster);
 
 static inline struct clock *roster_clock(const struct roster *roster, uint32_t clock)
@@ -94,9 +95,9 @@ static inline struct series *roster_series(const struct roster *roster, uint32_t
     return keys_value(&roster->series, series);
 }
 
-static inline struct part *roster_part(const struct roster *roster, uint32_t part)
+static inline struct participation *roster_part(const struct roster *roster, uint32_t part)
 {
-    return &g_array_index(roster->parts, struct part, part);
+    return &g_array_index(roster->parts, struct participation, part);
 }
 
 static inline struct meeting *roster_meeting(const struct roster *roster, uint32_t meeting)

@@ -71,14 +71,10 @@ bool spot(struct spotter *spotter, size_t kind, uint32_t row, struct sighting *s
     if (!name->role)
         return false;
     const struct track *track = span_track(spotter->trace, spans, row);
-    *sighting = (struct sighting){track->pid,
-                                  kind == KIND_MPI ? NO_VALUE : track->gpu,
-                                  track->stream,
-                                  name->title,
-                                  name->role,
-                                  span_interval(spans, row),
-                                  {NO_VALUE, NO_VALUE},
-                                  NO_VALUE};
+    *sighting = (struct sighting){track->pid,           kind == KIND_MPI ? NO_VALUE : track->gpu,
+                                  track->stream,        name->title,
+                                  name->role,           span_interval(spans, row),
+                                  {NO_VALUE, NO_VALUE}, NO_VALUE};
     if (kind != KIND_MPI)
         return true;
     sighting->tag = spans->attribute[ATTR_TAG][row];

@@ -37,7 +37,8 @@ static void add_finding(struct run *run, struct table *table, const struct stake
     TABLE_ADD(table, integer_cell(stake->gain), text_cell(stake->rule->name),
               integer_cell(finding->gpu), integer_cell(finding->pid), integer_cell(finding->count),
               integer_cell(time.start), integer_cell(time.end), text_cell(window),
-              text_cell(evidence), text_cell(stake->rule->advice), integer_cell(finding->duration), integer_cell(0));
+              text_cell(evidence), text_cell(stake->rule->advice), integer_cell(finding->duration),
+              integer_cell(0));
     if (stake->gain == NO_VALUE)
         result_note(
             run->result,
@@ -138,6 +139,7 @@ const struct report analyze_reports[] = {
      "rule=RULE rows=N gap=MS threshold=PCT chunks=N under=DURATION",
      .help = "Without a rule, each row sums one rule over one name, and must gain a thousandth of "
              "the window. With a rule, each row is one occurrence.",
-     .tabs = (const struct tab[]){{80, "findings", "Findings", "analyze"}, {0}}, .compare_ranks = compare_ranks},
+     .tabs = (const struct tab[]){{80, "findings", "Findings", "analyze"}, {0}},
+     .compare_ranks = compare_ranks},
     {0},
 };

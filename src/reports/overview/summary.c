@@ -188,7 +188,8 @@ static void compare_ranks(struct result *result)
         return;
     swap_columns(gpus, "working_kernels_pct waiting_pct working_over_time",
                  "kernels_only_pct over_time");
-    table_set_caption(gpus, "%s Waiting is for other ranks, and the strip leaves communication out.",
+    table_set_caption(gpus,
+                      "%s Waiting is for other ranks, and the strip leaves communication out.",
                       gpus->spec.caption);
 }
 
@@ -198,6 +199,7 @@ const struct report summary_reports[] = {
      .help =
          "--limit sets how many rows the top lists have, and shows people the minor tables too.",
      .has_several_tables = true,
-     .tabs = (const struct tab[]){{10, "summary", "Where the time went", "summary"}, {0}}, .compare_ranks = compare_ranks},
+     .tabs = (const struct tab[]){{10, "summary", "Where the time went", "summary"}, {0}},
+     .compare_ranks = compare_ranks},
     {0},
 };

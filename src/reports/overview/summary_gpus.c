@@ -33,8 +33,8 @@ static void add_gpu(struct run *run, struct table *table, const struct gpu_use *
     local(intervals) unhidden = intervals_difference(&copying, &use->compute);
     struct gpu_time time = gpu_time_of(run->selection, use, NO_VALUE);
     int64_t copies = intervals_length(&copying);
-    int64_t both = copies - intervals_length(&unhidden) +
-                   intervals_shared(&unhidden, &use->communication);
+    int64_t both =
+        copies - intervals_length(&unhidden) + intervals_shared(&unhidden, &use->communication);
     struct cell kernels_only = integer_cell(has_kernels ? time.busy - copies : NO_VALUE);
     local(intervals) working = {0};
     if (use->communication.count)
@@ -46,10 +46,11 @@ static void add_gpu(struct run *run, struct table *table, const struct gpu_use *
     make_strip(working_strip, window,
                (const struct intervals *[]){use->communication.count ? &working : &use->any}, 1, 1);
     TABLE_ADD(table, integer_cell(use->gpu), name_cell(trace_gpu_name(run->trace, use->gpu)),
-              kernels_only, integer_cell(copies - both), integer_cell(has_kernels ? both : NO_VALUE),
-              integer_cell(time.idle), integer_cell(time.unknown),
-              integer_cell(intervals_length(window)), text_cell(strip), kernels_only,
-              integer_cell(has_kernels ? talking : NO_VALUE), text_cell(working_strip));
+              kernels_only, integer_cell(copies - both),
+              integer_cell(has_kernels ? both : NO_VALUE), integer_cell(time.idle),
+              integer_cell(time.unknown), integer_cell(intervals_length(window)), text_cell(strip),
+              kernels_only, integer_cell(has_kernels ? talking : NO_VALUE),
+              text_cell(working_strip));
 }
 
 static struct table *add_gpus(struct run *run)
@@ -65,7 +66,8 @@ static struct table *add_gpus(struct run *run)
     for (size_t i = 0; trace_count(run->trace, GPU_KIND_BITS) && i < unrecorded->len; i++) {
         int64_t gpu = g_array_index(unrecorded, struct gpu_use, i).gpu;
         TABLE_ADD(table, integer_cell(gpu), name_cell(trace_gpu_name(run->trace, gpu)), NULL_CELL,
-                  NULL_CELL, NULL_CELL, NULL_CELL, length, length, NULL_CELL, NULL_CELL, NULL_CELL, NULL_CELL);
+                  NULL_CELL, NULL_CELL, NULL_CELL, length, length, NULL_CELL, NULL_CELL, NULL_CELL,
+                  NULL_CELL);
     }
     if (!has_kernels && trace_count(run->trace, ALL_KIND_BITS))
         note_absent_kernels(run);

@@ -10,7 +10,7 @@
 static int64_t number_of(const struct namer *namer, uint32_t number)
 {
     const struct party *party = inquiry_party(namer->inquiry, number);
-    return namer->scheme == BY_RANKS ? party->rank
+    return namer->scheme == BY_RANKS  ? party->rank
            : namer->scheme == BY_GPUS ? party->gpu
                                       : party->pid;
 }
@@ -81,8 +81,8 @@ static char *name_party(const struct namer *namer, uint32_t party)
 
 const char *cause_name(const struct party *party)
 {
-    static const char *const names[] = {"unknown", "gpu_work",      "slower_kernels", "more_work",
-                                        "copies",  "communication", "host"};
+    static const char *const names[] = {
+        "unknown", "gpu_work", "slower_kernels", "more_work", "copies", "communication", "host"};
     return party->is_straggler ? names[party->cause] : NULL;
 }
 
@@ -132,7 +132,8 @@ char *describe_straggler(const struct namer *namer, uint32_t number)
     GString *text = g_string_new(NULL);
     g_string_printf(text, "%s %s steadily late: it holds %s up %s times, for %s in all.", name,
                     party->doubt || waiter->doubt ? "may be" : "is", victim,
-                    readable_count((int64_t)party->times_late).text, DURATION(party->late[RECURRING]));
+                    readable_count((int64_t)party->times_late).text,
+                    DURATION(party->late[RECURRING]));
     text->str[0] = g_ascii_toupper(text->str[0]);
     if (party->doubt || waiter->doubt)
         g_string_append_printf(text, " The capture of %s is in doubt, as %s.",
@@ -173,19 +174,32 @@ static uint32_t append_one_off(GString *text, const struct namer *namer)
     return worst;
 }
 
-/** The parties that cannot be cleared: their captures are flawed, or they met nobody. */
+/** The parties that cannot be cleared: their captures are flawed, or their partners are missing. */
 static GArray *find_unjudged(const struct inquiry *inquiry, size_t *matched)
 {
-    g_autofree bool *has_met = g_new0(bool, inquiry->parties.count);
-    for (uint32_t part = 0; part < inquiry->roster->parts->len; part++) {
-        *matched += is_counted(inquiry, part);
-        has_met[party_number(inquiry, part)] |= is_counted(inquiry, part);
+    struct company {
+        bool has_met;
+        int64_t alone, trailing; /* in collectives: between its meetings, and since the last */
+    };
+    g_autofree struct company *all = g_new0(struct company, inquiry->parties.count);
+    for (uint32_t i = 0; i < inquiry->roster->parts->len; i++) {
+        const struct participation *part = roster_part(inquiry->roster, i);
+        struct company *own = &all[party_number(inquiry, i)];
+        *matched += is_counted(inquiry, i);
+        if (is_counted(inquiry, i))
+            *own = (struct company){true, add_saturating(own->alone, own->trailing)};
+        else if (own->has_met && part->meeting != NO_KEY &&
+                 circumstances_of(inquiry, i)->is_selected)
+            own->trailing = add_saturating(own->trailing, interval_length(part->time) -
+                                                              circumstances_of(inquiry, i)->hidden);
     }
     GArray *found = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (uint32_t i = 0; i < inquiry->parties.count; i++)
-        if (!inquiry_party(inquiry, i)->is_straggler &&
-            (!has_met[i] || inquiry_party(inquiry, i)->doubt))
+    for (uint32_t i = 0; i < inquiry->parties.count; i++) {
+        const struct party *party = inquiry_party(inquiry, i);
+        if (!party->is_straggler &&
+            (!all[i].has_met || party->doubt || all[i].alone > party->span / 10))
             g_array_append_val(found, i);
+    }
     return found;
 }
 
@@ -209,9 +223,10 @@ struct ruling rule_on_lateness(const struct namer *namer, bool is_complete)
     uint32_t *late = (uint32_t *)stragglers->data;
     bool is_sure = is_complete && !unjudged->len;
     g_autofree char *lead =
-        stragglers->len ? describe_straggler(namer, late[0])
-                        : g_strdup(is_sure ? "No rank is steadily late."
-                                           : "None of the ranks that can be judged is steadily late.");
+        stragglers->len
+            ? describe_straggler(namer, late[0])
+            : g_strdup(is_sure ? "No rank is steadily late."
+                               : "None of the ranks that can be judged is steadily late.");
     GString *text = g_string_new(lead);
     if (stragglers->len > 1)
         append_parties(text, namer, "Also steadily late: ", late + 1, stragglers->len - 1, ".");
@@ -220,13 +235,15 @@ struct ruling rule_on_lateness(const struct namer *namer, bool is_complete)
         append_parties(text, namer, "The latest is ", &latest, 1, ", but that may be chance.");
     uint32_t one_off = append_one_off(text, namer);
     append_parties(text, namer, "Nothing sure can be said of ", (uint32_t *)unjudged->data,
-                   unjudged->len, ", for a flawed capture or for lack of a partner.");
+                   unjudged->len, ", for a flawed capture or for partners that are missing.");
     if (!is_complete)
         g_string_append(text, " Some files hold no communication, and their ranks may be late.");
     return (struct ruling){stragglers->len     ? "steady"
                            : !is_sure          ? "unknown"
                            : one_off != NO_KEY ? "one_off"
                                                : "none",
-                           stragglers->len ? late[0] : is_sure ? one_off : NO_KEY,
+                           stragglers->len ? late[0]
+                           : is_sure       ? one_off
+                                           : NO_KEY,
                            g_string_free(text, FALSE)};
 }

@@ -5,7 +5,10 @@
 #include "base/units.h"
 #include "reports/ranks/who.h"
 
-#define NUMBER(name) {name, COLUMN_ID}
+#define NUMBER(name)    \
+    {                   \
+        name, COLUMN_ID \
+    }
 #define OWNER NUMBER("rank"), NUMBER("pid"), NUMBER("gpu")
 #define GRID_BITS (BIT(ATTR_GRID_X) | BIT(ATTR_GRID_Y) | BIT(ATTR_GRID_Z))
 
@@ -22,14 +25,32 @@ enum { MEMBERS, PARTS, KERNELS, EXCESS, TABLES };
 
 static const struct table_spec tables[TABLES] = {
     {"evidence_members", NULL, NULL,
-     (const struct column[]){OWNER, NUMBER("shown_rank"), NUMBER("mpi_rank"), NUMBER("wall"),
-                             {"host", COLUMN_TEXT}, NUMBER("home_gpu"), NUMBER("has_own_clock"),
-                             NUMBER("has_gpu_work"), {"doubt", COLUMN_TEXT}, {0}}},
+     (const struct column[]){OWNER,
+                             NUMBER("shown_rank"),
+                             NUMBER("mpi_rank"),
+                             NUMBER("wall"),
+                             {"host", COLUMN_TEXT},
+                             NUMBER("home_gpu"),
+                             NUMBER("has_own_clock"),
+                             NUMBER("has_gpu_work"),
+                             {"doubt", COLUMN_TEXT},
+                             {0}}},
     {"evidence_parts", NULL, NULL,
-     (const struct column[]){OWNER, {"name", COLUMN_TEXT}, NUMBER("role"), NUMBER("channel"),
-                             NUMBER("start"), NUMBER("end"), NUMBER("peer"), NUMBER("other_peer"),
-                             NUMBER("tag"), NUMBER("hidden"), NUMBER("kernels"), NUMBER("copies"),
-                             NUMBER("communication"), NUMBER("idle"), {0}}},
+     (const struct column[]){OWNER,
+                             {"name", COLUMN_TEXT},
+                             NUMBER("role"),
+                             NUMBER("channel"),
+                             NUMBER("start"),
+                             NUMBER("end"),
+                             NUMBER("peer"),
+                             NUMBER("other_peer"),
+                             NUMBER("tag"),
+                             NUMBER("hidden"),
+                             NUMBER("kernels"),
+                             NUMBER("copies"),
+                             NUMBER("communication"),
+                             NUMBER("idle"),
+                             {0}}},
     {"evidence_kernels", NULL, NULL,
      (const struct column[]){
          OWNER, {"name", COLUMN_TEXT}, NUMBER("blocks"), NUMBER("count"), NUMBER("total"), {0}}},
@@ -114,12 +135,10 @@ static void add_part(struct run *run, struct table *table, const struct sighting
                      const struct diary *diary)
 {
     struct cell cells[PART_COLUMNS] = {
-        integer_cell(run->result->rank), integer_cell(part->pid),
-        integer_cell(part->gpu),         text_cell(part->name),
-        integer_cell(part->role),        integer_cell(part->channel),
-        integer_cell(part->time.start),  integer_cell(part->time.end),
-        integer_cell(part->peers[0]),    integer_cell(part->peers[1]),
-        integer_cell(part->tag)};
+        integer_cell(run->result->rank), integer_cell(part->pid),      integer_cell(part->gpu),
+        text_cell(part->name),           integer_cell(part->role),     integer_cell(part->channel),
+        integer_cell(part->time.start),  integer_cell(part->time.end), integer_cell(part->peers[0]),
+        integer_cell(part->peers[1]),    integer_cell(part->tag)};
     /* All participants end together, so the end decides alike for each. */
     if (diary && selection_has_moment(run->selection, part->time.end - 1)) {
         const struct intervals *window = selection_window(run->selection);
@@ -174,7 +193,8 @@ static bool is_wanted(struct selection *selection, enum evidence_use use,
     if (part->role == ROLE_LOOSE)
         return false;
     if (use == FOR_OVERVIEW)
-        return interval_length(interval_clip(part->time, intervals_hull(selection_window(selection))));
+        return interval_length(
+            interval_clip(part->time, intervals_hull(selection_window(selection))));
     return use == FOR_ALIGNING ||
            (selection_has_thread(selection, part->pid, NO_VALUE) &&
             selection_has_gpu(selection, part->gpu) && selection_has_name(selection, part->name));
@@ -232,7 +252,8 @@ static int64_t number_in(struct cell cell)
     return cell.type == CELL_INTEGER ? cell.integer : NO_VALUE;
 }
 
-#define OWNER_KEY(cells) KEY(number_in((cells)[FILE_RANK]), number_in((cells)[PID]), number_in((cells)[GPU]))
+#define OWNER_KEY(cells) \
+    KEY(number_in((cells)[FILE_RANK]), number_in((cells)[PID]), number_in((cells)[GPU]))
 
 static void read_member(struct inquiry *inquiry, const struct cell *cells, struct keys *clocks)
 {
@@ -319,7 +340,8 @@ static void drop_table(struct result *result, size_t which)
 void limit_evidence(struct result *result)
 {
     const struct table *parts = result_table(result, tables[PARTS].name);
-    if (parts && parts->row_count > MAX_OVERVIEW_PARTS && !result_table(result, tables[EXCESS].name))
+    if (parts && parts->row_count > MAX_OVERVIEW_PARTS &&
+        !result_table(result, tables[EXCESS].name))
         result_add_table(result, &tables[EXCESS]);
     if (result_table(result, tables[EXCESS].name))
         drop_table(result, PARTS);

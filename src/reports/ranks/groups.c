@@ -40,7 +40,8 @@ static struct keys find_groups(const struct inquiry *inquiry)
             continue;
         uint64_t members = 0;
         int64_t waited = 0;
-        for (const uint32_t *part = meeting->parts; part < meeting->parts + meeting->count; part++) {
+        for (const uint32_t *part = meeting->parts; part < meeting->parts + meeting->count;
+             part++) {
             members += hash_mix(hash_mix(series_of(roster, *part)->member, 1), 2);
             if (is_counted(inquiry, *part))
                 waited = add_saturating(waited, roster_part(roster, *part)->wait);
@@ -103,7 +104,7 @@ void add_peers(const struct inquiry *inquiry, struct table *table)
 {
     const struct roster *roster = inquiry->roster;
     for (uint32_t i = 0; i < roster->parts->len; i++) {
-        const struct part *part = roster_part(roster, i);
+        const struct participation *part = roster_part(roster, i);
         if (!is_message(series_of(roster, i)->role) || !is_counted(inquiry, i))
             continue;
         const struct member *own = member_of(roster, i), *peer = member_of(roster, part->awaited);

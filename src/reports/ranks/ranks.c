@@ -33,7 +33,8 @@ static void add_rank(struct run *run, struct table *table, const struct gpu_use 
               integer_cell(time.idle),
               integer_cell(has_mpi ? intervals_shared(&mpi, window) : NO_VALUE),
               integer_cell(time.unknown),
- integer_cell(is_recorded ? intervals_shared(&alone, window) : NO_VALUE), integer_cell(time.busy));
+              integer_cell(is_recorded ? intervals_shared(&alone, window) : NO_VALUE),
+              integer_cell(time.busy));
 }
 
 static bool run_ranks(struct run *run, GError **error)
@@ -57,11 +58,11 @@ static void compare_ranks(struct result *result)
     struct table *table = result_table(result, "ranks");
     if (!table || !set_waiting_apart(inquiry, table, "working_ns"))
         return;
-    swap_columns(table, "waiting_ns working_ns working_pct",
-                 "busy_ns busy_pct communication_ns");
-    table_set_caption(table, "Communication kernels, such as NCCL's, are exposed where no other kernel "
-                             "runs, and part of that is waiting for other ranks. Working is all GPU "
-                             "work but that waiting. Percentages are shares of each rank's window.");
+    swap_columns(table, "waiting_ns working_ns working_pct", "busy_ns busy_pct communication_ns");
+    table_set_caption(table,
+                      "Communication kernels, such as NCCL's, are exposed where no other kernel "
+                      "runs, and part of that is waiting for other ranks. Working is all GPU "
+                      "work but that waiting. Percentages are shares of each rank's window.");
 }
 
 static const struct table_spec rank_table = {
@@ -84,15 +85,18 @@ static const struct table_spec rank_table = {
          .flags = HIDES_ZEROS},
         {"busy_pct", COLUMN_PERCENT, "Share of the window", FOLD_RATIO, "busy_ns", "window_ns",
          WITH_BAR},
-        {"waiting_ns", COLUMN_DURATION, "Kernels that only wait for other ranks in these files", .flags = MACHINES_ONLY},
+        {"waiting_ns", COLUMN_DURATION, "Kernels that only wait for other ranks in these files",
+         .flags = MACHINES_ONLY},
         {"working_ns", COLUMN_DURATION, "Busy, less that waiting", .flags = MACHINES_ONLY},
-        {"working_pct", COLUMN_PERCENT, "Share of the window", FOLD_RATIO, "working_ns", "window_ns", WITH_BAR | MACHINES_ONLY},
+        {"working_pct", COLUMN_PERCENT, "Share of the window", FOLD_RATIO, "working_ns",
+         "window_ns", WITH_BAR | MACHINES_ONLY},
         {0}},
     0,
     "rank,gpu"};
 
 const struct report rank_reports[] = {
     {"ranks", "Busy, compute, communication and idle time of each rank", declare_ranks, run_ranks,
-     &rank_table, .help = "There is a row for each GPU of each process.", .compare_ranks = compare_ranks},
+     &rank_table, .help = "There is a row for each GPU of each process.",
+     .compare_ranks = compare_ranks},
     {0},
 };

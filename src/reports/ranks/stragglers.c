@@ -22,15 +22,15 @@ static const struct table_spec straggler_tables[] = {
                     {0}},
                 TABLE_REPLACED, "-cost_ns"},
     [VERDICT] = {"verdict", NULL, NULL,
-                 (const struct column[]){
-                     {"outcome", COLUMN_TEXT, "steady, one_off, none or unknown",
-                      .flags = MACHINES_ONLY},
-                     {"rank", COLUMN_ID, .flags = MACHINES_ONLY},
-                     {"pid", COLUMN_ID, .flags = MACHINES_ONLY},
-                     {"gpu", COLUMN_ID, .flags = MACHINES_ONLY},
-                     {"cause", COLUMN_TEXT, .flags = MACHINES_ONLY},
-                     {"text", COLUMN_TEXT, .flags = PARAGRAPH},
-                     {0}},
+                 (const struct column[]){{"outcome", COLUMN_TEXT,
+                                          "steady, one_off, none or unknown",
+                                          .flags = MACHINES_ONLY},
+                                         {"rank", COLUMN_ID, .flags = MACHINES_ONLY},
+                                         {"pid", COLUMN_ID, .flags = MACHINES_ONLY},
+                                         {"gpu", COLUMN_ID, .flags = MACHINES_ONLY},
+                                         {"cause", COLUMN_TEXT, .flags = MACHINES_ONLY},
+                                         {"text", COLUMN_TEXT, .flags = PARAGRAPH},
+                                         {0}},
                  TABLE_LIST | TABLE_WHOLE},
     [LATENESS] = {"lateness", "Late ranks",
                   "How long each held another rank up beyond its own waiting, steadily and in "
@@ -107,7 +107,7 @@ static struct accounts *keep_accounts(const struct inquiry *inquiry, bool has_co
     const struct roster *roster = inquiry->roster;
     struct accounts *all = g_new0(struct accounts, roster->members.count);
     for (uint32_t i = 0; i < roster->parts->len; i++) {
-        const struct part *part = roster_part(roster, i);
+        const struct participation *part = roster_part(roster, i);
         const struct series *series = series_of(roster, i);
         bool is_p2p = is_pairwise(series->role, has_collectives);
         struct account *own =
@@ -133,7 +133,7 @@ static size_t add_collectives(const struct inquiry *inquiry, bool has_collective
     local(keys) counts = {2, sizeof(int64_t)};
     size_t alone = 0;
     for (uint32_t i = 0; i < roster->parts->len; i++) {
-        const struct part *part = roster_part(roster, i);
+        const struct participation *part = roster_part(roster, i);
         const struct series *series = series_of(roster, i);
         if (is_pairwise(series->role, has_collectives))
             continue;
@@ -212,7 +212,10 @@ static bool conclude_stragglers(const struct query *query, const struct result *
     for (uint32_t i = 0; i < inquiry->roster->clocks->len; i++)
         axes += roster_clock(inquiry->roster, i)->axis == i;
     if (axes > 1)
-        result_note(result, "the ranks fall into %zu sets that share no operation, and each set is judged alone", axes);
+        result_note(
+            result,
+            "the ranks fall into %zu sets that share no operation, and each set is judged alone",
+            axes);
     if (alone)
         result_note(result,
                     "%zu collective(s) were found on one rank only; give the files of all ranks",

@@ -5,8 +5,8 @@
 
 /**
  * For a table with a row for each GPU: moves the time that its kernels only waited for other ranks
- * from the column `working` to waiting_ns. That is at most what waiting_ns held, and empty for a GPU
- * that met no other. False if nobody waited. `inquiry` may be NULL.
+ * from the column `working` to waiting_ns. That is at most what waiting_ns held, and empty for a
+ * GPU that met no other. False if nobody waited. `inquiry` may be NULL.
  */
 bool set_waiting_apart(const struct inquiry *inquiry, struct table *table, const char *working);
 
