@@ -18,9 +18,10 @@ struct judge {
     uint32_t *order; /* the selected parts, by party and end */
     size_t *first;   /* by party, and one more: where its parts begin in `order` */
 
+    int64_t *usual_delay, *usual_wait; /* by party: that it causes, and that it suffers */
+
     /* By part. */
-    int64_t *caused;         /* the longest wait for it */
-    int64_t *usual;          /* the most of a wait for it that counts as steady */
+    int64_t *waits, *caused; /* its own wait, and the longest for it */
     int64_t *waited[HABITS]; /* by its party, up to its end */
 };
 
@@ -71,7 +72,9 @@ static void judge_deinit(struct judge *judge)
     g_free(judge->order);
     g_free(judge->first);
     g_free(judge->caused);
-    g_free(judge->usual);
+    g_free(judge->waits);
+    g_free(judge->usual_delay);
+    g_free(judge->usual_wait);
     g_free(judge->waited[RECURRING]);
     g_free(judge->waited[ONE_OFF]);
 }
@@ -83,6 +86,8 @@ static struct judge judge_init(struct inquiry *inquiry)
     struct judge judge = {inquiry,
                           g_new(uint32_t, parts),
                           g_new0(size_t, inquiry->parties.count + 1),
+                          g_new(int64_t, inquiry->parties.count),
+                          g_new(int64_t, inquiry->parties.count),
                           g_new0(int64_t, parts),
                           g_new0(int64_t, parts),
                           {g_new0(int64_t, parts), g_new0(int64_t, parts)}};
@@ -95,9 +100,9 @@ static struct judge judge_init(struct inquiry *inquiry)
         judge.order[count++] = part;
         judge.first[(parties[part] = party_number(inquiry, part)) + 1]++;
         minus_ends[part] = -own->time.end;
+        judge.waits[part] = exposed_wait(inquiry, part);
         if (own->awaited != NO_KEY)
-            judge.caused[own->awaited] =
-                MAX(judge.caused[own->awaited], exposed_wait(inquiry, part));
+            judge.caused[own->awaited] = MAX(judge.caused[own->awaited], judge.waits[part]);
     }
     sort_rows(judge.order, count, parties, minus_ends);
     for (size_t i = 0; i < inquiry->parties.count; i++)
@@ -111,19 +116,19 @@ static bool is_set_up(const struct judge *judge, uint32_t part)
 }
 
 /**
- * The delay that the party causes at least once in half of the slices. A median would miss a rank
- * that is late at just one collective of every step.
+ * The time, of those by part, that is reached at least once in half of the slices. A median would
+ * miss a rank that is late at just one collective of every step.
  */
-static int64_t usual_delay(const struct judge *judge, const uint32_t *parts, size_t count)
+static int64_t usual_time(const int64_t *times, const uint32_t *parts, size_t count)
 {
     int64_t longest[SLICES] = {0};
     size_t slices = MIN(count, SLICES);
     for (size_t i = 0; i < count; i++)
-        longest[i * slices / count] = MAX(longest[i * slices / count], judge->caused[parts[i]]);
+        longest[i * slices / count] = MAX(longest[i * slices / count], times[parts[i]]);
     return slices < LEAST_TIMES ? 0 : select_rank(longest, slices, slices / 2);
 }
 
-static void separate_delays(struct judge *judge, uint32_t number)
+static void find_habits(struct judge *judge, uint32_t number)
 {
     const struct roster *roster = judge->inquiry->roster;
     struct party *party = inquiry_party(judge->inquiry, number);
@@ -133,25 +138,35 @@ static void separate_delays(struct judge *judge, uint32_t number)
         from++;
     while (from < to && is_set_up(judge, parts[to - 1]))
         to--;
-    int64_t usual = usual_delay(judge, parts + from, to - from), worst[HABITS] = {0};
-    if (from == to && count)
-        from = 0, to = count;
+    judge->usual_delay[number] = usual_time(judge->caused, parts + from, to - from);
+    judge->usual_wait[number] = usual_time(judge->waits, parts + from, to - from);
+    if (from == to) {
+        from = 0;
+        to = count;
+    }
     if (count)
         party->span = time_between(roster_part(roster, parts[to - 1])->time.end,
                                    roster_part(roster, parts[from])->time.start);
-    for (size_t i = 0; i < count; i++) {
-        int64_t caused = judge->caused[parts[i]];
-        enum habit habit = is_set_up(judge, parts[i]) || caused / ONE_OFF_FACTOR > usual;
-        judge->usual[parts[i]] = habit == RECURRING           ? caused
-                                 : is_set_up(judge, parts[i]) ? 0
-                                                              : usual;
-        if (caused > worst[habit]) {
-            worst[habit] = caused;
-            party->worst[habit] = parts[i];
-        }
-    }
-    for (size_t i = 0; i < count; i++)
-        party->delays += judge->caused[parts[i]] - judge->usual[parts[i]] > worst[ONE_OFF] / 10;
+}
+
+/**
+ * How much of a part's wait is steady. It may be usual for the waiter alone, since those who come
+ * last together take turns at being the very last.
+ */
+static int64_t steady_share(const struct judge *judge, uint32_t part)
+{
+    uint32_t awaited = roster_part(judge->inquiry->roster, part)->awaited;
+    int64_t delay = judge->usual_delay[party_number(judge->inquiry, awaited)],
+            usual = MAX(delay, judge->usual_wait[party_number(judge->inquiry, part)]);
+    return is_set_up(judge, part)                         ? 0
+           : judge->waits[part] / ONE_OFF_FACTOR <= usual ? judge->waits[part]
+                                                          : delay;
+}
+
+static void record_delay(struct party *party, enum habit habit, uint32_t awaited, int64_t time)
+{
+    if (time > party->worst[habit].time)
+        party->worst[habit] = (struct delay){awaited, time};
 }
 
 /** One party's waiting for another. */
@@ -168,9 +183,9 @@ static struct keys sum_waits(struct judge *judge)
     for (size_t i = 0; i < judge->first[inquiry->parties.count]; i++) {
         uint32_t part = judge->order[i], awaited = roster_part(inquiry->roster, part)->awaited;
         struct party *party = inquiry_party(inquiry, party_number(inquiry, part));
-        int64_t wait = exposed_wait(inquiry, part);
+        int64_t wait = judge->waits[part];
         if (wait) {
-            int64_t steady = MIN(wait, judge->usual[awaited]), shares[] = {steady, wait - steady};
+            int64_t steady = steady_share(judge, part), shares[] = {steady, wait - steady};
             struct debt *debt =
                 keys_at(&debts, KEY(party_number(inquiry, part), party_number(inquiry, awaited)));
             debt->count++;
@@ -178,6 +193,8 @@ static struct keys sum_waits(struct judge *judge)
             for (int habit = 0; habit < HABITS; habit++) {
                 debt->time[habit] = add_saturating(debt->time[habit], shares[habit]);
                 party->waited[habit] = add_saturating(party->waited[habit], shares[habit]);
+                record_delay(inquiry_party(inquiry, party_number(inquiry, awaited)), habit, awaited,
+                             shares[habit]);
             }
         }
         for (int habit = 0; habit < HABITS; habit++)
@@ -203,7 +220,7 @@ static GArray *find_rounds(const struct judge *judge, const int64_t *pair, const
     GArray *rounds = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (size_t i = judge->first[pair[0]]; i < judge->first[pair[0] + 1]; i++) {
         uint32_t part = judge->order[i];
-        if (exposed_wait(inquiry, part) > debt->time[RECURRING] / debt->count / 4 &&
+        if (judge->waits[part] > debt->time[RECURRING] / debt->count / 4 &&
             !is_set_up(judge, part) &&
             party_number(inquiry, roster_part(inquiry->roster, part)->awaited) == pair[1])
             g_array_append_val(rounds, part);
@@ -368,7 +385,7 @@ void judge_lateness(struct inquiry *inquiry)
 {
     local(judge) judge = judge_init(inquiry);
     for (uint32_t i = 0; i < inquiry->parties.count; i++)
-        separate_delays(&judge, i);
+        find_habits(&judge, i);
     local(keys) debts = sum_waits(&judge);
     g_free(choose_victims(&judge, &debts, ONE_OFF));
     for (uint32_t i = 0; i < inquiry->parties.count; i++) {

@@ -25,6 +25,12 @@ enum lateness_cause {
 
 enum habit { RECURRING, ONE_OFF, HABITS };
 
+/** How long another rank waited for one part. */
+struct delay {
+    uint32_t part;
+    int64_t time;
+};
+
 /** A GPU of a process. MPI calls count with the process's GPU if it has just one. */
 struct party {
     int64_t file, pid, gpu, rank;
@@ -36,9 +42,8 @@ struct party {
     int64_t late[HABITS];    /* how long a rank waited for it, beyond all its own waiting */
     uint32_t victim[HABITS]; /* that rank */
     int64_t span;            /* from its first operation to its last */
-    size_t delays;           /* one-off ones of some size */
-    uint32_t worst[HABITS];  /* the part at which it was latest */
-    size_t times_late;       /* for its steady victim */
+    struct delay worst[HABITS];
+    size_t times_late; /* for its steady victim */
 
     bool is_straggler; /* its steady lateness matters, and is not chance */
     enum lateness_cause cause;

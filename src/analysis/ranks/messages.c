@@ -182,6 +182,8 @@ static uint32_t choose_peer(const struct messages *messages, size_t place, bool 
 
 void find_peers(struct roster *roster)
 {
+    if (roster->members.count < 2)
+        return;
     local(messages) messages = messages_init(roster);
     pair_in_order(&messages);
     for (int by_habit = 0; by_habit < 2; by_habit++) {

@@ -163,14 +163,9 @@ static uint32_t append_one_off(GString *text, const struct namer *namer)
     const struct party *party = inquiry_party(inquiry, worst);
     g_autofree char *name = name_party(namer, worst);
     g_autofree char *operation = short_kernel_name(strings_get(
-        inquiry->roster->names, series_of(inquiry->roster, party->worst[ONE_OFF])->name));
-    if (party->delays > 1)
-        g_string_append_printf(text, " In %s one-off delays, %s cost %s, most of all at %s.",
-                               readable_count((int64_t)party->delays).text, name,
-                               DURATION(party->late[ONE_OFF]), operation);
-    else
-        g_string_append_printf(text, " In a one-off delay at %s, %s cost %s.", operation, name,
-                               DURATION(party->late[ONE_OFF]));
+        inquiry->roster->names, series_of(inquiry->roster, party->worst[ONE_OFF].part)->name));
+    g_string_append_printf(text, " In one-off delays, %s cost %s, most of all at %s.", name,
+                           DURATION(party->late[ONE_OFF]), operation);
     return worst;
 }
 

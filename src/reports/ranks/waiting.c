@@ -63,15 +63,12 @@ void swap_columns(struct table *table, const char *shown, const char *hidden)
         table->columns[table_column(table, *name)].flags |= MACHINES_ONLY;
 }
 
-/** What the party did before the operation at which it was latest. */
+/** From when another began to wait for the party, where that took longest. */
 static struct interval worst_delay(const struct inquiry *inquiry, const struct party *party)
 {
-    const struct roster *roster = inquiry->roster;
-    struct interval time = roster_part(roster, party->worst[RECURRING])->time;
-    const struct series *series = series_of(roster, party->worst[RECURRING]);
-    size_t before = count_below(series->ends, series->count, time.start);
-    return (struct interval){before ? series->ends[before - 1] : time.start,
-                             MAX(time.end, time.start + 1)};
+    struct delay worst = party->worst[RECURRING];
+    struct interval time = roster_part(inquiry->roster, worst.part)->time;
+    return (struct interval){time_plus(time.start, -worst.time), time.end};
 }
 
 void add_straggler_findings(const struct inquiry *inquiry, struct table *findings)
