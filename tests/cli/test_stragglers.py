@@ -87,6 +87,16 @@ class Simulated(Case):
         # Half a millisecond more in each 1.25 ms of kernels.
         self.assertRegex(tables["verdict"][0]["text"], r"take (39|40|41)% longer, and gemm")
 
+    def test_a_wrong_axis_blames_nobody_else(self):
+        job = Job(late=3, fault="host")
+        job.write(self.folder)
+        tables = report(self.folder, "stragglers", "--align", "start")
+        self.assertEqual([row["rank"] for row in tables["lateness"] if row["cause"]], [3])
+        for row in tables["stragglers"]:
+            self.assertLessEqual(row["waited_ns"], sum(
+                end - start for start, end, name, *_ in job.kernels[row["rank"]]
+                if name == ALL_REDUCE))
+
     def test_each_cause(self):
         for seed, (fault, cause) in enumerate((
                 ("slower_kernels", "slower_kernels"), ("more_work", "more_work"),

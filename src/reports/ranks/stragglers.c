@@ -195,14 +195,18 @@ static void add_ruling(const struct namer *namer, bool is_complete, struct table
 static bool conclude_stragglers(const struct query *query, const struct result *partial,
                                 struct result *result, GError **error G_GNUC_UNUSED)
 {
-    owned(inquiry) inquiry = read_evidence(partial, NO_VALUE, query_argument(query, "by-starts"));
+    owned(inquiry) inquiry = read_evidence(partial, NO_VALUE, false);
+    /* The given axis may be wrong, so it decides the plain totals but not who is blamed. */
+    owned(inquiry) by_starts =
+        query_argument(query, "by-starts") ? read_evidence(partial, NO_VALUE, true) : NULL;
+    const struct inquiry *plain = by_starts ?: inquiry;
     judge_lateness(inquiry);
     struct table *tables[TABLES];
     for (size_t i = 0; i < TABLES; i++)
         tables[i] = result_add_table(result, &straggler_tables[i]);
     bool has_collectives = has_collective_kernels(inquiry->roster);
-    g_autofree struct accounts *accounts = keep_accounts(inquiry, has_collectives);
-    size_t alone = add_collectives(inquiry, has_collectives, accounts, tables[COLLECTIVES]);
+    g_autofree struct accounts *accounts = keep_accounts(plain, has_collectives);
+    size_t alone = add_collectives(plain, has_collectives, accounts, tables[COLLECTIVES]);
     struct namer namer = namer_init(inquiry);
     add_ranks(inquiry, accounts, tables[TOTALS], tables[LATENESS]);
     add_ruling(&namer, !result_standing(partial, NULL).is_partial, tables[VERDICT]);
@@ -228,7 +232,8 @@ const struct report straggler_reports[] = {
      straggler_tables, NULL, "by-starts",
      .help = "The parts of one operation have one name, overlap and end together. Across files, "
              "arrivals are measured back from that end, which needs no common clock. With "
-             "by-starts they are compared on the axis that --align gives.",
+             "by-starts, the tables stragglers and collectives compare them on the axis that "
+             "--align gives.",
      .has_several_tables = true, .conclude = conclude_stragglers},
     {0},
 };
