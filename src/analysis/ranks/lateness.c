@@ -166,7 +166,7 @@ static int64_t steady_share(const struct judge *judge, uint32_t part)
 static void record_delay(struct party *party, enum habit habit, uint32_t awaited, int64_t time)
 {
     if (time > party->worst[habit].time)
-        party->worst[habit] = (struct delay){awaited, time};
+        party->worst[habit] = (struct holdup){awaited, time};
 }
 
 /** One party's waiting for another. */

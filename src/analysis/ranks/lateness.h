@@ -26,7 +26,7 @@ enum lateness_cause {
 enum habit { RECURRING, ONE_OFF, HABITS };
 
 /** How long another rank waited for one part. */
-struct delay {
+struct holdup {
     uint32_t part;
     int64_t time;
 };
@@ -42,7 +42,7 @@ struct party {
     int64_t late[HABITS];    /* how long a rank waited for it, beyond all its own waiting */
     uint32_t victim[HABITS]; /* that rank */
     int64_t span;            /* from its first operation to its last */
-    struct delay worst[HABITS];
+    struct holdup worst[HABITS];
     size_t times_late; /* for its steady victim */
 
     bool is_straggler; /* its steady lateness matters, and is not chance */

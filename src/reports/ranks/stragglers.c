@@ -202,8 +202,11 @@ static bool conclude_stragglers(const struct query *query, const struct result *
     const struct inquiry *plain = by_starts ?: inquiry;
     judge_lateness(inquiry);
     struct table *tables[TABLES];
-    for (size_t i = 0; i < TABLES; i++)
+    for (size_t i = 0; i < TABLES; i++) {
         tables[i] = result_add_table(result, &straggler_tables[i]);
+        if (query->limit)
+            tables[i]->spec.brief = 0;
+    }
     bool has_collectives = has_collective_kernels(inquiry->roster);
     g_autofree struct accounts *accounts = keep_accounts(plain, has_collectives);
     size_t alone = add_collectives(plain, has_collectives, accounts, tables[COLLECTIVES]);

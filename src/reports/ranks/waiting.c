@@ -66,7 +66,7 @@ void swap_columns(struct table *table, const char *shown, const char *hidden)
 /** From when another began to wait for the party, where that took longest. */
 static struct interval worst_delay(const struct inquiry *inquiry, const struct party *party)
 {
-    struct delay worst = party->worst[RECURRING];
+    struct holdup worst = party->worst[RECURRING];
     struct interval time = roster_part(inquiry->roster, worst.part)->time;
     return (struct interval){time_plus(time.start, -worst.time), time.end};
 }
