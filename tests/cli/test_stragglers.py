@@ -123,6 +123,10 @@ class Simulated(Case):
         self.assertAlmostEqual(dict(pick(rest, "rank", "one_off_ns"))[0], 1000 * MS, delta=MS)
         self.assertEqual(verdict(self.judge(Job(checkpoint=2))), ("one_off", 2, None))
 
+    def test_a_straggler_that_also_makes_the_checkpoint(self):
+        job = Job(1, 1, 4, seed=1050, late=3, fault="larger_kernels", checkpoint=3)
+        self.assertEqual(verdict(self.judge(job)), ("steady", 3, "more_work"))
+
     def test_captures_that_start_apart_and_lack_some(self):
         job = Job(steps=24, late=2, fault="more_work")
         tables = self.judge(job, ragged=True)

@@ -211,7 +211,7 @@ static double lead_after(const struct judge *judge, uint32_t part)
 }
 
 /**
- * The waiter's parts at which it waited a fair while for the other; `pair` is the debt's key. The
+ * The waiter's parts at which it waited steadily for the other; `pair` is the debt's key. The
  * times between them are the rounds.
  */
 static GArray *find_rounds(const struct judge *judge, const int64_t *pair, const struct debt *debt)
@@ -221,7 +221,7 @@ static GArray *find_rounds(const struct judge *judge, const int64_t *pair, const
     for (size_t i = judge->first[pair[0]]; i < judge->first[pair[0] + 1]; i++) {
         uint32_t part = judge->order[i];
         if (judge->waits[part] > debt->time[RECURRING] / debt->count / 4 &&
-            !is_set_up(judge, part) &&
+            steady_share(judge, part) == judge->waits[part] &&
             party_number(inquiry, roster_part(inquiry->roster, part)->awaited) == pair[1])
             g_array_append_val(rounds, part);
     }
