@@ -1,7 +1,6 @@
 /* `stats` and `analyze`, with the flags of their namesakes in nsys. */
 #include "cli/catalogue.h"
 #include "cli/printer.h"
-#include "cli/switches.h"
 
 #include "base/text.h"
 #include "reports/parse.h"
@@ -76,15 +75,6 @@ static bool is_base_name(const char *output)
            !g_str_has_prefix(output, "/dev/");
 }
 
-/** A file that was named in full is replaced unless that is forbidden. */
-static bool must_keep(const struct invocation *invocation, const char *output, const char *path)
-{
-    if (is_base_name(output))
-        return !flag_value(invocation, "force-overwrite") && g_file_test(path, G_FILE_TEST_EXISTS);
-    return flag_is_false(invocation, "force-overwrite") && format_of_path(path) != FORMATS &&
-           g_file_test(path, G_FILE_TEST_IS_REGULAR);
-}
-
 static bool add_query(struct routing *routing, const struct invocation *invocation,
                       const struct job *job, struct query *query, const char *output,
                       const char *format, const char *previous_format, GError **error)
@@ -114,14 +104,14 @@ static bool add_query(struct routing *routing, const struct invocation *invocati
         printer->target = derived_name(invocation, job, output, query, printer->format.type);
         if (!check_not_input(job, printer->target, error))
             return false;
-    }
-    if (must_keep(invocation, output, printer->target)) {
-        tell("skipped %s: %s exists; add --force-overwrite to replace it", query->text,
-             printer->target);
-        return true;
-    }
-    if (is_base_name(output))
+        if (g_file_test(printer->target, G_FILE_TEST_EXISTS) &&
+            !flag_value(invocation, "force-overwrite")) {
+            tell("skipped %s: %s exists; add --force-overwrite to replace it", query->text,
+                 printer->target);
+            return true;
+        }
         g_ptr_array_add(routing->derived, printer);
+    }
     g_ptr_array_add(routing->queries, query);
     g_ptr_array_add(routing->printers, printer);
     g_ptr_array_add(routing->distinct, g_steal_pointer(&printer));

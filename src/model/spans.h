@@ -94,6 +94,7 @@ enum attribute {
     ATTR_TAG,
     ATTR_PEER,
     ATTR_ROOT,
+    ATTR_COMMUNICATOR, /* an MPI handle, which means nothing to other processes */
     ATTR_FRAME,
     ATTR_SOURCE_GPU,
     ATTR_DESTINATION_GPU,

@@ -154,7 +154,8 @@ class Process:
                    textId=export.string("MPI_Allreduce"), rootRank=0, size=1000 + step,
                    recvSize=4000)
         self.event("MPI_P2P_EVENTS", start + 160 * US, start + 170 * US + extra, "",
-                   textId=export.string("MPI_Send"), tag=step, remoteRank=1 - self.gpu, size=2000)
+                   textId=export.string("MPI_Recv" if self.gpu else "MPI_Send"), tag=step,
+                   remoteRank=1 - self.gpu, size=2000)
         self.call(start + 180 * US, start + 190 * US, "cudaGraphAddKernelNode_v10000")
         self.event("CUDA_GRAPH_NODE_EVENTS", start + 185 * US, start + 185 * US, "node",
                    graphNodeId=2 * step + self.gpu + 1, originalGraphNodeId=None)

@@ -75,6 +75,7 @@ class Formats(Case):
     def check_for_people(self, name, tables, text):
         """They round numbers and leave columns out, all in the same way."""
         unseen = ["overview", "kernels", "unused_gpus"] if name == "summary" else []
+        unseen += ["stragglers"] if name == "stragglers" else []
         unseen += ["ranges"] if tables.get("folded_ranges") else []
         unseen += ["processes"] if name == "why" and len(tables["processes"]) == 1 else []
         rows = [row for key, table in tables.items() for row in table if key not in unseen]

@@ -78,12 +78,12 @@ class Narrowing(Case):
     def test_time_on_an_nsys_rep(self):
         """Unrelated kernels run past this window's end, so no one fix gains anything."""
         self.check_every_report(self.packed, self.packed_names, TIME,
-                                empty=("analyze", "findings"))
+                                empty=("analyze", "findings", "peers"))
 
     def test_nvtx_on_an_nsys_rep(self):
         """Only a small grid gains here, and the summary does not search for those."""
         self.check_every_report(self.packed, self.packed_names, NVTX, also_whole_alone=True,
-                                empty=("findings",))
+                                empty=("findings", "peers"))
 
     def test_other_selections(self):
         far = f"{step_start(STEPS // 8)}/{step_start(STEPS // 8 + 1)}"

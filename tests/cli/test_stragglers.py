@@ -150,6 +150,19 @@ class Simulated(Case):
         self.assertEqual(pick(tables["verdict"], "gpu", "cause"), [(1, "slower_kernels")])
         self.assert_waits(tables, job)
 
+    def test_mpi_communicators_tell_groups_apart(self):
+        job = Job(late=2, fault="more_work")
+        for rank, kernels in enumerate(job.kernels):
+            with self.export(f"rank{rank}.sqlite") as export:
+                for start, end, name, stream, _ in kernels:
+                    if name == ALL_REDUCE:
+                        export.row("MPI_COLLECTIVES_EVENTS", start=start, end=end,
+                                   globalTid=global_id(), commHandle=1000 * rank + stream,
+                                   textId=export.string("MPI_Allreduce"))
+        self.assertEqual(groups(report(self.folder, "stragglers")),
+                         {("MPI_Allreduce", ranks): count
+                          for (_, ranks), count in job.groups.items()})
+
     def test_waiting_is_not_work_and_the_culprit_comes_first(self):
         job = Job(late=3, fault="slower_kernels")
         job.write(self.folder, one_file=True)

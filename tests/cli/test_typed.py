@@ -208,7 +208,7 @@ class Habits(Case):
                 file.write_text("old")
                 run("stats", self.path, "-r", KERNELS, "-o", output, f"--force-overwrite={first}",
                     "--force-overwrite", last)
-                self.assertEqual(file.read_text() == "old", last == "false")
+                self.assertEqual(file.read_text() == "old", last == "false" and output != file)
         for flags, name in ((("--fold-names", "--fold-names=false"), "step 1"),
                             (("--fold-names", "False", "--fold-names=true"), "step"),
                             (("--fold-names", "--name", "--fold-names=false|"), "step")):

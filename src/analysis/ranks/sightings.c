@@ -77,6 +77,7 @@ bool spot(struct spotter *spotter, size_t kind, uint32_t row, struct sighting *s
                                   {NO_VALUE, NO_VALUE}, NO_VALUE};
     if (kind != KIND_MPI)
         return true;
+    sighting->channel = spans->attribute[ATTR_COMMUNICATOR][row];
     sighting->tag = spans->attribute[ATTR_TAG][row];
     /* A negative rank stands for any source, or for nobody. */
     size_t count = span_part_count(spans, row);
@@ -108,7 +109,7 @@ void need_sightings(struct needs *needs, bool whole)
 {
     void (*need)(struct needs *, uint64_t, uint64_t) = whole ? need_whole : need_spans;
     need(needs, BIT(KIND_KERNEL), 0);
-    need(needs, BIT(KIND_MPI), BIT(ATTR_PEER) | BIT(ATTR_TAG));
+    need(needs, BIT(KIND_MPI), BIT(ATTR_PEER) | BIT(ATTR_TAG) | BIT(ATTR_COMMUNICATOR));
     need_part(needs, PART_SESSION);
 }
 

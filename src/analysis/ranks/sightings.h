@@ -24,7 +24,7 @@ static inline bool is_message(enum role role)
 
 struct sighting {
     int64_t pid, gpu; /* gpu is NO_VALUE for MPI */
-    int64_t channel;  /* the stream; or NO_VALUE */
+    int64_t channel;  /* the stream or MPI communicator; or NO_VALUE */
     const char *name; /* the same on every rank */
     enum role role;
     struct interval time;

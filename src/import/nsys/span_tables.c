@@ -116,6 +116,7 @@ const struct attribute_column attribute_columns[ATTRIBUTES] = {
     [ATTR_TAG] = {"tag"},
     [ATTR_PEER] = {"remoteRank"},
     [ATTR_ROOT] = {"rootRank"},
+    [ATTR_COMMUNICATOR] = {"commHandle"},
     [ATTR_FRAME] = {"frameId"},
     [ATTR_SOURCE_GPU] = {"srcGpu"},
     [ATTR_DESTINATION_GPU] = {"dstGpu"},
