@@ -2,6 +2,22 @@
 
 #include "base/units.h"
 
+struct interval launch_span(const struct profiled_launch *launch)
+{
+    if (launch->duration == NO_VALUE && launch->passes->len)
+        return launch_pass(launch, 0)->run;
+    return (struct interval){launch->start, launch->start + MAX(launch->duration, 0)};
+}
+
+const struct pass_group *pass_of_counter(const struct profiled_launch *launch,
+                                         const struct counter *counter)
+{
+    size_t index = 0;
+    while (launch_metric(launch, index)->counter != counter)
+        index++;
+    return launch_pass(launch, launch_metric(launch, index)->pass);
+}
+
 static bool mark_numbers(const char *numbers, bool *is_named, size_t count, GError **error)
 {
     g_auto(GStrv) words = g_strsplit(*numbers ? numbers : ",", ",", -1);
@@ -70,6 +86,15 @@ static int64_t from_kernel_start(struct time_bound bound, const struct profiled_
     return bound.ns == NO_VALUE ? if_absent : launch->start + CLAMP(bound.ns, -MAX_TIME, MAX_TIME);
 }
 
+bool pm_window_is_kernel(const struct selection *selection, const struct profiled_launch *launch)
+{
+    struct interval span = launch_span(launch);
+    int64_t length = interval_length(span);
+    return selection->has_window && length &&
+           intervals_covered(&selection->window, span) == length &&
+           intervals_covered(&selection->window, launch->slot) == length;
+}
+
 static void add_asked_time(const struct pm_selection *pm, const struct profiled_launch *launch,
                            const struct pass_group *pass, struct intervals *asked)
 {
@@ -79,7 +104,10 @@ static void add_asked_time(const struct pm_selection *pm, const struct profiled_
     struct interval slot = {launch->slot.start, launch->slot.end + 1},
                     usual = pm->takes_padding ? slot : pass->run;
     if (pm->is_absolute && selection->has_window) {
-        intervals_include(asked, &selection->window);
+        if (!pm->takes_padding && pm_window_is_kernel(selection, launch))
+            intervals_add(asked, pass->run);
+        else
+            intervals_include(asked, &selection->window);
         return;
     }
     if (!times->len)
@@ -93,19 +121,24 @@ static void add_asked_time(const struct pm_selection *pm, const struct profiled_
     intervals_finish(asked);
 }
 
-static struct intervals find_window(const struct pm_selection *pm,
-                                    const struct profiled_launch *launch,
-                                    const struct pass_group *pass)
+/** An indexed copy of `time`, cut to `own_time` unless that is NULL. */
+static struct intervals within_own_time(const struct intervals *time, const GArray *own_time)
 {
-    local(intervals) asked = {0};
     local(intervals) own = {0};
-    add_asked_time(pm, launch, pass, &asked);
-    if (!pass->own_time || pm->takes_padding)
-        return intervals_union(&asked, &own);
-    for (size_t i = 0; i < pass->own_time->len; i++)
-        intervals_add(&own, g_array_index(pass->own_time, struct interval, i));
+    for (size_t i = 0; own_time && i < own_time->len; i++)
+        intervals_add(&own, g_array_index(own_time, struct interval, i));
     intervals_finish(&own);
-    return intervals_intersection(&asked, &own);
+    struct intervals kept =
+        own_time ? intervals_intersection(time, &own) : intervals_union(time, &own);
+    intervals_index(&kept);
+    return kept;
+}
+
+struct intervals pm_kernel_time(const struct pass_group *pass)
+{
+    local(intervals) run = {0};
+    intervals_add(&run, pass->run);
+    return within_own_time(&run, pass->own_time);
 }
 
 GArray *pm_selection_windows(const struct pm_selection *pm, const struct profiled_launch *launch)
@@ -113,8 +146,11 @@ GArray *pm_selection_windows(const struct pm_selection *pm, const struct profile
     GArray *windows = g_array_new(FALSE, FALSE, sizeof(struct intervals));
     g_array_set_clear_func(windows, (GDestroyNotify)intervals_deinit);
     for (size_t i = 0; i < launch->passes->len; i++) {
-        struct intervals window = find_window(pm, launch, launch_pass(launch, i));
-        intervals_index(&window);
+        const struct pass_group *pass = launch_pass(launch, i);
+        local(intervals) asked = {0};
+        add_asked_time(pm, launch, pass, &asked);
+        struct intervals window =
+            within_own_time(&asked, pm->takes_padding ? NULL : pass->own_time);
         g_array_append_val(windows, window);
     }
     return windows;

@@ -29,5 +29,21 @@ static inline size_t pm_selection_number(const struct pm_selection *pm, size_t i
 /** Whether the pattern matches a metric's name or label (strings). */
 bool pm_selection_has_metric(const struct pm_selection *pm, uint32_t name, uint32_t label);
 
+/** The launch's kernel span. Without a measured duration, it is the first replay's run. */
+struct interval launch_span(const struct profiled_launch *launch);
+
+/** The counter must be one of the launch's. */
+const struct pass_group *pass_of_counter(const struct profiled_launch *launch,
+                                         const struct counter *counter);
+
+/** When the kernel ran in that replay, and its context had the GPU. Indexed. */
+struct intervals pm_kernel_time(const struct pass_group *pass);
+
+/**
+ * Whether, within the launch's slot, the window is exactly its kernel's span. That span has the
+ * length that yet another replay measured, so such a window stands for each pm_kernel_time().
+ */
+bool pm_window_is_kernel(const struct selection *selection, const struct profiled_launch *launch);
+
 /** When the samples of each of a launch's pass groups count: indexed struct intervals. */
 GArray *pm_selection_windows(const struct pm_selection *pm, const struct profiled_launch *launch);

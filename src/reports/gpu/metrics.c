@@ -3,6 +3,7 @@
 
 #include "analysis/series/series.h"
 #include "model/ranges.h"
+#include "select/pm_selection.h"
 
 #include <string.h>
 
@@ -84,14 +85,63 @@ static void describe_metric(struct run *run, const struct counter *counter, stru
     cells[2] = string_cell(run, counter->name);
 }
 
-/** `name` is 0 for the plain report, which has no active time either. */
+/** The launch that a counter was sampled for; NULL if it covers the whole capture. */
+static const struct profiled_launch *launch_of(const struct run *run, const struct counter *counter)
+{
+    return counter->source == COUNTER_PM ? profiled_launch(run->trace->profile, counter->launch)
+                                         : NULL;
+}
+
+/** The selection's window or NULL; or, if that is a profiled kernel, its time in `replayed`. */
+static const struct intervals *window_of(const struct run *run, const struct counter *counter,
+                                         struct intervals *replayed)
+{
+    const struct profiled_launch *launch = launch_of(run, counter);
+    if (!launch || !pm_window_is_kernel(run->selection, launch))
+        return run->selection->has_window ? &run->selection->window : NULL;
+    *replayed = pm_kernel_time(pass_of_counter(launch, counter));
+    return replayed;
+}
+
+/** A profiled kernel's samples come from a replay, in which it did not last as long as its span. */
+static void add_while_running(const struct run *run, struct weighted_samples *samples,
+                              const struct counter *counter, const struct intervals *spans)
+{
+    const struct selection *selection = run->selection;
+    const struct profiled_launch *launch = launch_of(run, counter);
+    if (!launch) {
+        weighted_samples_add(samples, counter, counter_end(run->trace, counter), spans, EDGES_CLIP);
+        return;
+    }
+    if (!intervals_covered(spans, launch_span(launch)))
+        return;
+    local(intervals) time = pm_kernel_time(pass_of_counter(launch, counter));
+    if (selection->has_window && selection->selector->edges == EDGES_CLIP &&
+        !pm_window_is_kernel(selection, launch)) {
+        local(intervals) whole = time;
+        time = intervals_intersection(&whole, &selection->window);
+    }
+    weighted_samples_add(samples, counter, counter->end, &time, EDGES_CLIP);
+}
+
+static void add_in_window(const struct run *run, struct weighted_samples *samples,
+                          const struct counter *counter)
+{
+    local(intervals) replayed = {0};
+    weighted_samples_add(samples, counter, counter_end(run->trace, counter),
+                         window_of(run, counter, &replayed), run->selection->selector->edges);
+}
+
+/** While the `spans` of that name ran. Both are zero for the plain report. */
 static bool add_statistics(struct run *run, struct table *table, const struct metric *metric,
-                           const struct intervals *window, enum edges edges, uint32_t name)
+                           const struct intervals *spans, uint32_t name)
 {
     local(weighted_samples) samples = {0};
     for (size_t i = 0; i < metric->counters->len; i++)
-        weighted_samples_add(&samples, metric->counters->pdata[i],
-                             counter_end(run->trace, metric->counters->pdata[i]), window, edges);
+        if (spans)
+            add_while_running(run, &samples, metric->counters->pdata[i], spans);
+        else
+            add_in_window(run, &samples, metric->counters->pdata[i]);
     struct series_statistics statistics = weighted_statistics(&samples);
     struct cell cells[14] = {[3] = integer_cell(statistics.count),
                              real_cell(statistics.mean),
@@ -108,17 +158,18 @@ static bool add_statistics(struct run *run, struct table *table, const struct me
 
 static bool add_series(struct run *run, struct table *table, const struct counter *counter)
 {
-    const struct selection *selection = run->selection;
+    local(intervals) replayed = {0};
+    const struct intervals *window = window_of(run, counter, &replayed);
+    enum edges edges = run->selection->selector->edges;
     int64_t end = counter_end(run->trace, counter), duration;
     struct cell cells[7] = {[6] = string_cell(run, counter->unit)};
     describe_metric(run, counter, cells);
     for (size_t i = 0; i < counter->count; i++) {
         struct interval time = sample_interval(counter, i, end);
-        if (selection->has_window &&
-            !window_take(&selection->window, selection->selector->edges, time, &duration))
+        if (window && !window_take(window, edges, time, &duration))
             continue;
-        if (selection->has_window && selection->selector->edges == EDGES_CLIP)
-            time = interval_clip(time, intervals_hull(&selection->window));
+        if (window && edges == EDGES_CLIP)
+            time = interval_clip(time, intervals_hull(window));
         cells[3] = integer_cell(time.start);
         cells[4] = integer_cell(time.end);
         cells[5] = real_cell(counter->value[i]);
@@ -189,7 +240,7 @@ static void add_by_name(struct run *run, const GArray *metrics, size_t kind)
             const struct metric *metric = &g_array_index(metrics, struct metric, m);
             if ((named->gpu == NO_VALUE || metric->first->gpu == NO_VALUE ||
                  named->gpu == metric->first->gpu) &&
-                !add_statistics(run, table, metric, &named->time, EDGES_CLIP, named->name))
+                !add_statistics(run, table, metric, &named->time, named->name))
                 return;
         }
     }
@@ -251,8 +302,7 @@ static bool run_metrics(struct run *run, GError **error)
         for (size_t i = 0; lists && wants_more && i < metric->counters->len; i++)
             wants_more = add_series(run, table, metric->counters->pdata[i]);
         if (!lists)
-            add_statistics(run, table, metric, selection->has_window ? &selection->window : NULL,
-                           selection->selector->edges, 0);
+            add_statistics(run, table, metric, NULL, 0);
     }
     return true;
 }

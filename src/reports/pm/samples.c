@@ -21,6 +21,7 @@ const struct table_spec pm_stats_table = {
         {"p99", COLUMN_REAL},
         {"sampled_ns", COLUMN_DURATION, "The time that they count for", .flags = MACHINES_ONLY},
         {"metric", COLUMN_TEXT, "Its stored name"},
+        {"name", COLUMN_TEXT, "The kernel", .flags = MACHINES_ONLY | KERNEL_NAME},
         {0}}};
 
 #define START_AND_END                                                       \
@@ -152,13 +153,14 @@ int64_t pm_add_statistics(struct run *run, const struct pm_selection *pm, struct
         const struct counter *counter = walk.counter;
         struct series_statistics all = statistics_of(&walk);
         samples += all.count;
-        if (all.count || !pm->is_absolute)
+        if (all.count || !pm->is_absolute || pm_window_is_kernel(pm->selection, walk.launch))
             TABLE_ADD(table, integer_cell(counter->launch), string_cell(run, counter->label),
                       string_cell(run, counter->unit), integer_cell(all.count), real_cell(all.sum),
                       real_cell(all.mean), real_cell(all.least), real_cell(all.most),
                       real_cell(all.percentile[0]), real_cell(all.percentile[1]),
                       real_cell(all.percentile[2]), real_cell(all.percentile[3]),
-                      integer_cell(all.duration), string_cell(run, counter->name));
+                      integer_cell(all.duration), string_cell(run, counter->name),
+                      string_cell(run, walk.launch->name));
     }
     return samples;
 }
