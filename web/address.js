@@ -30,6 +30,7 @@ function encode() {
   add('fold', ...state.toggled);
   add('pin', ...state.pinned);
   add('add', ...state.added);
+  add('metric', state.metric);
   return `#${fields}`;
 }
 
@@ -91,6 +92,7 @@ async function read() {
     toggled: fields.getAll('fold'),
     pinned: fields.getAll('pin'),
     added: fields.getAll('add'),
+    metric: fields.get('metric') ?? '',
   });
 }
 
@@ -99,5 +101,5 @@ export async function startAddress() {
   if (location.hash) await read();
   addEventListener('popstate', read);
   watch(['view', 'selection', 'span', 'search', 'tab', 'by', 'whatIf', 'toggled', 'pinned',
-    'added', 'loopFile'], writeSoon);
+    'added', 'metric', 'loopFile'], writeSoon);
 }

@@ -4,18 +4,19 @@ import {fit} from './actions.js';
 import {startAddress} from './address.js';
 import {ask} from './api.js';
 import {startDetails} from './details.js';
-import {byId, inputById, make, toast} from './dom.js';
+import {byId, inputById, toast} from './dom.js';
 import {counted} from './format.js';
 import {startIterations} from './iterations.js';
 import {showHelp, startKeys} from './keys.js';
+import {startMetrics} from './metrics.js';
 import {startOverview} from './overview.js';
 import {startPanel} from './panel.js';
 import {startPath} from './path.js';
 import {startPointer} from './pointer.js';
-import {allRows, buildRows} from './rows.js';
+import {buildRows} from './rows.js';
 import {startSearch} from './search.js';
 import {GPU_KINDS, firstSelection} from './selection.js';
-import {state, update, watch} from './state.js';
+import {state, update} from './state.js';
 import {startTheme, toggleTheme} from './theme.js';
 import {revealLane, startTimeline} from './timeline.js';
 import {makeView, rangeOf, viewAround} from './view.js';
@@ -37,20 +38,6 @@ function drawTitle() {
     .reduce((sum, track) => sum + track.count, 0);
   document.title = `${name} – nspan`;
   byId('title').textContent = `${name} · ${counted(spans, 'span')}`;
-}
-
-/** Offers the sampled metrics that start hidden. */
-function drawMetricPicker() {
-  const picker = inputById('add-metric');
-  const extras = allRows(state.roots).filter(row =>
-    row.series?.isExtra && !state.added.includes(row.id));
-  picker.hidden = !extras.length;
-  picker.replaceChildren(make('option', {value: ''}, 'Add a metric…'),
-    ...extras.map(row => make('option', {value: row.id}, row.series?.name ?? '')));
-  picker.onchange = () => {
-    picker.blur();
-    update({added: [...state.added, picker.value]});
-  };
 }
 
 /** Skipped files, repaired rows and the like. */
@@ -81,11 +68,10 @@ async function start() {
   if (window) update({view: viewAround(window, 0.7)});
   await startAddress();
   for (const startPart of [startTimeline, startOverview, startPointer, startKeys, startSearch,
-    startDetails, startPanel, startPath, startIterations, drawTitle, drawMetricPicker]) {
+    startDetails, startPanel, startPath, startIterations, startMetrics, drawTitle]) {
     startPart();
   }
   if (state.span) revealLane(state.span);
-  watch(['added'], drawMetricPicker);
   byId('fit').onclick = fit;
   byId('theme').onclick = toggleTheme;
   byId('help-button').onclick = showHelp;

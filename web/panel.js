@@ -5,7 +5,8 @@ import {button, byId, copy, followDrag, inputById, make, showError} from './dom.
 import {cut, exactTime} from './format.js';
 import {loopWords} from './iterations.js';
 import {loadIterations} from './iterations_tab.js';
-import {loadReport} from './reports.js';
+import {loadMetrics} from './metrics.js';
+import {PM_QUERY, loadReport} from './reports.js';
 import {hasFlag, select, selectionWords, setFlag} from './selection.js';
 import {state, update, watch} from './state.js';
 import {loadStatistics} from './statistics.js';
@@ -37,7 +38,7 @@ function currentTab() {
 
 function currentQuestion() {
   return JSON.stringify([currentTab().id, state.by, state.whatIf, state.loopFile, selectionWords(),
-    loopWords()]);
+    loopWords(), state.metric]);
 }
 
 /**
@@ -54,6 +55,7 @@ function waitsForDrag() {
 function loadPage(query) {
   if (query === 'why') return loadWhy(selectionWords());
   if (query === 'iterations') return loadIterations();
+  if (query === PM_QUERY) return loadMetrics(selectionWords());
   return query ? loadReport(query, selectionWords()) : loadStatistics(selectionWords(), reload);
 }
 
@@ -155,7 +157,7 @@ export function startPanel() {
   };
   watch(['selection'], drawToolbar);
   watch(['tab'], drawTabs);
-  watch(['selection', 'tab', 'by', 'whatIf', 'loopFile', 'isDragging'], refresh);
+  watch(['selection', 'tab', 'by', 'whatIf', 'loopFile', 'metric', 'isDragging'], refresh);
   drawToolbar();
   drawTabs();
   refresh();

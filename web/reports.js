@@ -15,6 +15,7 @@ import {
 
 const PAGE_ROWS = 100;
 export const FETCHED_ROWS = 50000;
+export const PM_QUERY = 'pm_stats:absolute';
 
 /**
  * The order that the user gave each table, which outlasts the selection.
@@ -28,8 +29,8 @@ const orders = new Map();
  * @param {number} limit
  * @returns {Promise<Report>}
  */
-function request(query, selection, limit) {
-  return ask('report', {query, selection, limit});
+export function request(query, selection, limit) {
+  return ask('report', {query, selection, limit, metric: query === PM_QUERY ? state.metric : ''});
 }
 
 function goToCall(/** @type {Record<string, Cell>} */ row) {

@@ -40,6 +40,8 @@ export const state = {
   pinned: [],
   /** Extra metrics that the user has added. @type {string[]} */
   added: [],
+  /** A pattern for the table of sampled metrics. */
+  metric: '',
   theme: '',
 };
 

@@ -158,6 +158,21 @@ static bool read_what_if(const json_t *request, struct query *query, GString *fl
     return true;
 }
 
+/** The query, with "metric" as its argument of that name if there is one. */
+static char *with_metric(const char *query, const json_t *request)
+{
+    const char *pattern = field_text(request, "metric");
+    GString *text = g_string_append(g_string_new(query), *pattern ? ":metric=" : "");
+    for (const char *at = pattern; *at; at++) {
+        if (*at == '\\' && at[1])
+            g_string_append_c(text, *at++);
+        else if (*at == ':' || *at == ',')
+            g_string_append_c(text, '\\');
+        g_string_append_c(text, *at);
+    }
+    return g_string_free(text, FALSE);
+}
+
 bool answer_report(struct viewer *viewer, json_t *request, struct reply *reply, GError **error)
 {
     const char *text = field_text(request, "query");
@@ -167,12 +182,14 @@ bool answer_report(struct viewer *viewer, json_t *request, struct reply *reply, 
     if (!field_integer(request, "limit", 1, MAX_TABLE_ROWS, &limit, error))
         return false;
     owned(selector) selector = field_selector(request, "selection", error);
-    owned(query) query = selector ? query_parse(text, NULL, error) : NULL;
+    g_autofree char *whole = with_metric(text, request);
+    g_autofree char *word = shell_word(whole);
+    owned(query) query = selector ? query_parse(whole, NULL, error) : NULL;
     bool is_command =
         g_strv_contains((const char *[]){"summary", "analyze", "why", "iterations", NULL}, text);
     g_autoptr(GString) arguments = g_string_new(NULL);
     if (!is_command)
-        g_string_printf(arguments, " -r %s", text);
+        g_string_printf(arguments, " -r %s", word);
     if (!query || !read_what_if(request, query, arguments, error))
         return false;
     local(request) asked = {selector, &query, 1};

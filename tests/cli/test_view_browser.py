@@ -6,6 +6,7 @@ from chain import write_chain
 from steps_loop import write_lost_launch, write_steps
 from support import BUILD, ROOT, TRACES, Case, sample
 from synthetic_ncu import sample_report
+from replays import replayed_report
 
 WALL_CLOCK = 1_700_000_000_000_000_000
 ODD_NAMES = ("<img src=x onerror=alert(1)>", "=SUM(A1)", 'a,"b"\n$(touch made)', b"bad \xff")
@@ -27,6 +28,7 @@ class Browser(Case):
     def test_in_chromium(self):
         sample.write_sample(self.folder / "sample.sqlite")
         sample_report().write(self.folder / "profile.ncu-rep")
+        replayed_report().write(self.folder / "replays.ncu-rep")
         self.write_known("known.sqlite", 0)
         self.write_known("wall.sqlite", WALL_CLOCK)
         self.write_known("negative.sqlite", -5_000_000_000)

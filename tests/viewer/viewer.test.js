@@ -371,4 +371,5 @@ await scenario('a real capture', [path.join(TRACES, 'training-2gpu', 'h100_2gpu_
 }, {skip: WITHOUT_TRACES});
 
 await import('./iterations.test.js');
+await import('./profile.test.js');
 await browser.close();
