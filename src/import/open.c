@@ -73,7 +73,7 @@ static bool open_any(struct trace *trace, struct progress *progress, GError **er
     if (!input || !input_read(input, 0, head.bytes, head.size, error))
         return false;
     const char *compression = compression_of(&head);
-    bool may_be_repz = g_str_has_prefix(head.bytes, ZSTD_MAGIC);
+    bool may_be_repz = g_strcmp0(compression, "zstd") == 0;
     if (compression && !unpack_head(input, &head, error))
         return false;
     const struct capture_format *format = find_format(trace->path, &head, error);

@@ -18,7 +18,7 @@ enum { GZIP_WINDOW_BITS = 16 + MAX_WBITS, LONGEST_ZSTD_WINDOW_LOG = 31 };
 
 struct unpacker {
     const struct input *input;
-    uint64_t offset;
+    uint64_t offset, unpacked, limit;
     const char *compression;
     ZSTD_DStream *zstd; /* NULL for gzip */
     z_stream gzip;
@@ -36,39 +36,55 @@ const char *compression_of(const struct file_head *head)
 {
     if (starts_as_gzip(head->bytes))
         return "gzip";
-    /* pzstd starts with a skippable frame. */
-    bool is_zstd = memcmp(head->bytes, "\x28\xb5\x2f\xfd", 4) == 0 ||
-                   memcmp(head->bytes, "\x50\x2a\x4d\x18", 4) == 0;
+    /* A skippable frame, with which pzstd starts, has any of 16 magic numbers. */
+    bool is_zstd =
+        memcmp(head->bytes, "\x28\xb5\x2f\xfd", 4) == 0 ||
+        ((head->bytes[0] & 0xf0) == 0x50 && memcmp(head->bytes + 1, "\x2a\x4d\x18", 3) == 0);
     return is_zstd ? "zstd" : NULL;
 }
 
-static void unpacker_destroy(struct unpacker *unpacker)
+void unpacker_destroy(struct unpacker *unpacker)
 {
+    if (!unpacker)
+        return;
     ZSTD_freeDStream(unpacker->zstd);
     inflateEnd(&unpacker->gzip);
     g_free(unpacker);
 }
-DEFINE_GUARD(unpacker, unpacker_destroy)
 
 static bool lack_memory(GError **error)
 {
     return fail(error, ERROR_INPUT, "out of memory while unpacking it; allow more memory");
 }
 
-static struct unpacker *unpacker_create(const struct input *input, GError **error)
+bool unpacker_allows(const struct unpacker *unpacker, uint64_t size, GError **error)
+{
+    return size <= unpacker->limit ||
+           fail(error, ERROR_INPUT,
+                "unpacks to more than %s, the limit for a compressed file of its size; if it is "
+                "not damaged, unpack it with `%s -d` first",
+                readable_size((double)unpacker->limit).text, unpacker->compression);
+}
+
+struct unpacker *unpacker_create(const struct input *packed, uint64_t limit, GError **error)
 {
     owned(unpacker) unpacker = g_new0(struct unpacker, 1);
-    unpacker->input = input;
-    char magic[2];
-    if (!input_read(input, 0, magic, sizeof magic, error))
+    unpacker->input = packed;
+    unpacker->limit = limit;
+    struct file_head head = {.size = MIN(HEAD_SIZE, packed->size)};
+    if (!input_read(packed, 0, head.bytes, head.size, error))
         return NULL;
-    bool is_gzip = starts_as_gzip(magic);
+    bool is_gzip = starts_as_gzip(head.bytes);
     unpacker->compression = is_gzip ? "gzip" : "zstd";
+    unsigned long long stated = ZSTD_getFrameContentSize(head.bytes, head.size);
+    if (stated < ZSTD_CONTENTSIZE_ERROR && !unpacker_allows(unpacker, stated, error))
+        return NULL;
     if (is_gzip ? inflateInit2(&unpacker->gzip, GZIP_WINDOW_BITS) != Z_OK
                 : !(unpacker->zstd = ZSTD_createDStream())) {
         lack_memory(error);
         return NULL;
     }
+    /* A window takes memory only as far as it is filled, which the limit bounds. */
     if (!is_gzip)
         ZSTD_DCtx_setParameter(unpacker->zstd, ZSTD_d_windowLogMax, LONGEST_ZSTD_WINDOW_LOG);
     return g_steal_pointer(&unpacker);
@@ -109,8 +125,7 @@ static bool step_gzip(struct unpacker *unpacker, ZSTD_outBuffer *out, GError **e
            refuse_damage(unpacker, gzip->msg ?: zError(status), error);
 }
 
-/** Fills `out`, unless the contents end first. */
-static bool unpacker_read(struct unpacker *unpacker, ZSTD_outBuffer *out, GError **error)
+static bool fill(struct unpacker *unpacker, ZSTD_outBuffer *out, GError **error)
 {
     while (out->pos < out->size) {
         if (unpacker->unread.pos == unpacker->unread.size) {
@@ -135,33 +150,32 @@ static bool unpacker_read(struct unpacker *unpacker, ZSTD_outBuffer *out, GError
     return true;
 }
 
+bool unpacker_read(struct unpacker *unpacker, void *buffer, size_t size, size_t *filled,
+                   GError **error)
+{
+    ZSTD_outBuffer out = {buffer, size, 0};
+    if (!fill(unpacker, &out, error))
+        return false;
+    *filled = out.pos;
+    unpacker->unpacked += out.pos;
+    unpacker->input->progress->total = unpacker->input->size;
+    unpacker->input->progress->done = unpacker->offset;
+    return unpacker_allows(unpacker, unpacker->unpacked, error);
+}
+
 static uint64_t size_limit(const struct input *packed)
 {
     return CLAMP(MIN(packed->size, MAX_UNPACKED) * MAX_RATIO, ALWAYS_UNPACKED, MAX_UNPACKED);
 }
 
-static bool refuse_excess(const struct unpacker *unpacker, uint64_t limit, GError **error)
-{
-    return fail(error, ERROR_INPUT,
-                "unpacks to more than %s, the limit for a compressed file of its size; if it is "
-                "not damaged, unpack it with `%s -d` first",
-                readable_size((double)limit).text, unpacker->compression);
-}
-
 bool unpack_head(const struct input *packed, struct file_head *head, GError **error)
 {
-    owned(unpacker) unpacker = unpacker_create(packed, error);
-    if (!unpacker)
-        return false;
-    unsigned long long stated = ZSTD_getFrameContentSize(head->bytes, head->size);
-    if (stated < ZSTD_CONTENTSIZE_ERROR && stated > MAX_UNPACKED)
-        return refuse_excess(unpacker, size_limit(packed), error);
+    /* The file's format, and so its limit, is not yet known. */
+    owned(unpacker) unpacker = unpacker_create(packed, MAX_UNPACKED, error);
     *head = (struct file_head){0};
-    ZSTD_outBuffer out = {head->bytes, sizeof head->bytes, 0};
-    if (!unpacker_read(unpacker, &out, error))
-        return false;
-    head->size = out.pos;
-    return head->size || fail(error, ERROR_INPUT, "is empty once unpacked; copy it again");
+    return unpacker &&
+           unpacker_read(unpacker, head->bytes, sizeof head->bytes, &head->size, error) &&
+           (head->size || fail(error, ERROR_INPUT, "is empty once unpacked; copy it again"));
 }
 
 static bool refuse_writing(GError **error)
@@ -171,40 +185,31 @@ static bool refuse_writing(GError **error)
                 g_strerror(cause), advice_for_errno(cause) ?: "set TMPDIR to a folder with room");
 }
 
-static bool append(struct input *file, const ZSTD_outBuffer *bytes, GError **error)
+static bool append(struct input *file, const uint8_t *bytes, size_t size, GError **error)
 {
-    for (size_t done = 0; done < bytes->pos;) {
-        ssize_t written = write(file->descriptor, (char *)bytes->dst + done, bytes->pos - done);
+    for (size_t done = 0; done < size;) {
+        ssize_t written = write(file->descriptor, bytes + done, size - done);
         if (written < 0 && errno != EINTR)
             return refuse_writing(error);
         done += MAX(written, 0);
     }
-    file->size += bytes->pos;
+    file->size += size;
     return true;
 }
 
 static bool unpack_into(struct unpacker *unpacker, struct input *file, GError **error)
 {
-    const struct input *packed = unpacker->input;
-    uint64_t limit = size_limit(packed);
     g_autofree uint8_t *chunk = g_malloc(CHUNK);
-    file->progress->total = packed->size;
-    for (ZSTD_outBuffer out = {chunk, CHUNK, CHUNK}; out.pos == CHUNK;) {
-        out.pos = 0;
-        if (!unpacker_read(unpacker, &out, error))
+    for (size_t size = CHUNK; size == CHUNK;)
+        if (!unpacker_read(unpacker, chunk, CHUNK, &size, error) ||
+            !append(file, chunk, size, error))
             return false;
-        if (file->size + out.pos > limit)
-            return refuse_excess(unpacker, limit, error);
-        if (!append(file, &out, error))
-            return false;
-        file->progress->done = unpacker->offset;
-    }
     return true;
 }
 
 struct input *unpack_input(const struct input *packed, GError **error)
 {
-    owned(unpacker) unpacker = unpacker_create(packed, error);
+    owned(unpacker) unpacker = unpacker_create(packed, size_limit(packed), error);
     if (!unpacker)
         return NULL;
     owned(input) file = g_new0(struct input, 1);

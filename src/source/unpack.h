@@ -14,6 +14,21 @@ struct file_head {
 /** "gzip" or "zstd"; NULL for a file that starts like neither. */
 const char *compression_of(const struct file_head *head);
 
+/** Gives what a compressed file holds, from front to back. */
+struct unpacker;
+
+/** `packed` must outlive it. Refuses a file that says it holds more than `limit` bytes. */
+struct unpacker *unpacker_create(const struct input *packed, uint64_t limit, GError **error);
+void unpacker_destroy(struct unpacker *unpacker);
+DEFINE_GUARD(unpacker, unpacker_destroy)
+
+/** Fills the buffer, unless the contents end first. Fails rather than give more than the limit. */
+bool unpacker_read(struct unpacker *unpacker, void *buffer, size_t size, size_t *filled,
+                   GError **error);
+
+/** Fails unless the contents may be `size` bytes long. */
+bool unpacker_allows(const struct unpacker *unpacker, uint64_t size, GError **error);
+
 /** Replaces the head of a compressed file by the head of what it holds. */
 bool unpack_head(const struct input *packed, struct file_head *head, GError **error);
 

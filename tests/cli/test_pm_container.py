@@ -1,6 +1,7 @@
 """The container of an .ncu-rep: zstd, the string table, damage and limits."""
 import ctypes
 import ctypes.util
+import os
 import random
 import struct
 
@@ -18,6 +19,15 @@ def compress(data):
     room, length = ctypes.c_size_t(len(out)), ctypes.c_size_t(len(data))
     size = library.ZSTD_compress(out, room, data, length, 3)
     return out.raw[:size]
+
+
+def skippable(variant, size=4):
+    return struct.pack("<II", 0x184D2A50 + variant, size) + bytes(size)
+
+
+def with_window(frame, log):
+    """A frame of zstd_frame(), announcing a window of 2 ** log bytes as `zstd --long` does."""
+    return frame[:5] + bytes([log - 10 << 3]) + frame[6:]
 
 
 def piece(*names):
@@ -44,6 +54,17 @@ class Container(Case):
                        compress(data[:777]) + zstd_frame(data[777:])):
             self.assertEqual(rows("pm", "stats", self.write(packed)), expected)
 
+    def test_skippable_frames_and_long_windows(self):
+        data = sample_report().encode()
+        expected = rows("pm", "stats", self.write(data))
+        # It is unpacked as it is read, so it needs no temporary file.
+        environment = {**os.environ, "TMPDIR": str(self.folder / "gone")}
+        for packed in (skippable(0) + compress(data), skippable(15, 200_000) + compress(data),
+                       compress(data[:9]) + skippable(7) + compress(data[9:]) + skippable(1),
+                       with_window(zstd_frame(data), 28),
+                       skippable(4) + with_window(zstd_frame(data), 31)):
+            self.assertEqual(rows("pm", "stats", self.write(packed), env=environment), expected)
+
     def test_damage_is_named(self):
         data, names = sample_report().encode(), field(4, field(1, "a"))
         for damaged, phrase in (
@@ -58,6 +79,7 @@ class Container(Case):
                 (HEAD + block(field(2, 1) + names, [field(13, field(3, b"\x0a\x09"))]),
                  "result 0 is damaged"),
                 (compress(data)[:-3], "truncated"), (compress(data[:-3]), "truncated"),
+                (skippable(3)[:-1], "truncated"), (skippable(3), "empty"),
                 (compress(data) + b"junk after", "zstd"), (compress(b"hello"), "is damaged")):
             with self.subTest(phrase):
                 self.assert_refused(("pm", "list", self.write(damaged)), phrase)
@@ -71,6 +93,8 @@ class Container(Case):
         for group in range(257):
             result.pass_group([0], {f"sm__{group}.sum": [1]})
         for data, phrase in ((zstd_frame(bomb, size), "unpacks to more than"),
+                             (skippable(9) + with_window(zstd_frame(bomb, size), 31),
+                              "unpacks to more than 6"),
                              (ZSTD_MAGIC + b"\xc0\x38" + struct.pack("<Q", 1 << 40), "unpacks to"),
                              (HEAD + block(piece(*[""] * 1000)) * 1001, "1000000 metric names"),
                              (long_kernel.encode(), "limit of a day"),

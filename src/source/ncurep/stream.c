@@ -2,9 +2,9 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "source/unpack.h"
 
 #include <inttypes.h>
-#include <zstd.h>
 
 enum { CHUNK = 1 << 16, MAX_RATIO = 2000 };
 
@@ -15,25 +15,13 @@ enum { CHUNK = 1 << 16, MAX_RATIO = 2000 };
 struct ncu_stream {
     struct input *input;
     uint64_t file_offset, position;
-    uint64_t limit; /* of `position` */
-
-    ZSTD_DStream *decoder; /* NULL for a plain file */
-    ZSTD_inBuffer packed;
-    bool is_inside_frame;
+    struct unpacker *unpacker; /* NULL for a plain file */
 
     struct protobuf ready; /* the unread part of `chunk` */
     uint8_t *message;
     size_t message_capacity;
-    uint8_t packed_chunk[CHUNK], chunk[CHUNK];
+    uint8_t chunk[CHUNK];
 };
-
-static bool refuse_excess(const struct ncu_stream *stream, GError **error)
-{
-    return fail(error, ERROR_INPUT,
-                "unpacks to more than %s, the limit for a compressed report of its size; if it is "
-                "not damaged, unpack it with `zstd -d` first",
-                readable_size((double)stream->limit).text);
-}
 
 static bool refuse_short(GError **error)
 {
@@ -45,25 +33,14 @@ struct ncu_stream *ncu_stream_create(struct input *input, GError **error)
 {
     owned(ncu_stream) stream = g_new0(struct ncu_stream, 1);
     stream->input = input;
-    stream->limit = input->size;
     input->progress->total = input->size;
-    uint8_t head[32];
-    size_t size = MIN(sizeof head, input->size);
-    if (!input_read(input, 0, head, size, error))
+    struct file_head head = {.size = MIN(HEAD_SIZE, input->size)};
+    if (!input_read(input, 0, head.bytes, head.size, error))
         return NULL;
-    if (size >= 4 && memcmp(head, "\x28\xb5\x2f\xfd", 4) == 0) {
-        stream->decoder = ZSTD_createDStream();
-        stream->limit =
-            CLAMP(MIN(input->size, MAX_UNPACKED) * MAX_RATIO, ALWAYS_UNPACKED, MAX_UNPACKED);
-        unsigned long long stated = ZSTD_getFrameContentSize(head, size);
-        if (!stream->decoder)
-            error_set(error, ERROR_INPUT, "there is not enough memory to unpack it");
-        else if (stated < ZSTD_CONTENTSIZE_ERROR && stated > stream->limit)
-            refuse_excess(stream, error);
-        else
-            return g_steal_pointer(&stream);
+    uint64_t limit =
+        CLAMP(MIN(input->size, MAX_UNPACKED) * MAX_RATIO, ALWAYS_UNPACKED, MAX_UNPACKED);
+    if (compression_of(&head) && !(stream->unpacker = unpacker_create(input, limit, error)))
         return NULL;
-    }
     return g_steal_pointer(&stream);
 }
 
@@ -71,14 +48,14 @@ void ncu_stream_destroy(struct ncu_stream *stream)
 {
     if (!stream)
         return;
-    ZSTD_freeDStream(stream->decoder);
+    unpacker_destroy(stream->unpacker);
     g_free(stream->message);
     g_free(stream);
 }
 
 bool ncu_stream_is_compressed(const struct ncu_stream *stream)
 {
-    return stream->decoder;
+    return stream->unpacker;
 }
 
 uint64_t ncu_stream_position(const struct ncu_stream *stream)
@@ -86,35 +63,14 @@ uint64_t ncu_stream_position(const struct ncu_stream *stream)
     return stream->position;
 }
 
-static bool read_chunk(struct ncu_stream *stream, uint8_t *chunk, size_t *size, GError **error)
+static bool read_chunk(struct ncu_stream *stream, size_t *size, GError **error)
 {
+    if (stream->unpacker)
+        return unpacker_read(stream->unpacker, stream->chunk, CHUNK, size, error);
     *size = MIN(CHUNK, stream->input->size - stream->file_offset);
-    if (*size && !input_read(stream->input, stream->file_offset, chunk, *size, error))
+    if (*size && !input_read(stream->input, stream->file_offset, stream->chunk, *size, error))
         return false;
     stream->input->progress->done = stream->file_offset += *size;
-    return true;
-}
-
-static bool unpack_chunk(struct ncu_stream *stream, size_t *size, GError **error)
-{
-    ZSTD_outBuffer out = {stream->chunk, CHUNK, 0};
-    while (!out.pos) {
-        if (stream->packed.pos == stream->packed.size) {
-            stream->packed = (ZSTD_inBuffer){stream->packed_chunk, 0, 0};
-            if (!read_chunk(stream, stream->packed_chunk, &stream->packed.size, error))
-                return false;
-        }
-        if (!stream->packed.size && !stream->is_inside_frame)
-            break;
-        size_t status = ZSTD_decompressStream(stream->decoder, &out, &stream->packed);
-        if (ZSTD_isError(status))
-            return fail(error, ERROR_INPUT, "is damaged: zstd says \"%s\"",
-                        ZSTD_getErrorName(status));
-        stream->is_inside_frame = status != 0;
-        if (!stream->packed.size && !out.pos && stream->is_inside_frame)
-            return fail(error, ERROR_INPUT, "is truncated: it ends inside a zstd frame");
-    }
-    *size = out.pos;
     return true;
 }
 
@@ -122,8 +78,7 @@ bool ncu_stream_has_more(struct ncu_stream *stream, bool *has_more, GError **err
 {
     size_t size = protobuf_size(stream->ready);
     if (!size) {
-        if (stream->decoder ? !unpack_chunk(stream, &size, error)
-                            : !read_chunk(stream, stream->chunk, &size, error))
+        if (!read_chunk(stream, &size, error))
             return false;
         stream->ready = protobuf_over(stream->chunk, size);
     }
@@ -133,8 +88,9 @@ bool ncu_stream_has_more(struct ncu_stream *stream, bool *has_more, GError **err
 
 static bool check_room(const struct ncu_stream *stream, uint64_t size, GError **error)
 {
-    return size <= stream->limit - stream->position ||
-           (stream->decoder ? refuse_excess(stream, error) : refuse_short(error));
+    uint64_t end = stream->position + MIN(size, UINT64_MAX - stream->position);
+    return stream->unpacker ? unpacker_allows(stream->unpacker, end, error)
+                            : end <= stream->input->size || refuse_short(error);
 }
 
 /** Copies the bytes to `target`, unless that is NULL. */
@@ -178,7 +134,7 @@ bool ncu_stream_skip(struct ncu_stream *stream, uint64_t size, GError **error)
 {
     if (!check_room(stream, size, error))
         return false;
-    if (stream->decoder || size <= protobuf_size(stream->ready))
+    if (stream->unpacker || size <= protobuf_size(stream->ready))
         return advance(stream, size, NULL, error);
     stream->file_offset = stream->position += size;
     stream->ready = (struct protobuf){0};
