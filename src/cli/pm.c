@@ -130,7 +130,7 @@ static bool write_charts(const struct result *result, const char *target, bool i
         draw_pm_svg(out, result);
     else
         draw_pm_text(out, result, options.is_terminal ? options.width : PIPED_CHART_WIDTH,
-                     options.has_colour);
+                     options.has_colour, strcmp(target, "-") != 0);
     bool is_written = fwrite(out->str, 1, out->len, destination->file) == out->len;
     return destination_finish(destination, is_written ? 0 : errno, error);
 }

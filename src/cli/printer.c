@@ -89,7 +89,8 @@ struct printer *printer_create(const struct invocation *invocation, const struct
                                GError **error)
 {
     owned(printer) printer = g_new(struct printer, 1);
-    *printer = (struct printer){{begin_table, add_row}, invocation, g_strdup(target)};
+    *printer = (struct printer){
+        {begin_table, add_row}, invocation, g_strdup(target), .notes = result_create()};
     bool is_file = strcmp(target, "-") != 0 && *target != '@';
     enum format_type implied = is_file ? format_of_path(target) : FORMATS;
     if (flag_value(invocation, "status")) {
@@ -135,6 +136,7 @@ void printer_destroy(struct printer *printer)
     destination_destroy(printer->destination);
     g_clear_error(&printer->error);
     json_decref(printer->statuses);
+    result_destroy(printer->notes);
     g_free(printer->target);
     g_free(printer);
 }
@@ -153,6 +155,12 @@ static void add_status(struct printer *printer, const struct result *result)
     json_array_append_new(printer->statuses, report_status_json(name, result, printer->writer));
 }
 
+static void keep_notes(struct printer *printer, const GPtrArray *notes)
+{
+    for (size_t i = 0; i < notes->len; i++)
+        result_note(printer->notes, "%s", (const char *)notes->pdata[i]);
+}
+
 bool printer_print(struct printer *printer, const struct result *result, GError **error)
 {
     printer->has_answer = true;
@@ -160,13 +168,15 @@ bool printer_print(struct printer *printer, const struct result *result, GError 
     if (printer->writer)
         writer_end_table(printer->writer);
     add_status(printer, result);
+    keep_notes(printer, result->notes);
     tell_notes(printer->invocation, result->notes);
     return check(printer, error);
 }
 
 bool printer_finish(struct printer *printer, GError **error)
 {
-    open_output(printer);
+    if (open_output(printer))
+        writer_add_notes(printer->writer, printer->notes->notes);
     json_auto_t *status =
         printer->statuses ? run_status_json(printer->statuses, all_notes()->notes) : NULL;
     return check(printer, error) &&
@@ -223,6 +233,7 @@ static bool deliver_to_printer(struct audience *audience, size_t query, struct r
     struct printer *printer = turn_to(dispatcher, query);
     dispatcher->delivered++;
     tell_notes(dispatcher->invocation, dispatcher->job->notes);
+    keep_notes(printer, dispatcher->job->notes);
     add_skipped_files(dispatcher->job, *result);
     if (!(*result)->failure)
         return printer_print(printer, *result, error);

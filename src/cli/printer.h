@@ -18,7 +18,8 @@ struct printer {
     json_t *statuses;          /* with --status, an array with an item for each query so far */
     struct destination *destination;
     struct writer *writer;
-    bool has_answer; /* some query of it has run to its end */
+    struct result *notes; /* on its tables, for a document that travels without stderr */
+    bool has_answer;      /* some query of it has run to its end */
     GError *error;
 };
 

@@ -10,6 +10,7 @@ const char html_style[] =
     "body { font: 14px/1.45 system-ui, sans-serif; margin: 2em; }\n"
     "h2 { font-size: 1.1em; margin: 1.8em 0 0.1em; overflow-wrap: anywhere; }\n"
     "p { margin: 0 0 0.6em; opacity: 0.75; }\n"
+    ".note { margin: 0.6em 0 0; }\n"
     "table { border-collapse: collapse; font-variant-numeric: tabular-nums; }\n"
     "th, td { padding: 0.25em 0.7em; text-align: left; vertical-align: top; border-bottom: 1px "
     "solid #8884; }\n"
@@ -131,3 +132,13 @@ static void end_html(struct writer *writer)
 }
 
 const struct painter html_painter = {begin_html, append_html_row, end_html};
+
+void append_note(GString *out, enum format_type type, const char *note)
+{
+    g_autofree char *text = g_strconcat("Note: ", note, NULL);
+    if (type == FORMAT_MARKDOWN)
+        append_markdown(g_string_append_c(out, '\n'), text);
+    else
+        append_element(out, "p", " class=\"note\"", text);
+    g_string_append_c(out, '\n');
+}

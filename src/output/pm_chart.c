@@ -1,6 +1,10 @@
 /* What the text and the SVG charts share. */
 #include "output/pm_chart.h"
 
+#include "base/intervals.h"
+#include "base/kernel_names.h"
+
+#include <inttypes.h>
 #include <string.h>
 
 static const char *text_of(const struct table *table, size_t row, const char *column)
@@ -25,6 +29,7 @@ static struct chart read_chart(const struct table *series, size_t row, const str
                           cell_number(table_get(series, row, "mean")),
                           INFINITY,
                           -INFINITY,
+                          interval_of(series, row),
                           samples,
                           first,
                           (size_t)table_get(series, row, "samples").integer};
@@ -36,9 +41,33 @@ static struct chart read_chart(const struct table *series, size_t row, const str
     return chart;
 }
 
-static void chart_stack_deinit(void *stack)
+static void chart_stack_deinit(void *pointer)
 {
-    g_array_unref(((struct chart_stack *)stack)->charts);
+    struct chart_stack *stack = pointer;
+    g_array_unref(stack->charts);
+    g_free(stack->title);
+    g_free(stack->subtitle);
+}
+
+static void name_stack(struct chart_stack *stack, const struct table *results, size_t row)
+{
+    const struct chart *charts = (struct chart *)stack->charts->data;
+    int64_t shortest = INT64_MAX, longest = 0;
+    for (size_t i = 0; i < stack->charts->len; i++) {
+        shortest = MIN(shortest, interval_length(charts[i].run));
+        longest = MAX(longest, interval_length(charts[i].run));
+    }
+    struct label from = readable_duration((double)shortest),
+                 to = readable_duration((double)longest);
+    bool differs = strcmp(from.text, to.text) != 0;
+    const char *device = text_of(results, row, "device");
+    g_autofree char *name = short_kernel_name(text_of(results, row, "name"));
+    stack->title =
+        g_strdup_printf("Result %" PRId64 ": %s", table_get(results, row, "result").integer, name);
+    stack->subtitle = g_strconcat("sampled for ", from.text, differs ? " to " : "",
+                                  differs ? to.text : "", *device ? " on " : "", device, NULL);
+    stack->axis_title =
+        charts[0].run.start ? "time on the common axis" : "time from the kernel's start";
 }
 
 GArray *chart_stacks(const struct result *result)
@@ -49,11 +78,7 @@ GArray *chart_stacks(const struct result *result)
     GArray *stacks = g_array_new(FALSE, FALSE, sizeof(struct chart_stack));
     g_array_set_clear_func(stacks, chart_stack_deinit);
     for (size_t row = 0, series_row = 0, sample_row = 0; row < results->row_count; row++) {
-        struct chart_stack stack = {table_get(results, row, "result").integer,
-                                    text_of(results, row, "name"),
-                                    text_of(results, row, "device"),
-                                    interval_of(results, row),
-                                    {INT64_MAX, INT64_MIN},
+        struct chart_stack stack = {.axis = {INT64_MAX, INT64_MIN},
                                     g_array_new(FALSE, FALSE, sizeof(struct chart))};
         for (int64_t i = 0; i < table_get(results, row, "series").integer; i++) {
             struct chart chart = read_chart(series, series_row++, samples, sample_row);
@@ -63,6 +88,7 @@ GArray *chart_stacks(const struct result *result)
             g_array_append_val(stack.charts, chart);
         }
         stack.axis.end = MAX(stack.axis.end, stack.axis.start + 1);
+        name_stack(&stack, results, row);
         g_array_append_val(stacks, stack);
     }
     return stacks;

@@ -6,7 +6,8 @@
 #include "table/result.h"
 
 /** Lines of at most `width` columns, unless that is very few. */
-void draw_pm_text(GString *out, const struct result *result, size_t width, bool has_colour);
+void draw_pm_text(GString *out, const struct result *result, size_t width, bool has_colour,
+                  bool has_notes);
 
 /** A standalone document without scripts. */
 void draw_pm_svg(GString *out, const struct result *result);
@@ -16,15 +17,15 @@ void draw_pm_svg(GString *out, const struct result *result);
 struct chart {
     const char *metric, *label, *unit, *group;
     double mean, least, most;
+    struct interval run; /* of the kernel, in the replay that sampled it */
     const struct table *samples;
     size_t first, count; /* its rows there */
 };
 
 /** The charts of one result, which share a time axis. */
 struct chart_stack {
-    int64_t number;
-    const char *name, *device;
-    struct interval kernel;
+    char *title, *subtitle;
+    const char *axis_title;
     struct interval axis; /* never empty */
     GArray *charts;       /* of struct chart */
 };

@@ -8,8 +8,8 @@
 #include <string.h>
 
 enum {
-    WIDTH = 1100,
-    PLOT_LEFT = 70,
+    WIDTH = 1140,
+    PLOT_LEFT = 110,
     PLOT_WIDTH = 1000,
     PLOT_HEIGHT = 44,
     LINE_HEIGHT = 20,
@@ -22,7 +22,7 @@ static const char style[] =
     "text{font:12px sans-serif;fill:#1f2430}.result{font-size:15px;font-weight:bold}"
     ".group{font-size:13px;font-weight:bold}.dim{fill:#667085}.page{fill:#fff}"
     ".plot{fill:#f3f4f6}.kernel{fill:#e6effa}.grid{stroke:#cfd6e0;fill:none}"
-    ".most{fill:#93b9e8}.mean{fill:#2f6fc0}";
+    ".most{fill:#93b9e8}.mean{fill:#2f6fc0}.key{stroke:#cfd6e0}";
 
 struct drawing {
     GString *out;
@@ -54,11 +54,12 @@ static void draw_line(struct drawing *drawing, int x, const char *class, const c
     g_string_append(drawing->out, "</tspan></text>\n");
 }
 
-static void draw_number(GString *out, int x, int64_t y, const char *anchor, const char *text)
+static void draw_label(GString *out, int x, int64_t y, const char *anchor, const char *text)
 {
-    g_string_append_printf(out,
-                           "<text x='%d' y='%" PRId64 "' class='dim' text-anchor='%s'>%s</text>\n",
-                           x, y, anchor, text);
+    g_string_append_printf(out, "<text x='%d' y='%" PRId64 "' class='dim' text-anchor='%s'>", x, y,
+                           anchor);
+    append_text(out, text);
+    g_string_append(out, "</text>\n");
 }
 
 static int x_of(struct interval axis, int64_t time)
@@ -88,7 +89,7 @@ static void draw_chart(struct drawing *drawing, const struct chart_stack *stack,
     g_autofree char *title =
         g_strdup_printf("%s: mean %s %s", chart->label, value_label(chart->mean).text, chart->unit);
     draw_line(drawing, PLOT_LEFT, "metric", title, chart->metric);
-    int left = x_of(stack->axis, stack->kernel.start), right = x_of(stack->axis, stack->kernel.end);
+    int left = x_of(stack->axis, chart->run.start), right = x_of(stack->axis, chart->run.end);
     g_string_append_printf(out,
                            "<g transform='translate(%d %" PRId64 ")'>\n"
                            "<rect class='plot' width='%d' height='%d'/>\n"
@@ -104,8 +105,9 @@ static void draw_chart(struct drawing *drawing, const struct chart_stack *stack,
     draw_area(out, chart, columns, true);
     draw_area(out, chart, columns, false);
     if (chart->most > 0)
-        draw_number(out, -6, 9, "end", value_label(chart->most).text);
-    draw_number(out, -6, PLOT_HEIGHT, "end", "0");
+        draw_label(out, -6, 9, "end", value_label(chart->most).text);
+    draw_label(out, -6, PLOT_HEIGHT / 2 + 4, "end", chart->unit);
+    draw_label(out, -6, PLOT_HEIGHT, "end", "0");
     g_string_append(out, "</g>\n");
     drawing->y += PLOT_HEIGHT + 2;
 }
@@ -115,19 +117,14 @@ static void draw_axis(struct drawing *drawing, struct interval axis, const GArra
     drawing->y += LINE_HEIGHT;
     for (size_t i = 0; i < ticks->len; i++) {
         int64_t time = g_array_index(ticks, int64_t, i);
-        draw_number(drawing->out, PLOT_LEFT + x_of(axis, time), drawing->y - 7, "middle",
-                    tick_label(time).text);
+        draw_label(drawing->out, PLOT_LEFT + x_of(axis, time), drawing->y - 7, "middle",
+                   tick_label(time).text);
     }
 }
 
 static void draw_stack(struct drawing *drawing, const struct chart_stack *stack)
 {
-    g_autofree char *title = g_strdup_printf("Result %" PRId64 ": %s", stack->number, stack->name);
-    g_autofree char *about =
-        g_strdup_printf("%s (shaded)%s%s",
-                        readable_duration((double)(stack->kernel.end - stack->kernel.start)).text,
-                        *stack->device ? " on " : "", stack->device);
-    draw_line(drawing, MARGIN, "result", title, about);
+    draw_line(drawing, MARGIN, "result", stack->title, stack->subtitle);
     g_autoptr(GArray) ticks = axis_ticks(stack->axis, TICKS);
     const struct chart *charts = (struct chart *)stack->charts->data;
     for (size_t i = 0; i < stack->charts->len; i++) {
@@ -137,7 +134,27 @@ static void draw_stack(struct drawing *drawing, const struct chart_stack *stack)
         if (i + 1 == stack->charts->len || strcmp(charts[i].group, charts[i + 1].group) != 0)
             draw_axis(drawing, stack->axis, ticks);
     }
-    drawing->y += MARGIN;
+    draw_label(drawing->out, PLOT_LEFT + PLOT_WIDTH / 2, drawing->y + 9, "middle",
+               stack->axis_title);
+    drawing->y += LINE_HEIGHT + MARGIN;
+}
+
+static void draw_legend(struct drawing *drawing)
+{
+    enum { KEY_SIZE = 12, KEY_ROOM = 260 };
+    static const struct {
+        const char *class, *meaning;
+    } keys[] = {{"mean", "mean of the samples in a pixel"},
+                {"most", "greatest sample in a pixel"},
+                {"kernel", "the kernel runs"}};
+    for (int i = 0, x = PLOT_LEFT; i < (int)G_N_ELEMENTS(keys); i++, x += KEY_ROOM) {
+        g_string_append_printf(
+            drawing->out, "<rect class='%s key' x='%d' y='%" PRId64 "' width='%d' height='%d'/>\n",
+            keys[i].class, x, drawing->y, KEY_SIZE, KEY_SIZE);
+        draw_label(drawing->out, x + KEY_SIZE + 6, drawing->y + KEY_SIZE - 2, "start",
+                   keys[i].meaning);
+    }
+    drawing->y += LINE_HEIGHT;
 }
 
 /** A picture travels without what stderr said, so it carries the caveats itself. */
@@ -157,6 +174,7 @@ void draw_pm_svg(GString *out, const struct result *result)
     g_autoptr(GString) body = g_string_new(NULL);
     struct drawing drawing = {body, MARGIN};
     g_autoptr(GArray) stacks = chart_stacks(result);
+    draw_legend(&drawing);
     for (size_t i = 0; i < stacks->len; i++)
         draw_stack(&drawing, &g_array_index(stacks, struct chart_stack, i));
     draw_notes(&drawing, result->notes);

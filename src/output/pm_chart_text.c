@@ -1,13 +1,13 @@
 /* Charts of block characters. */
 #include "output/pm_chart.h"
 
+#include "base/intervals.h"
 #include "base/text.h"
 #include "output/grid.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-enum { ROWS = 3, LEVELS = 8, MARGIN = 11, NARROWEST = 40, WIDEST = 400, TICK_ROOM = 12 };
+enum { ROWS = 3, LEVELS = 8, MARGIN = 17, NARROWEST = 40, WIDEST = 400, TICK_ROOM = 12 };
 
 #define BOLD "\x1b[1m"
 #define DIM "\x1b[2m"
@@ -59,10 +59,13 @@ static void draw_row(const struct canvas *canvas, const struct chart *chart,
         bool is_zero = !row && !level && !isnan(columns[x].mean);
         g_string_append(cells, is_zero ? "·" : blocks[CLAMP(level - row * LEVELS, 0, LEVELS)]);
     }
-    g_autofree char *scale = g_strdup_printf("%*s │", MARGIN - 2,
-                                             !row              ? "0"
-                                             : row == ROWS - 1 ? value_label(chart->most).text
-                                                               : "");
+    g_autoptr(GString) label = g_string_new(NULL);
+    size_t width = append_fitted(label,
+                                 !row              ? "0"
+                                 : row == ROWS - 1 ? value_label(chart->most).text
+                                                   : chart->unit,
+                                 MARGIN - 2);
+    g_autofree char *scale = g_strdup_printf("%*s%s │", (int)(MARGIN - 2 - width), "", label->str);
     append_coloured(canvas, DIM, scale);
     append_coloured(canvas, ACCENT, g_strchomp(cells->str));
     g_string_append_c(canvas->out, '\n');
@@ -86,15 +89,16 @@ static size_t column_of(const struct canvas *canvas, struct interval axis, int64
                canvas->plot_width - 1);
 }
 
-/** The line is heavy while the kernel runs. */
-static void draw_axis(const struct canvas *canvas, const struct chart_stack *stack)
+/** The line is heavy during `run`. */
+static void draw_axis(const struct canvas *canvas, const struct chart_stack *stack,
+                      struct interval run)
 {
     g_autoptr(GArray) ticks = axis_ticks(stack->axis, canvas->plot_width / TICK_ROOM);
     g_autoptr(GString) line = g_string_new(NULL);
     g_autoptr(GString) labels = g_string_new(NULL);
     g_string_printf(line, "%*s└", MARGIN - 1, "");
-    double left = axis_position(stack->axis, stack->kernel.start) * (double)canvas->plot_width,
-           right = axis_position(stack->axis, stack->kernel.end) * (double)canvas->plot_width;
+    double left = axis_position(stack->axis, run.start) * (double)canvas->plot_width,
+           right = axis_position(stack->axis, run.end) * (double)canvas->plot_width;
     for (size_t x = 0, tick = 0; x < canvas->plot_width; x++) {
         bool is_running = (double)x + 1 > left && (double)x < right;
         bool has_tick = tick < ticks->len &&
@@ -113,22 +117,42 @@ static void draw_axis(const struct canvas *canvas, const struct chart_stack *sta
 
 static void draw_stack(const struct canvas *canvas, const struct chart_stack *stack)
 {
-    g_autofree char *title = g_strdup_printf("Result %" PRId64 ": %s", stack->number, stack->name);
-    g_autofree char *about = g_strdup_printf(
-        "  %s%s%s", readable_duration((double)(stack->kernel.end - stack->kernel.start)).text,
-        *stack->device ? " on " : "", stack->device);
-    draw_line(canvas, BOLD, title, about);
+    g_autofree char *subtitle = g_strconcat("  ", stack->subtitle, NULL);
+    draw_line(canvas, BOLD, stack->title, subtitle);
+    struct interval run = {0};
     const struct chart *charts = (struct chart *)stack->charts->data;
     for (size_t i = 0; i < stack->charts->len; i++) {
-        if (!i || strcmp(charts[i].group, charts[i - 1].group) != 0)
+        bool starts_group = !i || strcmp(charts[i].group, charts[i - 1].group) != 0;
+        if (starts_group)
             draw_line(canvas, BOLD, charts[i].group, "");
+        run = starts_group ? charts[i].run : interval_widen(run, charts[i].run);
         draw_chart(canvas, &charts[i], stack->axis);
         if (i + 1 == stack->charts->len || strcmp(charts[i].group, charts[i + 1].group) != 0)
-            draw_axis(canvas, stack);
+            draw_axis(canvas, stack, run);
     }
 }
 
-void draw_pm_text(GString *out, const struct result *result, size_t width, bool has_colour)
+static void draw_remark(const struct canvas *canvas, const char *heading, const char *text)
+{
+    g_autoptr(GString) wrapped = g_string_new(heading);
+    append_wrapped(wrapped, text, strlen(heading), 2, canvas->width);
+    g_auto(GStrv) lines = g_strsplit(wrapped->str, "\n", -1);
+    for (char **line = lines; *line; line++)
+        draw_line(canvas, DIM, *line, "");
+}
+
+static void draw_legend(const struct canvas *canvas, const char *axis_title)
+{
+    g_autofree char *text =
+        g_strdup_printf("The axis shows %s, and is heavy (━) while the kernel runs. Each column "
+                        "is the mean over its time, and a dot is 0.",
+                        axis_title);
+    g_string_append_c(canvas->out, '\n');
+    draw_remark(canvas, "", text);
+}
+
+void draw_pm_text(GString *out, const struct result *result, size_t width, bool has_colour,
+                  bool has_notes)
 {
     width = CLAMP(width, NARROWEST, WIDEST);
     const struct canvas canvas = {out, width, width - MARGIN, has_colour};
@@ -137,4 +161,8 @@ void draw_pm_text(GString *out, const struct result *result, size_t width, bool 
         g_string_append(out, i ? "\n" : "");
         draw_stack(&canvas, &g_array_index(stacks, struct chart_stack, i));
     }
+    if (stacks->len)
+        draw_legend(&canvas, g_array_index(stacks, struct chart_stack, stacks->len - 1).axis_title);
+    for (size_t i = 0; has_notes && i < result->notes->len; i++)
+        draw_remark(&canvas, "Note: ", result->notes->pdata[i]);
 }

@@ -129,6 +129,14 @@ void writer_set_section(struct writer *writer, const char *name, bool has_severa
     writer->section_has_several = has_several_tables;
 }
 
+void writer_add_notes(struct writer *writer, const GPtrArray *notes)
+{
+    enum format_type type = writer->options.format.type;
+    writer_end_table(writer);
+    for (size_t i = 0; (type == FORMAT_HDOC || type == FORMAT_MARKDOWN) && i < notes->len; i++)
+        append_note(writer->pending, type, notes->pdata[i]);
+}
+
 static void append_status(struct writer *writer, const json_t *status)
 {
     bool is_line = writer->options.format.type == FORMAT_JSONL;

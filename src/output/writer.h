@@ -55,6 +55,9 @@ void writer_set_section(struct writer *writer, const char *name, bool has_severa
 /** Writes all that is pending of the current table. */
 void writer_end_table(struct writer *writer);
 
+/** Adds notes (texts) after the tables, if the format is a document for people. */
+void writer_add_notes(struct writer *writer, const GPtrArray *notes);
+
 /** The name under which a table of the current section is written. The caller frees it. */
 char *writer_key(const struct writer *writer, const struct table *table);
 
@@ -73,6 +76,9 @@ void records_end(struct writer *writer);
 void grid_begin(struct writer *writer);
 void grid_add(struct writer *writer, const struct cell *cells);
 void grid_end(struct writer *writer);
+
+/** A paragraph of a document; paint_markup.c. */
+void append_note(GString *out, enum format_type type, const char *note);
 
 /** The style sheet of HTML output. */
 extern const char html_style[];

@@ -163,11 +163,13 @@ class Timeline(PmCase):
 
     def test_text_chart(self):
         lines = run("pm", "timeline", self.path, "--result", 0, "--metric", "DRAM").stdout
-        title, top, _, bottom, _, ticks = lines.splitlines()[2:]
+        title, top, middle, bottom, _, ticks = lines.splitlines()[2:8]
         self.assertIn("DRAM Throughput: mean 40 %", title)
-        self.assertRegex(top, "^ +60 │ {54}.█{54}$")
-        self.assertRegex(bottom, "^ +0 │█{109}$")
-        self.assertEqual(ticks.split()[:4], ["0", "500ns", "1us", "1.5us"])
+        self.assertRegex(top, "^ +60 │ {51}.█{51}$")
+        self.assertRegex(middle, "^ +% │")
+        self.assertRegex(bottom, "^ +0 │█{103}$")
+        self.assertIn("The axis shows time from the kernel's start", lines)
+        self.assertEqual(ticks.split()[:4], ["0", "1us", "2us", "3us"])
 
     def test_svg_keeps_a_spike_and_stays_small(self):
         self.write_series(steps(0, 10, 20000), [0] * 10000 + [5] + [0] * 9999, 200000,
@@ -177,6 +179,32 @@ class Timeline(PmCase):
         peaks = ElementTree.parse(picture).find(".//{*}path[@class='most']")
         self.assertIn("H500V0H501V44", peaks.get("d"))
         self.assertLess(picture.stat().st_size, 5000)
+
+    def test_charts_explain_themselves(self):
+        made = Report()
+        for functor in ("Add", "Scale"):
+            result = made.result(f"void lib::Kernel<lib::{functor}>", 3000)
+            result.pass_group(steps(0, 1000, 4), {CYCLES: [1, 2, 3, 4]}, workload=(0, 2000))
+            result.pass_group(steps(0, 1000, 4), {DRAM: [1, 2, 3, 4]}, workload=(0, 4000))
+        made.write(self.path)
+        picture = ElementTree.fromstring(run("pm", "timeline", self.path, "-f", "svg").stdout)
+        texts = [text.text for text in picture.iterfind(".//{*}text")]
+        for text in ("mean of the samples in a pixel", "greatest sample in a pixel", "cycle", "%",
+                     "time from the kernel's start"):
+            self.assertIn(text, texts)
+        self.assertEqual([shade.get("width") for shade in picture.iterfind(".//*[@class='kernel']")],
+                         ["500", "1000"] * 2)
+        for chart in ("".join(picture.itertext()), run("pm", "timeline", self.path).stdout):
+            self.assertRegex(chart, r"(?s)Result 0: \S*Add.*2.00 us to 4.00 us.*Result 1: \S*Scale")
+        self.assertIn("common axis", run("pm", "timeline", self.path, "--absolute").stdout)
+
+    def test_documents_hold_the_caveats(self):
+        for suffix in ("svg", "html", "md", "txt"):
+            target = self.folder / f"chart.{suffix}"
+            run("pm", "timeline", self.path, "--result", 2, "-q", "-o", target)
+            self.assertEqual(target.read_text().count("the alignment is approximate"), 1, suffix)
+        for form in ("csv", "json", "htable"):
+            self.assertNotIn("alignment", run("pm", "timeline", self.path, "-f", form).stdout)
 
     def test_names_stay_text(self):
         name = "<script>&\"'\x1b[31m\n\udcff\uffff"

@@ -46,7 +46,6 @@ static const struct table_spec pm_chart_tables[] = {
                        (const struct column[]){{"result", COLUMN_ID},
                                                {"name", COLUMN_TEXT},
                                                {"device", COLUMN_TEXT},
-                                               START_AND_END,
                                                {"series", COLUMN_COUNT, "Its rows of that table"},
                                                {0}}},
     [CHART_SERIES] = {"series", NULL, NULL,
@@ -56,6 +55,7 @@ static const struct table_spec pm_chart_tables[] = {
                                               {"group", COLUMN_TEXT},
                                               {"mean", COLUMN_REAL},
                                               {"samples", COLUMN_COUNT, "Its rows of that table"},
+                                              START_AND_END,
                                               {0}}},
     [CHART_SAMPLES] = {"samples", NULL, NULL,
                        (const struct column[]){START_AND_END, {"value", COLUMN_REAL}, {0}}},
@@ -225,18 +225,17 @@ static bool run_pm_chart(struct run *run, GError **error)
         if (!count)
             continue;
         if (walk.launch != last)
-            TABLE_ADD(results, integer_cell(counter->launch),
-                      string_cell(run, walk.launch->short_name),
-                      string_cell(run, walk.launch->device),
-                      integer_cell(walk.pass->run.start - origin_of(&walk)),
-                      integer_cell(walk.pass->run.end - origin_of(&walk)), integer_cell(0));
+            TABLE_ADD(results, integer_cell(counter->launch), string_cell(run, walk.launch->name),
+                      string_cell(run, walk.launch->device), integer_cell(0));
         last = walk.launch;
         size_t row = results->row_count - 1;
         table_set(results, row, table_column(results, "series"),
                   integer_cell(table_get(results, row, "series").integer + 1));
         TABLE_ADD(series, string_cell(run, counter->name), string_cell(run, counter->label),
                   string_cell(run, counter->unit), string_cell(run, counter->group),
-                  real_cell(statistics_of(&walk).mean), integer_cell(count));
+                  real_cell(statistics_of(&walk).mean), integer_cell(count),
+                  integer_cell(walk.pass->run.start - origin_of(&walk)),
+                  integer_cell(walk.pass->run.end - origin_of(&walk)));
     }
     return check_not_empty(&pm, (int64_t)samples->row_count, error);
 }
