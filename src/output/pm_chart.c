@@ -61,10 +61,10 @@ static void name_stack(struct chart_stack *stack, const struct table *results, s
                  to = readable_duration((double)longest);
     bool differs = strcmp(from.text, to.text) != 0;
     const char *device = text_of(results, row, "device");
-    g_autofree char *name = short_kernel_name(text_of(results, row, "name"));
+    g_autofree char *name = short_kernel_name(text_of(results, row, "full_name"));
     stack->title =
         g_strdup_printf("Result %" PRId64 ": %s", table_get(results, row, "result").integer, name);
-    stack->subtitle = g_strconcat("sampled for ", from.text, differs ? " to " : "",
+    stack->subtitle = g_strconcat("ran for ", from.text, differs ? " to " : "",
                                   differs ? to.text : "", *device ? " on " : "", device, NULL);
     stack->axis_title =
         charts[0].run.start ? "time on the common axis" : "time from the kernel's start";

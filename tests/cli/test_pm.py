@@ -192,8 +192,8 @@ class Timeline(PmCase):
         for text in ("mean of the samples in a pixel", "greatest sample in a pixel", "cycle", "%",
                      "time from the kernel's start"):
             self.assertIn(text, texts)
-        self.assertEqual([shade.get("width") for shade in picture.iterfind(".//*[@class='kernel']")],
-                         ["500", "1000"] * 2)
+        shades = picture.iterfind(".//*[@class='kernel']")
+        self.assertEqual([shade.get("width") for shade in shades], ["500", "1000"] * 2)
         for chart in ("".join(picture.itertext()), run("pm", "timeline", self.path).stdout):
             self.assertRegex(chart, r"(?s)Result 0: \S*Add.*2.00 us to 4.00 us.*Result 1: \S*Scale")
         self.assertIn("common axis", run("pm", "timeline", self.path, "--absolute").stdout)

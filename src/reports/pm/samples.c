@@ -46,7 +46,9 @@ static const struct table_spec pm_chart_tables[] = {
                        (const struct column[]){{"result", COLUMN_ID},
                                                {"name", COLUMN_TEXT},
                                                {"device", COLUMN_TEXT},
+                                               START_AND_END,
                                                {"series", COLUMN_COUNT, "Its rows of that table"},
+                                               {"full_name", COLUMN_TEXT},
                                                {0}}},
     [CHART_SERIES] = {"series", NULL, NULL,
                       (const struct column[]){{"metric", COLUMN_TEXT},
@@ -224,18 +226,20 @@ static bool run_pm_chart(struct run *run, GError **error)
         int64_t count = add_chart_samples(&walk, samples);
         if (!count)
             continue;
+        struct cell start = integer_cell(walk.pass->run.start - origin_of(&walk)),
+                    end = integer_cell(walk.pass->run.end - origin_of(&walk));
         if (walk.launch != last)
-            TABLE_ADD(results, integer_cell(counter->launch), string_cell(run, walk.launch->name),
-                      string_cell(run, walk.launch->device), integer_cell(0));
+            TABLE_ADD(results, integer_cell(counter->launch),
+                      string_cell(run, walk.launch->short_name),
+                      string_cell(run, walk.launch->device), start, end, integer_cell(0),
+                      string_cell(run, walk.launch->name));
         last = walk.launch;
         size_t row = results->row_count - 1;
         table_set(results, row, table_column(results, "series"),
                   integer_cell(table_get(results, row, "series").integer + 1));
         TABLE_ADD(series, string_cell(run, counter->name), string_cell(run, counter->label),
                   string_cell(run, counter->unit), string_cell(run, counter->group),
-                  real_cell(statistics_of(&walk).mean), integer_cell(count),
-                  integer_cell(walk.pass->run.start - origin_of(&walk)),
-                  integer_cell(walk.pass->run.end - origin_of(&walk)));
+                  real_cell(statistics_of(&walk).mean), integer_cell(count), start, end);
     }
     return check_not_empty(&pm, (int64_t)samples->row_count, error);
 }
