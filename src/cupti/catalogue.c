@@ -7,9 +7,6 @@
 
 enum { PROFILER_PM_SAMPLING = 1 };
 
-#define CALL(function, block, last) \
-    cupti_call(function, &(block).head, offsetof(__typeof__(block), last) + sizeof((block).last))
-
 const char *const metric_type_names[METRIC_TYPES] = {"counter", "ratio", "throughput"};
 
 static void *open_host(const char *chip)
@@ -21,7 +18,7 @@ static void *open_host(const char *chip)
         const void *availability;
         void *host;
     } block = {.profiler = PROFILER_PM_SAMPLING, .chip = chip};
-    return CALL(CUPTI_OPEN_HOST, block, host) ? block.host : NULL;
+    return CUPTI_CALL(CUPTI_OPEN_HOST, block, host) ? block.host : NULL;
 }
 
 static void close_host(void *host)
@@ -31,7 +28,7 @@ static void close_host(void *host)
         void *host;
     } block = {.host = host};
     if (host)
-        CALL(CUPTI_CLOSE_HOST, block, host);
+        CUPTI_CALL(CUPTI_CLOSE_HOST, block, host);
 }
 
 static bool refuse_chip(const char *chip, GError **error)
@@ -41,7 +38,7 @@ static bool refuse_chip(const char *chip, GError **error)
         size_t count;
         const char *const *names;
     } block = {0};
-    if (!CALL(CUPTI_LIST_CHIPS, block, names))
+    if (!CUPTI_CALL(CUPTI_LIST_CHIPS, block, names))
         return fail(error, ERROR_INPUT,
                     "CUPTI was found but does not answer; libnvperf_host.so must lie beside it");
     g_autoptr(GString) known = g_string_new(NULL);
@@ -66,7 +63,7 @@ static void add_metrics_of_type(struct metric_catalogue *catalogue, enum metric_
         const char **names;
         size_t count;
     } block = {.host = catalogue->host, .type = type};
-    if (!CALL(CUPTI_LIST_METRICS, block, count))
+    if (!CUPTI_CALL(CUPTI_LIST_METRICS, block, count))
         return;
     for (size_t i = 0; i < block.count; i++)
         g_array_append_vals(catalogue->metrics,
@@ -93,8 +90,9 @@ struct metric_catalogue *metric_catalogue_create(const char *chip, GError **erro
         return NULL;
     }
     struct metric_catalogue *catalogue = g_new(struct metric_catalogue, 1);
-    *catalogue = (struct metric_catalogue){
-        g_strdup(chip), g_array_new(FALSE, FALSE, sizeof(struct base_metric)), host};
+    *catalogue = (struct metric_catalogue){g_strdup(chip),
+                                           g_array_new(FALSE, FALSE, sizeof(struct base_metric)),
+                                           host, domain_search_create(chip)};
     g_array_set_clear_func(catalogue->metrics, base_metric_deinit);
     for (enum metric_type type = 0; type < METRIC_TYPES; type++)
         add_metrics_of_type(catalogue, type);
@@ -106,6 +104,7 @@ void metric_catalogue_destroy(struct metric_catalogue *catalogue)
 {
     if (!catalogue)
         return;
+    domain_search_destroy(catalogue->domains);
     close_host(catalogue->host);
     g_array_unref(catalogue->metrics);
     g_free(catalogue->chip);
@@ -134,7 +133,7 @@ GStrv list_submetrics(const struct metric_catalogue *catalogue, const struct bas
         size_t count;
         const char **suffixes;
     } block = {.host = catalogue->host, .type = metric->type, .name = metric->name};
-    size_t count = CALL(CUPTI_LIST_SUBMETRICS, block, suffixes) ? block.count : 0;
+    size_t count = CUPTI_CALL(CUPTI_LIST_SUBMETRICS, block, suffixes) ? block.count : 0;
     GStrv suffixes = g_new0(char *, count + 1);
     for (size_t i = 0; i < count; i++)
         suffixes[i] = g_strdup(block.suffixes[i]);
@@ -157,7 +156,7 @@ char *describe_base_metric(const struct metric_catalogue *catalogue,
         const char *name, *description, *hardware_unit, *dimension;
         int type;
     } block = {.host = catalogue->host, .name = metric->name};
-    bool is_known = CALL(CUPTI_DESCRIBE_METRIC, block, type) && block.description;
+    bool is_known = CUPTI_CALL(CUPTI_DESCRIBE_METRIC, block, type) && block.description;
     return g_utf8_make_valid(is_known ? block.description : "", -1);
 }
 
@@ -169,7 +168,7 @@ static int64_t count_configured_passes(void *host)
         size_t size;
         void *image;
     } configuration = {.host = host};
-    if (!CALL(CUPTI_MEASURE_IMAGE, configuration, size))
+    if (!CUPTI_CALL(CUPTI_MEASURE_IMAGE, configuration, size))
         return NO_VALUE;
     g_autofree void *image = g_malloc0(configuration.size);
     configuration.image = image;
@@ -179,7 +178,8 @@ static int64_t count_configured_passes(void *host)
         void *image;
         size_t passes;
     } block = {.size = configuration.size, .image = image};
-    return CALL(CUPTI_FILL_IMAGE, configuration, image) && CALL(CUPTI_COUNT_PASSES, block, passes)
+    return CUPTI_CALL(CUPTI_FILL_IMAGE, configuration, image) &&
+                   CUPTI_CALL(CUPTI_COUNT_PASSES, block, passes)
                ? (int64_t)block.passes
                : NO_VALUE;
 }
@@ -194,9 +194,17 @@ int64_t count_passes(const struct metric_catalogue *catalogue, const char *const
         const char *const *names;
         size_t count;
     } block = {.host = open_host(catalogue->chip), .names = names, .count = count};
-    int64_t passes = block.host && CALL(CUPTI_ADD_METRICS, block, count)
+    int64_t passes = block.host && CUPTI_CALL(CUPTI_ADD_METRICS, block, count)
                          ? count_configured_passes(block.host)
                          : NO_VALUE;
     close_host(block.host);
     return passes;
+}
+
+int64_t count_fewest_passes(const struct metric_catalogue *catalogue, const char *name,
+                            char **domains)
+{
+    int64_t passes = count_passes(catalogue, &name, 1);
+    *domains = passes > 1 ? single_pass_domains(catalogue->domains, name) : NULL;
+    return *domains ? 1 : passes;
 }

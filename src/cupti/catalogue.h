@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/guard.h"
 #include "base/numbers.h"
+#include "cupti/domains.h"
 
 /* The numbers are CUPTI's. */
 enum metric_type { METRIC_COUNTER, METRIC_RATIO, METRIC_THROUGHPUT, METRIC_TYPES };
@@ -20,6 +21,7 @@ struct metric_catalogue {
     char *chip;
     GArray *metrics; /* of struct base_metric, by name */
     void *host;
+    struct domain_search *domains;
 };
 
 /** `chip` is one of CUPTI's names, such as "GA100". */
@@ -50,3 +52,10 @@ char *describe_base_metric(const struct metric_catalogue *catalogue,
 /** To collect all of these whole names; NO_VALUE if CUPTI refuses one. Takes milliseconds. */
 int64_t count_passes(const struct metric_catalogue *catalogue, const char *const *names,
                      size_t count);
+
+/**
+ * The same for one name, but 1 if other counter domains than CUPTI's own choice make it so. Those
+ * are then in `*domains`, which the caller frees; otherwise that is NULL.
+ */
+int64_t count_fewest_passes(const struct metric_catalogue *catalogue, const char *name,
+                            char **domains);

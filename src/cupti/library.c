@@ -22,7 +22,24 @@ static const char *const function_names[CUPTI_FUNCTIONS] = {
     [CUPTI_MEASURE_IMAGE] = "cuptiProfilerHostGetConfigImageSize",
     [CUPTI_FILL_IMAGE] = "cuptiProfilerHostGetConfigImage",
     [CUPTI_COUNT_PASSES] = "cuptiProfilerHostGetNumOfPasses",
+    [NVPERF_MEASURE_EVALUATOR] = "NVPW_CUDA_MetricsEvaluator_CalculateScratchBufferSize",
+    [NVPERF_OPEN_EVALUATOR] = "NVPW_CUDA_MetricsEvaluator_Initialize",
+    [NVPERF_CLOSE_EVALUATOR] = "NVPW_MetricsEvaluator_Destroy",
+    [NVPERF_FIND_METRIC] = "NVPW_MetricsEvaluator_ConvertMetricNameToMetricEvalRequest",
+    [NVPERF_LIST_COUNTERS] = "NVPW_MetricsEvaluator_GetMetricRawDependencies",
+    [NVPERF_OPEN_SCHEDULE] = "NVPW_CUDA_RawCounterConfig_Create",
+    [NVPERF_CLOSE_SCHEDULE] = "NVPW_RawCounterConfig_Destroy",
+    [NVPERF_LIST_DOMAINS] = "NVPW_RawCounterConfig_GetAllAvailableRawCounterDomains",
+    [NVPERF_NAME_DOMAIN] = "NVPW_RawCounterConfig_RawCounterDomainToString",
+    [NVPERF_DESCRIBE_COUNTER] = "NVPW_RawCounterConfig_GetRawCounterProperties",
+    [NVPERF_BEGIN_GROUP] = "NVPW_RawCounterConfig_BeginPassGroup",
+    [NVPERF_ADD_COUNTERS] = "NVPW_RawCounterConfig_AddRawCounters",
+    [NVPERF_END_GROUP] = "NVPW_RawCounterConfig_EndPassGroup",
+    [NVPERF_FINISH_SCHEDULE] = "NVPW_RawCounterConfig_GenerateConfigImage",
+    [NVPERF_COUNT_PASSES] = "NVPW_RawCounterConfig_GetNumPasses",
 };
+
+enum { FIRST_OF_NVPERF = NVPERF_MEASURE_EVALUATOR };
 
 static int (*functions[CUPTI_FUNCTIONS])(struct cupti_head *block);
 static bool is_loaded;
@@ -33,7 +50,7 @@ static bool load_file(const char *path)
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (!library)
         return false;
-    for (size_t i = 0; i < CUPTI_FUNCTIONS; i++) {
+    for (size_t i = 0; i < FIRST_OF_NVPERF; i++) {
         functions[i] = (int (*)(struct cupti_head *))dlsym(library, function_names[i]);
         if (!functions[i]) {
             dlclose(library);
@@ -43,8 +60,9 @@ static bool load_file(const char *path)
     /* CUPTI asks for its other half by name, and would miss it outside the library path. */
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *other_half = g_build_filename(folder, "libnvperf_host.so", NULL);
-    if (strchr(path, '/'))
-        dlopen(other_half, RTLD_NOW | RTLD_LOCAL);
+    library = dlopen(strchr(path, '/') ? other_half : "libnvperf_host.so", RTLD_NOW | RTLD_LOCAL);
+    for (size_t i = FIRST_OF_NVPERF; library && i < CUPTI_FUNCTIONS; i++)
+        functions[i] = (int (*)(struct cupti_head *))dlsym(library, function_names[i]);
     return is_loaded = true;
 }
 
@@ -90,5 +108,5 @@ bool cupti_load(GError **error)
 bool cupti_call(enum cupti_function function, struct cupti_head *block, size_t size)
 {
     *block = (struct cupti_head){size};
-    return functions[function](block) == 0;
+    return functions[function] && functions[function](block) == 0;
 }

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-/** The functions of the profiler host API that nspan calls. */
+/** What nspan calls of the profiler host API, and of libnvperf_host, on which that is built. */
 enum cupti_function {
     CUPTI_LIST_CHIPS,
     CUPTI_OPEN_HOST,
@@ -17,6 +17,21 @@ enum cupti_function {
     CUPTI_MEASURE_IMAGE,
     CUPTI_FILL_IMAGE,
     CUPTI_COUNT_PASSES,
+    NVPERF_MEASURE_EVALUATOR,
+    NVPERF_OPEN_EVALUATOR,
+    NVPERF_CLOSE_EVALUATOR,
+    NVPERF_FIND_METRIC,
+    NVPERF_LIST_COUNTERS,
+    NVPERF_OPEN_SCHEDULE,
+    NVPERF_CLOSE_SCHEDULE,
+    NVPERF_LIST_DOMAINS,
+    NVPERF_NAME_DOMAIN,
+    NVPERF_DESCRIBE_COUNTER,
+    NVPERF_BEGIN_GROUP,
+    NVPERF_ADD_COUNTERS,
+    NVPERF_END_GROUP,
+    NVPERF_FINISH_SCHEDULE,
+    NVPERF_COUNT_PASSES,
     CUPTI_FUNCTIONS,
 };
 
@@ -31,3 +46,7 @@ bool cupti_load(GError **error);
 
 /** After cupti_load(). `size` runs to the end of the block's last field. */
 bool cupti_call(enum cupti_function function, struct cupti_head *block, size_t size);
+
+#define SIZE_THROUGH(block, last) (offsetof(__typeof__(block), last) + sizeof((block).last))
+#define CUPTI_CALL(function, block, last) \
+    cupti_call(function, &(block).head, SIZE_THROUGH(block, last))

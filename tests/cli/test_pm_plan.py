@@ -9,6 +9,7 @@ from synthetic_ncu import sample_report
 
 L2 = "lts__throughput.avg.pct_of_peak_sustained_elapsed"
 WAVEFRONTS = "l1tex__data_pipe_lsu_wavefronts.avg"
+STALLED = "smsp__warps_issue_stalled_"
 
 
 def has_cupti():
@@ -66,6 +67,27 @@ class WithCupti(Case):
         self.assertEqual(pick(table, "type", "passes"), [("counter", 1), ("throughput", 9)])
         self.assertIn("wavefronts", table[0]["description"])
         self.assertIn(".sum.per_second", table[0]["submetrics"].split())
+
+    def test_stall_reasons_take_one_pass_in_another_domain(self):
+        # A published capture's PmSampling_WarpStates section asks for them in gpu_sm_c.
+        table = rows("pm", "metrics", "--chip", "H100", "--metric", "^" + STALLED)
+        self.assertEqual(len(table), 19)
+        for row in table:
+            domains = None if row["metric"] == STALLED + "selected" else "gpu_sm_c"
+            self.assertEqual(pick([row], "passes", "can_sample", "domains"), [(1, "yes", domains)])
+
+    def test_a_metric_that_needs_a_domain_stays_out_of_the_metrics_flag(self):
+        stall, threads = STALLED + "barrier.avg", "smsp__thread_inst_executed_pred_on.avg"
+        tables = plan("H100", stall, threads, WAVEFRONTS)
+        self.assertEqual(pick(tables["metrics"], "passes", "can_sample", "domains"),
+                         [(1, "yes", "gpu_sm_c")] * 2 + [(1, "yes", None)])
+        sections = "ncu --section PmSampling --section PmSampling_WarpStates"
+        command = f"{sections} --metrics pmsampling:{WAVEFRONTS} -o report PROGRAM"
+        self.assertEqual(pick(tables["command"], "command", "passes"), [(command, None)])
+        self.assertEqual(pick(plan("H100", stall)["command"], "command"),
+                         [(sections + " -o report PROGRAM",)])
+        self.assertEqual(plan("H100", threads)["command"], [])
+        self.assertIn("section file", run("pm", "plan", "--chip", "H100", threads).stderr)
 
     def test_chips(self):
         report = sample_report().write(self.folder / "report.ncu-rep")

@@ -2,10 +2,18 @@
 
 #include "base/text.h"
 #include "cupti/nearest.h"
+#include "model/profile.h"
 
 #include <string.h>
 
 #define PREFIX "pmsampling:"
+#define STALL_PREFIX "smsp__warps_issue_stalled_"
+#define STALL_SECTION "PmSampling_WarpStates"
+#define DOMAINS                                                                  \
+    {                                                                            \
+        "domains", COLUMN_TEXT, "If one pass takes a choice of counter domains", \
+            .flags = OPTIONAL | UNCUT                                            \
+    }
 
 enum { ALTERNATIVES = 5 };
 
@@ -15,6 +23,7 @@ static const struct table_spec catalogue_table = {
                             {"type", COLUMN_TEXT, .flags = UNCUT},
                             {"passes", COLUMN_COUNT},
                             {"can_sample", COLUMN_TEXT, .flags = MACHINES_ONLY},
+                            DOMAINS,
                             {"description", COLUMN_TEXT},
                             {"submetrics", COLUMN_TEXT, .flags = MACHINES_ONLY},
                             {0}}};
@@ -25,6 +34,7 @@ static const struct table_spec verdict_table = {
                             {"passes", COLUMN_COUNT},
                             {"can_sample", COLUMN_TEXT},
                             {"problem", COLUMN_TEXT, .flags = OPTIONAL | UNCUT},
+                            DOMAINS,
                             {0}}};
 
 static const struct table_spec alternative_table = {
@@ -71,7 +81,10 @@ void list_pm_metrics(const struct metric_catalogue *catalogue, const GRegex *pat
 {
     struct table *table = result_add_table(result, &catalogue_table);
     g_autoptr(GString) caption = g_string_new(NULL);
-    g_string_printf(caption, "On %s. Only those that need 1 pass can be sampled.", catalogue->chip);
+    g_string_printf(caption,
+                    "On %s. Only those that need 1 pass can be sampled; some only in the counter "
+                    "domains shown.",
+                    catalogue->chip);
     bool is_explained[METRIC_TYPES] = {0};
     for (size_t i = 0; i < catalogue->metrics->len; i++) {
         const struct base_metric *metric = base_metric_at(catalogue, i);
@@ -83,12 +96,13 @@ void list_pm_metrics(const struct metric_catalogue *catalogue, const GRegex *pat
         if (pattern && !g_regex_match(pattern, metric->name, 0, NULL) &&
             !g_regex_match(pattern, usual, 0, NULL))
             continue;
-        int64_t passes = count_passes(catalogue, (const char *const[]){usual}, 1);
+        g_autofree char *domains = NULL;
+        int64_t passes = count_fewest_passes(catalogue, usual, &domains);
         g_auto(GStrv) suffixes = list_submetrics(catalogue, metric);
         g_autofree char *submetrics = g_strjoinv(" ", suffixes);
         g_autofree char *description = describe_base_metric(catalogue, metric);
         TABLE_ADD(table, text_cell(metric->name), text_cell(metric_type_names[metric->type]),
-                  integer_cell(passes), text_cell(passes == 1 ? "yes" : "no"),
+                  integer_cell(passes), text_cell(passes == 1 ? "yes" : "no"), text_cell(domains),
                   text_cell(description), text_cell(submetrics));
         if (is_explained[metric->type])
             continue;
@@ -108,6 +122,7 @@ struct pm_plan {
     struct result *result;
     struct table *verdicts, *alternatives;
     GPtrArray *usable, *substitutes; /* whole names that the result keeps */
+    bool needs_domains, needs_stall_section;
 };
 
 static void add_once(struct pm_plan *plan, GPtrArray *names, const char *name)
@@ -129,6 +144,25 @@ static void add_alternatives(struct pm_plan *plan, const char *name)
         add_once(plan, plan->substitutes, nearest->pdata[0]);
 }
 
+/** --metrics cannot name a domain, and ncu stops at a metric that it finds to take two passes. */
+static void explain_domains(struct pm_plan *plan, const char *name, const char *domains)
+{
+    bool is_stall = g_str_has_prefix(metric_bare_name(name), STALL_PREFIX);
+    plan->needs_domains = true;
+    plan->needs_stall_section |= is_stall;
+    if (is_stall)
+        result_note(plan->result,
+                    "stall reasons take one pass only in the right counter domain, so the command "
+                    "asks for ncu's section " STALL_SECTION ", which chooses it; that section may "
+                    "lack some reasons and chips, and those need a section file of your own");
+    else
+        result_note(
+            plan->result,
+            "%s takes one pass only if its counter domains are chosen (%s), so no command has it; "
+            "choose them in a section file, as Nsight Compute's Customization Guide shows",
+            name, domains);
+}
+
 static void judge_metric(struct pm_plan *plan, const char *typed)
 {
     typed += g_str_has_prefix(typed, PREFIX) ? strlen(PREFIX) : 0;
@@ -137,16 +171,18 @@ static void judge_metric(struct pm_plan *plan, const char *typed)
     g_autofree char *name = lacks_submetric ? usual_metric_name(base) : g_strdup(typed);
     if (lacks_submetric)
         result_note(plan->result, "%s needs a sub-metric, so it stands for %s", typed, name);
-    int64_t passes =
-        base ? count_passes(plan->catalogue, (const char *const[]){name}, 1) : NO_VALUE;
+    g_autofree char *domains = NULL;
+    int64_t passes = base ? count_fewest_passes(plan->catalogue, name, &domains) : NO_VALUE;
     const char *problem = !base                ? "no such PM metric on this chip"
                           : passes == NO_VALUE ? "no such sub-metric"
                           : passes == 0        ? "not a hardware counter"
                           : passes > 1         ? "needs more than one pass"
                                                : NULL;
     TABLE_ADD(plan->verdicts, text_cell(name), integer_cell(passes),
-              text_cell(problem ? "no" : "yes"), text_cell(problem));
-    if (problem)
+              text_cell(problem ? "no" : "yes"), text_cell(problem), text_cell(domains));
+    if (domains)
+        explain_domains(plan, name, domains);
+    else if (problem)
         add_alternatives(plan, name);
     else
         add_once(plan, plan->usable, name);
@@ -155,10 +191,11 @@ static void judge_metric(struct pm_plan *plan, const char *typed)
 static void add_command(struct pm_plan *plan)
 {
     struct table *table = result_add_table(plan->result, &command_table);
-    const GPtrArray *names = plan->usable->len ? plan->usable : plan->substitutes;
-    if (!names->len)
+    const GPtrArray *names =
+        plan->usable->len || plan->needs_domains ? plan->usable : plan->substitutes;
+    if (!names->len && !plan->needs_stall_section)
         return;
-    if (!plan->usable->len)
+    if (names == plan->substitutes)
         result_note(plan->result, "none can be sampled, so the command has the nearest that can");
     g_autoptr(GString) list = g_string_new(NULL);
     for (size_t i = 0; i < names->len; i++)
@@ -167,9 +204,13 @@ static void add_command(struct pm_plan *plan)
                                strstr(names->pdata[i], "Triage") ? "" : PREFIX,
                                (char *)names->pdata[i]);
     g_autofree char *word = shell_word(list->str);
-    g_autofree char *command =
-        g_strdup_printf("ncu --section PmSampling --metrics %s -o report PROGRAM", word);
-    int64_t passes = count_passes(plan->catalogue, (const char *const *)names->pdata, names->len);
+    g_autofree char *command = g_strconcat(
+        "ncu --section PmSampling", plan->needs_stall_section ? " --section " STALL_SECTION : "",
+        names->len ? " --metrics " : "", names->len ? word : "", " -o report PROGRAM", NULL);
+    int64_t passes =
+        plan->needs_stall_section
+            ? NO_VALUE
+            : count_passes(plan->catalogue, (const char *const *)names->pdata, names->len);
     TABLE_ADD(table, text_cell(command), text_cell(plan->catalogue->chip), integer_cell(passes));
     if (passes > 1)
         result_note(
