@@ -28,7 +28,8 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(CORE REQUIRED IMPORTED_TARGET glib-2.0>=2.66 sqlite3 liblz4 libzstd zlib jansson)
+pkg_check_modules(CORE REQUIRED IMPORTED_TARGET glib-2.0>=2.66 sqlite3 liblz4 libzstd zlib jansson
+                  libdw>=0.186 libelf)
 
 # Everything but the front ends.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)

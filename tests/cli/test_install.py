@@ -66,7 +66,7 @@ class Installing(Case):
         self.shell('tar xf "$("$root/scripts/package" tarball "$build")"; mv nspan-* "moved here"')
         program = self.folder / "moved here/bin/nspan"
         self.assertNotRegex(self.shell('ldd "moved here/bin/nspan"'),
-                            "glib|sqlite|lz4|zstd|jansson|microhttpd|gnutls|pcre")
+                            "glib|sqlite|lz4|zstd|jansson|libdw|libelf|microhttpd|gnutls|pcre")
         self.assert_runs_main_job(program)
 
     @unittest.skipUnless((ROOT / ".git").exists(), "this is not a git checkout")
