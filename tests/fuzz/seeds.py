@@ -8,6 +8,7 @@ from pathlib import Path
 TOOLS = Path(__file__).resolve().parents[2] / "tools"
 sys.path.insert(0, str(TOOLS))
 from synthetic import DOMAIN_CREATED, START_END, Export, global_id  # noqa: E402
+from synthetic_cubin import sample_program  # noqa: E402
 
 
 def cuda(export):
@@ -68,6 +69,7 @@ def main(build, folder):
                        check=True)
     subprocess.run([sys.executable, "-B", TOOLS / "synthetic_ncu.py", folder / "ncu" / "rich"],
                    check=True)
+    sample_program().write(folder / "ncu" / "lines")
     for number, text in enumerate(SELECTIONS):
         (folder / "selection" / str(number)).write_text(text, encoding="utf-8")
 

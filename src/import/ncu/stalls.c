@@ -1,5 +1,6 @@
 /* PC samples, which are keyed by the instruction's address. */
 #include "import/ncu/launch.h"
+#include "source/ncurep/ncurep.h"
 
 #define STALL_PREFIX "smsp__pcsamp_warps_issue_stalled_"
 #define NOT_ISSUED "_not_issued"
@@ -66,6 +67,36 @@ static int64_t find_code_address(const struct launch_import *import)
                                                  : stored_scalar(import, "launch__function_pcs");
 }
 
+static int compare_instructions(const void *first, const void *second)
+{
+    return compare_integers(((const struct instruction *)first)->address,
+                            ((const struct instruction *)second)->address);
+}
+
+/** Those with samples, and those that ran without getting one. */
+static void list_instructions(const struct launch_import *import, const struct keys *stalls)
+{
+    /* The functions are listed by address, so the first of several need not be the kernel. */
+    const struct ncu_metric *functions = stored_metric(import, "launch__function_pcs");
+    int64_t kernel =
+        functions && functions->instance_count > 1 ? NO_VALUE : import->launch->code_address;
+    int64_t module = (int64_t)ncu_module_of(import->stored);
+    GArray *list = code_add_launch(import->trace->profile->code, module, kernel)->instructions;
+    if (!stalls->count)
+        return;
+    struct protobuf executions = instances_of(stored_metric(import, "inst_executed"));
+    for (int64_t address, count; next_count(&executions, &address, &count);)
+        if (!keys_lookup(stalls, KEY(address, 0)))
+            g_array_append_vals(list, &(struct instruction){address, count, NO_PLACE}, 1);
+    for (uint32_t i = 0; i < stalls->count; i++) {
+        const struct stall *stall = keys_value(stalls, i);
+        if (!stall->reason)
+            g_array_append_vals(
+                list, &(struct instruction){stall->address, stall->executions, NO_PLACE}, 1);
+    }
+    g_array_sort(list, compare_instructions);
+}
+
 void import_stalls(struct launch_import *import)
 {
     struct profiled_launch *launch = import->launch;
@@ -93,6 +124,7 @@ void import_stalls(struct launch_import *import)
         if (stall)
             stall->executions = count;
     }
+    list_instructions(import, &stalls);
     g_array_append_vals(launch->stalls, stalls.values, stalls.count);
     g_array_sort(launch->stalls, compare_stalls);
 }

@@ -1,5 +1,5 @@
 /* PC samples by stall reason and by instruction. */
-#include "reports/pm/common.h"
+#include "reports/pm/stalls.h"
 
 #include <inttypes.h>
 
@@ -105,7 +105,7 @@ static void add_instructions(struct run *run, struct table *table, size_t number
     }
 }
 
-static bool require_stalls(const struct pm_selection *pm, GError **error)
+bool require_stalls(const struct pm_selection *pm, GError **error)
 {
     bool was_sampled = false;
     for (size_t i = 0; i < pm->launches->len; i++) {
@@ -121,6 +121,13 @@ static bool require_stalls(const struct pm_selection *pm, GError **error)
                     "`--warp-sampling-interval 0`");
     return fail(error, ERROR_NOT_CAPTURED, "PC samples were not captured; run %s",
                 trace_advice(pm->selection->trace, TOPIC_PC_SAMPLES));
+}
+
+void note_dropped_stalls(const struct profiled_launch *launch, struct result *result)
+{
+    if (launch->stall_dropped_bytes > 0)
+        result_note(result, "the profiler dropped PC samples; raise ncu's "
+                            "--warp-sampling-buffer-size or --warp-sampling-interval");
 }
 
 static bool run_pm_stalls(struct run *run, GError **error)
@@ -142,9 +149,7 @@ static bool run_pm_stalls(struct run *run, GError **error)
                   integer_cell(launch->stall_dropped_bytes), string_cell(run, launch->name));
         add_reasons(run, reasons, number, launch, total);
         add_instructions(run, instructions, number, launch, total);
-        if (launch->stall_dropped_bytes > 0)
-            result_note(run->result, "the profiler dropped PC samples; raise ncu's "
-                                     "--warp-sampling-buffer-size or --warp-sampling-interval");
+        note_dropped_stalls(launch, run->result);
     }
     result_note(run->result,
                 "a two-cycle instruction still collects samples: a sample shows where one warp "

@@ -19,6 +19,11 @@ enum { SYSTEM_NAME = 1, SYSTEM_HOST = 5 };
 enum { SETTING_KEY = 1, SETTING_TEXT };
 enum { PROCESS_ID = 1, PROCESS_HOST, PROCESS_PROGRAM };
 enum { NAMES_ENTRY = 1 };
+enum { MODULE_ID = 1, MODULE_CUBIN = 4, MODULE_SOURCES = 8, MODULE_FUNCTIONS };
+enum { LIST_ENTRY = 1 };
+enum { IMPORTED_PATH = 1, IMPORTED_CONTENTS };
+enum { FUNCTION_NAME = 1, FUNCTION_ADDRESS, FUNCTION_SYMBOL_INDEX };
+enum { RESULT_MODULE = 15 };
 enum { SIZE_BYTES = 4 };
 
 struct reader {
@@ -27,6 +32,7 @@ struct reader {
     GArray *names;      /* the string table, as uint32_t ids */
     ncu_visitor *visit; /* NULL in the pass that gathers the names */
     void *context;
+    ncu_module_visitor *visit_module; /* if set, the pass reads nothing else */
     struct ncu_stream *stream;
     struct ncu_process process;
     size_t result_count;
@@ -119,7 +125,7 @@ static bool read_block_header(struct reader *reader, struct block *block, GError
                 ncu_intern(reader->strings, protobuf_child(field.bytes, PROCESS_PROGRAM))};
         else if (field.number == BLOCK_SESSION && !take_session(reader, field.bytes))
             return refuse_block(reader, "malformed session information", error);
-        else if (field.number == BLOCK_NAMES && !reader->visit &&
+        else if (field.number == BLOCK_NAMES && !reader->visit && !reader->visit_module &&
                  !append_names(reader, field.bytes, error))
             return false;
     }
@@ -139,10 +145,29 @@ static bool read_entry_size(struct reader *reader, struct block *block, uint64_t
     return true;
 }
 
+static bool read_module(struct reader *reader, uint64_t size, GError **error)
+{
+    if (!reader->visit_module)
+        return ncu_stream_skip(reader->stream, size, error);
+    struct protobuf message;
+    if (!ncu_stream_read(reader->stream, size, &message, error))
+        return false;
+    struct ncu_module module = {.id = protobuf_integer(message, MODULE_ID, 0),
+                                .process = reader->process.id,
+                                .results_before = reader->result_count,
+                                .cubin = protobuf_child(message, MODULE_CUBIN),
+                                .sources = protobuf_child(message, MODULE_SOURCES),
+                                .functions = protobuf_child(message, MODULE_FUNCTIONS)};
+    reader->visit_module(reader->context, &module);
+    return true;
+}
+
 static bool read_result(struct reader *reader, uint64_t size, GError **error)
 {
-    if (!reader->visit)
+    if (!reader->visit) {
+        reader->result_count++;
         return ncu_stream_skip(reader->stream, size, error);
+    }
     if (reader->result_count == NCU_MAX_RESULTS)
         return fail(error, ERROR_INPUT, "has more than the limit of %d results", NCU_MAX_RESULTS);
     struct protobuf message;
@@ -166,8 +191,7 @@ static bool read_block(struct reader *reader, GError **error)
     if (!read_block_header(reader, &block, error))
         return false;
     for (uint64_t i = 0; i < block.modules; i++)
-        if (!read_entry_size(reader, &block, &size, error) ||
-            !ncu_stream_skip(reader->stream, size, error))
+        if (!read_entry_size(reader, &block, &size, error) || !read_module(reader, size, error))
             return false;
     for (uint64_t i = 0; i < block.results; i++)
         if (!read_entry_size(reader, &block, &size, error) || !read_result(reader, size, error))
@@ -219,4 +243,38 @@ bool ncurep_read(struct input *input, struct strings *strings, ncu_visitor *visi
     g_autoptr(GArray) names = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     return read_file((struct reader){strings, session, names}, input, error) &&
            read_file((struct reader){strings, session, names, visit, context}, input, error);
+}
+
+bool ncurep_read_modules(struct input *input, struct strings *strings, ncu_module_visitor *visit,
+                         void *context, GError **error)
+{
+    struct reader reader = {strings, &(struct ncu_session){0}, .context = context,
+                            .visit_module = visit};
+    return read_file(reader, input, error);
+}
+
+bool ncu_next_source(struct protobuf *sources, struct protobuf *path, struct protobuf *contents)
+{
+    struct protobuf entry;
+    if (!protobuf_next_child(sources, LIST_ENTRY, &entry))
+        return false;
+    *path = protobuf_child(entry, IMPORTED_PATH);
+    *contents = protobuf_child(entry, IMPORTED_CONTENTS);
+    return true;
+}
+
+bool ncu_next_function(struct protobuf *functions, struct ncu_function *function)
+{
+    struct protobuf entry;
+    if (!protobuf_next_child(functions, LIST_ENTRY, &entry))
+        return false;
+    *function = (struct ncu_function){protobuf_child(entry, FUNCTION_NAME),
+                                      protobuf_integer(entry, FUNCTION_ADDRESS, 0),
+                                      protobuf_integer(entry, FUNCTION_SYMBOL_INDEX, 0)};
+    return true;
+}
+
+uint64_t ncu_module_of(const struct ncu_result *result)
+{
+    return protobuf_integer(protobuf_child(result->message, RESULT_MODULE), MODULE_ID, 0);
 }

@@ -23,3 +23,31 @@ typedef bool ncu_visitor(void *context, const struct ncu_result *result, GError 
 /** Reads the file to its last byte. `session` is complete only then. */
 bool ncurep_read(struct input *input, struct strings *strings, ncu_visitor *visit, void *context,
                  struct ncu_session *session, GError **error);
+
+/** An entry about a loaded module. Later entries with its id and no cubin add to it. */
+struct ncu_module {
+    uint64_t id;
+    uint64_t process; /* or 0 */
+    size_t results_before;
+    struct protobuf cubin, sources, functions; /* each may be empty */
+};
+
+/** The module and all that it points to last only for the call. */
+typedef void ncu_module_visitor(void *context, const struct ncu_module *module);
+
+/** Reads the file again, for the entries that ncurep_read() skips. */
+bool ncurep_read_modules(struct input *input, struct strings *strings, ncu_module_visitor *visit,
+                         void *context, GError **error);
+
+struct ncu_function {
+    struct protobuf name; /* mangled */
+    uint64_t address;     /* where it was loaded, or 0 */
+    uint64_t symbol;      /* its index in the cubin's symbol table, or 0 */
+};
+
+/* These walk a copy of a module's list. */
+bool ncu_next_source(struct protobuf *sources, struct protobuf *path, struct protobuf *contents);
+bool ncu_next_function(struct protobuf *functions, struct ncu_function *function);
+
+/** The id of the module that holds the kernel. */
+uint64_t ncu_module_of(const struct ncu_result *result);
