@@ -248,12 +248,22 @@ static bool run_plan(struct invocation *invocation, const struct action *action 
     return print_result(printer, result, error);
 }
 
+static bool run_stalls(struct invocation *invocation, const struct action *action, GError **error)
+{
+    const char *by = flag_value(invocation, "by") ?: "instruction";
+    if (strcmp(by, "line") == 0)
+        return run_report(invocation, &(struct action){.report = "kernel_lines"}, error);
+    if (strcmp(by, "instruction") != 0)
+        return fail(error, ERROR_USAGE, "--by cannot be '%s'; give instruction or line", by);
+    return run_report(invocation, action, error);
+}
+
 static const struct action actions[] = {
     {"list", "pm_list", "result metric", run_report},
     {"stats", "pm_stats", "result metric all-samples absolute", run_report},
     {"timeline", "pm_timeline", "result metric all-samples absolute", run_timeline},
     {"raw", "pm_raw", "result metric", run_report},
-    {"stalls", "pm_stalls", "result", run_report},
+    {"stalls", "pm_stalls", "result by", run_stalls},
     {"metrics", NULL, "chip metric", run_metrics},
     {"plan", NULL, "chip", run_plan},
 };
@@ -299,6 +309,7 @@ const struct command pm_command = {
     "nspan pm list kernel.ncu-rep\n"
     "nspan pm stats kernel.ncu-rep --result 0 --time 1us/4us\n"
     "nspan pm timeline kernel.ncu-rep --metric dram -o dram.svg\n"
+    "nspan pm stalls kernel.ncu-rep --by line\n"
     "nspan pm metrics --chip H100 --metric '^lts__'\n"
     "nspan pm plan --chip GA100 lts__throughput l1tex__data_pipe_lsu_wavefronts.avg",
     (const struct flag[]){
@@ -307,6 +318,7 @@ const struct command pm_command = {
         {"all-samples", NULL, "Take the samples around the kernel and those of other contexts too"},
         {"absolute", NULL,
          "Count times along the viewer's axis, where the launches lie end to end"},
+        {"by", "instruction|line", "For `stalls`: by instruction, or by source line"},
         {"chip", "CHIP", "A chip (GA100), a product (T4, H100) or a capture made on it"},
         {0}},
     TAKES_SELECTION | TAKES_OUTPUT,

@@ -51,3 +51,11 @@ const struct launch_code *code_of_launch(struct code *code, size_t number)
     }
     return &g_array_index(code->launches, struct launch_code, number);
 }
+
+int64_t code_kernel_address(struct code *code, size_t number)
+{
+    const struct launch_code *launch = &g_array_index(code->launches, struct launch_code, number);
+    return (launch->address == NO_VALUE && launch->instructions->len ? code_of_launch(code, number)
+                                                                     : launch)
+        ->address;
+}

@@ -61,5 +61,8 @@ static inline struct code_place *code_place(const struct code *code, uint32_t pl
     return keys_value(&code->places, place);
 }
 
+/** Of the kernel's first instruction; or NO_VALUE. It may read the capture's machine code. */
+int64_t code_kernel_address(struct code *code, size_t number);
+
 /** With its places. The first call reads the capture's machine code. */
 const struct launch_code *code_of_launch(struct code *code, size_t number);

@@ -25,6 +25,7 @@ void profile_destroy(struct profile *profile)
     if (!profile)
         return;
     g_array_unref(profile->launches);
+    code_destroy(profile->code);
     g_free(profile);
 }
 
@@ -33,6 +34,7 @@ struct profile *profile_create(void)
     struct profile *profile = g_new0(struct profile, 1);
     profile->launches = g_array_new(FALSE, FALSE, sizeof(struct profiled_launch));
     g_array_set_clear_func(profile->launches, profiled_launch_deinit);
+    profile->code = code_create();
     return profile;
 }
 

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "model/code.h"
 #include "model/counters.h"
 #include "model/spans.h"
 
@@ -89,18 +90,19 @@ struct profiled_launch {
     GArray *sampled;                   /* of struct sampled_metric, in the timeline's order */
     int64_t repaired_count, bad_count; /* samples that got a timestamp; that were left out */
 
-    GArray *scalars;      /* of struct scalar */
-    GArray *instances;    /* of struct instance; those of one metric follow each other */
-    GArray *details;      /* of struct section_row, as the sections order them */
-    GArray *advice;       /* of struct advice, likewise */
-    GArray *stalls;       /* of struct stall: by address, then `reason` 0, then the most samples */
-    int64_t code_address; /* of the kernel's first instruction */
+    GArray *scalars;   /* of struct scalar */
+    GArray *instances; /* of struct instance; those of one metric follow each other */
+    GArray *details;   /* of struct section_row, as the sections order them */
+    GArray *advice;    /* of struct advice, likewise */
+    GArray *stalls;    /* of struct stall: by address, then `reason` 0, then the most samples */
+
     int64_t stall_interval_cycles, stall_dropped_bytes;
 };
 
 struct profile {
     GArray *launches; /* of struct profiled_launch */
     uint32_t release; /* a string: "2024.1.1.0 (build ...)" */
+    struct code *code;
 };
 
 struct profile *profile_create(void);

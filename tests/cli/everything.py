@@ -54,11 +54,12 @@ NEEDS_EXPORT = re.compile("graph_nodes|gpu_contexts|sli_|accelerators|soc_|frame
 
 def report_names():
     """Those that read Nsight Systems' captures."""
-    return [row["name"] for row in rows("reports") if not row["name"].startswith("pm_")]
+    return [row["name"] for row in rows("reports")
+            if not row["name"].startswith(("pm_", "kernel"))]
 
 
 def pm_report_names():
-    return [row["name"] for row in rows("reports") if row["name"].startswith("pm_")]
+    return [row["name"] for row in rows("reports") if row["name"].startswith(("pm_", "kernel"))]
 
 
 def has_rows(tables):

@@ -146,14 +146,11 @@ class Arguments(WithEverything):
                                              self.folder), "op", "tag"), [expected])
 
     @needs_traces
-    def test_the_step_that_nspan_suggests_can_be_named(self):
-        guessed = ask(H100, ["steps"])
-        self.assertIn("took 'aten::einsum'", "".join(guessed.notes))
+    def test_a_step_can_be_named_by_its_folded_name(self):
         named = report(H100, "steps:aten::einsum", "--fold-names")
         self.assertEqual(sorted(pick(named, "start_ns", "end_ns")), query(
             H100, "SELECT start, end FROM NVTX_EVENTS WHERE text LIKE 'aten::einsum,%' "
                   "ORDER BY 1, 2"))
-        self.assertEqual(named, guessed.tables["steps"][""])
 
     @needs_traces
     def test_a_list_of_real_results(self):

@@ -77,6 +77,8 @@ class Attribution(LinesCase):
                                   [(0, CODE_ADDRESS - 0x1000), (1, CODE_ADDRESS)])
         self.write(program)
         self.assertEqual(self.lines(), SAMPLE_LINES)
+        sampled = rows("pm", "stalls", self.path, "--result", 0)["instructions"]
+        self.assertEqual({row["address"] - row["offset"] for row in sampled}, {CODE_ADDRESS})
 
     def test_functions_of_one_name_go_by_their_symbols(self):
         functions = [Function(name, 0x20, [Row(0, "/a.cu", line)])

@@ -82,6 +82,8 @@ class Docs(Case):
                        check=True)
         subprocess.run([sys.executable, "-B", ROOT / "tools/synthetic_ncu.py",
                         self.folder / "kernel.ncu-rep"], check=True)
+        for name in ("before.ncu-rep", "after.ncu-rep"):
+            shutil.copy(self.folder / "kernel.ncu-rep", self.folder / name)
         for name in ("job", "before", "after"):
             (self.folder / name).mkdir()
             write_cluster(self.folder / name, 4, straggler=2)

@@ -19,14 +19,14 @@ struct stratum {
     double count[SIDES], total[SIDES];
 };
 
-struct member {
+struct placed_likes {
     const struct likes *likes;
     size_t side;
     uint32_t stratum; /* NO_KEY if it is compared with nothing */
 };
 
 struct strata {
-    struct member *members;
+    struct placed_likes *members;
     size_t count;
     struct keys all; /* (likeness, shape, place) to a struct stratum */
 };
@@ -40,16 +40,16 @@ static void strata_deinit(struct strata *strata)
 static struct strata strata_init(const struct likes *const likes[SIDES], const size_t counts[SIDES],
                                  bool without_first)
 {
-    struct strata strata = {g_new(struct member, counts[BEFORE] + counts[AFTER]), 0,
+    struct strata strata = {g_new(struct placed_likes, counts[BEFORE] + counts[AFTER]), 0,
                             (struct keys){3, sizeof(struct stratum)}};
     for (size_t side = 0; side < SIDES; side++)
         for (const struct likes *own = likes[side]; own < likes[side] + counts[side]; own++)
             if (!without_first || own->place != PLACE_FIRST)
-                strata.members[strata.count++] = (struct member){own, side, NO_KEY};
+                strata.members[strata.count++] = (struct placed_likes){own, side, NO_KEY};
     return strata;
 }
 
-static void join(struct strata *strata, struct member *member, const int64_t *key)
+static void join(struct strata *strata, struct placed_likes *member, const int64_t *key)
 {
     member->stratum = keys_add(&strata->all, key);
     struct stratum *stratum = keys_value(&strata->all, member->stratum);
@@ -64,7 +64,7 @@ static double fewer_of(const struct stratum *stratum)
 
 static void leave_small_strata(struct strata *strata, double least)
 {
-    for (struct member *own = strata->members; own < strata->members + strata->count; own++)
+    for (struct placed_likes *own = strata->members; own < strata->members + strata->count; own++)
         if (own->stratum != NO_KEY && fewer_of(keys_value(&strata->all, own->stratum)) < least)
             own->stratum = NO_KEY;
 }
@@ -79,17 +79,17 @@ struct shape_counts {
  */
 static void stratify(struct strata *strata)
 {
-    struct member *end = strata->members + strata->count;
+    struct placed_likes *end = strata->members + strata->count;
     local(keys) shapes = {1, sizeof(struct shape_counts)};
-    for (struct member *own = strata->members; own < end; own++)
+    for (struct placed_likes *own = strata->members; own < end; own++)
         join(strata, own, KEY(SAME_PLACE, own->likes->shape, own->likes->place));
     leave_small_strata(strata, LEAST_ALIKE);
-    for (struct member *own = strata->members; own < end; own++) {
+    for (struct placed_likes *own = strata->members; own < end; own++) {
         struct shape_counts *shape = keys_at(&shapes, &own->likes->shape);
         shape->all.count[own->side] += own->likes->count;
         shape->placed.count[own->side] += own->stratum == NO_KEY ? 0 : own->likes->count;
     }
-    for (struct member *own = strata->members; own < end; own++) {
+    for (struct placed_likes *own = strata->members; own < end; own++) {
         const struct shape_counts *shape = keys_lookup(&shapes, &own->likes->shape);
         double fewer = fewer_of(&shape->all);
         if (2 * fewer_of(&shape->placed) <= fewer)
@@ -112,7 +112,8 @@ struct batch_parts {
 static struct batch_parts split_by_batch(const struct strata *strata)
 {
     struct batch_parts parts = {0};
-    for (const struct member *own = strata->members; own < strata->members + strata->count; own++) {
+    for (const struct placed_likes *own = strata->members; own < strata->members + strata->count;
+         own++) {
         if (own->stratum == NO_KEY)
             continue;
         const struct stratum *stratum = keys_value(&strata->all, own->stratum);

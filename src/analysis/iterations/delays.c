@@ -154,7 +154,8 @@ void explain_delays(struct selection *selection, const struct loop *loop, struct
         intervals_finish(&near);
         explainer.labeller = labeller_create(explainer.graph, explainer.names, &near);
     }
-    for (struct delay *delay = delays; delay < delays + count; delay++) {
+    for (size_t i = 0; i < count; i++) {
+        struct delay *delay = &delays[i];
         uint32_t own = tally_of(&explainer, delay->iteration),
                  usual = tally_of(&explainer, delay->usual);
         bool is_slow = interval_length(loop->iterations[delay->iteration].time) >

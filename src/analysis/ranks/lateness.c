@@ -228,18 +228,18 @@ static GArray *find_rounds(const struct judge *judge, const int64_t *pair, const
     return rounds;
 }
 
-struct estimate {
+struct lead {
     double time;
     bool is_significant; /* it holds throughout, which jitter would not bring about */
 };
 
 /** How much more the waiter waits than the other, in the time that both captures cover. */
-static struct estimate estimate_lead(const struct judge *judge, const GArray *all)
+static struct lead estimate_lead(const struct judge *judge, const GArray *all)
 {
     /* Student's t at 1%, by slices. With all of them, the two extremes are left out. */
     static const double least_t[SLICES + 1] = {0, 0, 31.8, 7.0, 4.5, 3.7, 3.4, 3.1, 4.5};
     if (all->len < LEAST_TIMES)
-        return (struct estimate){0};
+        return (struct lead){0};
     const uint32_t *rounds = (const uint32_t *)all->data;
     size_t count = all->len - 1, slices = MIN(count, SLICES), trimmed = slices == SLICES;
     int64_t gains[SLICES];
@@ -254,9 +254,9 @@ static struct estimate estimate_lead(const struct judge *judge, const GArray *al
         sum += (double)gains[i];
         squares += (double)gains[i] * (double)gains[i];
     }
-    return (struct estimate){sum / n * all->len,
-                             sum > least_t[slices] *
-                                       sqrt(n * fmax(squares - sum * sum / n, 0) / (n - 1))};
+    return (struct lead){sum / n * all->len,
+                         sum > least_t[slices] *
+                                   sqrt(n * fmax(squares - sum * sum / n, 0) / (n - 1))};
 }
 
 /** Gives each party the debt that shows best how late it is. Returns their numbers, by party. */
@@ -271,7 +271,7 @@ static uint32_t *choose_victims(const struct judge *judge, const struct keys *de
         const struct debt *debt = keys_value(debts, i);
         const struct party *waiter = inquiry_party(inquiry, pair[0]);
         struct party *late = inquiry_party(inquiry, pair[1]);
-        struct estimate lead = {(double)(waiter->waited[habit] - late->waited[habit])};
+        struct lead lead = {(double)(waiter->waited[habit] - late->waited[habit])};
         if (habit == RECURRING && matters_to(waiter, debt->time[habit])) {
             g_autoptr(GArray) rounds = find_rounds(judge, pair, debt);
             lead = estimate_lead(judge, rounds);

@@ -160,13 +160,18 @@ static uint32_t place_at(struct code_map *map, int64_t position)
     return code_add_place(map->code, (struct code_place){.function = own_name, .caller = NO_PLACE});
 }
 
+int64_t code_map_address(const struct code_map *map, uint32_t name)
+{
+    const struct cubin_function *function = named_function(map, name);
+    return function && function->address ? (int64_t)function->address : NO_VALUE;
+}
+
 bool code_map_place(struct code_map *map, uint32_t kernel, int64_t address, GArray *instructions)
 {
     const struct cubin_function *function = named_function(map, kernel);
-    if (!function || (address == NO_VALUE && !function->address))
+    if (!function || address == NO_VALUE)
         return false;
-    struct code_stretch own =
-        loaded_at(function, address == NO_VALUE ? function->address : (uint64_t)address);
+    struct code_stretch own = loaded_at(function, (uint64_t)address);
     for (size_t i = 0; i < instructions->len; i++) {
         struct instruction *instruction = &g_array_index(instructions, struct instruction, i);
         int64_t at = instruction->address;

@@ -14,8 +14,8 @@ void code_map_destroy(struct code_map *map);
 /** Says where a function was loaded. Its symbol's index, which may be 0, tells namesakes apart. */
 void code_map_load(struct code_map *map, uint32_t name, uint64_t symbol, uint64_t address);
 
-/**
- * Sets the places of a launch's struct instructions. `address` is the kernel's, or NO_VALUE to go
- * by where it was loaded. False if neither tells where the kernel is.
- */
+/** Where a function was loaded; or NO_VALUE. */
+int64_t code_map_address(const struct code_map *map, uint32_t name);
+
+/** Sets the places of a launch's struct instructions. False if the kernel is not in the cubin. */
 bool code_map_place(struct code_map *map, uint32_t kernel, int64_t address, GArray *instructions);

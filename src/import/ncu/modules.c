@@ -16,7 +16,7 @@ struct module_reader {
 };
 
 struct loaded_module {
-    struct code_map *map; /* NULL if there is a lack */
+    struct code_map *map; /* NULL if the cubin cannot be read */
     uint32_t lack;
 };
 
@@ -75,8 +75,7 @@ static void add_module(struct module_pass *pass, const struct ncu_module *stored
         module.lack = explain(pass, "the kernel's cubin", error);
     else if (!cubin->rows->len)
         module.lack = strings_add(strings, NO_LINE_TABLE);
-    else
-        module.map = code_map_create(cubin, pass->code, strings);
+    module.map = cubin ? code_map_create(cubin, pass->code, strings) : NULL;
     int64_t id = (int64_t)stored->id;
     *(uint32_t *)keys_at(&pass->current, KEY(id, (int64_t)stored->process)) = pass->modules->len;
     *(uint32_t *)keys_at(&pass->current, KEY(id, NO_VALUE)) = pass->modules->len;
@@ -121,10 +120,12 @@ static uint32_t place_launch(const struct module_pass *pass, size_t number)
     const struct profiled_launch *launch = profiled_launch(pass->trace->profile, number);
     const struct loaded_module *module =
         module_at(pass, g_array_index(pass->bound, uint32_t, number));
-    const struct launch_code *code = launch_code_at(pass, number);
+    struct launch_code *code = launch_code_at(pass, number);
     if (!module)
         return strings_add(strings, "source lines are unknown: the file lacks the kernel's cubin");
-    if (!module->map)
+    if (module->map && code->address == NO_VALUE)
+        code->address = code_map_address(module->map, launch->mangled_name);
+    if (module->lack)
         return module->lack;
     if (!code_map_place(module->map, launch->mangled_name, code->address, code->instructions))
         return strings_add(strings, "source lines are unknown: the file does not say which part "

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "import/ncu/launch.h"
+#include "import/ncu/modules.h"
 #include "import/ncu/sections.h"
 #include "import/nsys/advice.h"
 #include "source/ncurep/ncurep.h"
@@ -277,7 +278,6 @@ bool ncu_import(struct trace *trace, struct input *input, GError **error)
         build_all_done(trace);
     }
     keys_deinit(&file.programs);
-
-    input_close(input);
+    keep_for_source_lines(trace, input);
     return ok;
 }

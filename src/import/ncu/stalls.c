@@ -59,12 +59,15 @@ static int compare_stalls(const void *first, const void *second)
                       ?: compare_integers(b->samples, a->samples);
 }
 
-static int64_t find_code_address(const struct launch_import *import)
+/** The functions are listed by address, so the first of several need not be the kernel. */
+static int64_t find_kernel_address(const struct launch_import *import)
 {
-    struct protobuf addresses = instances_of(stored_metric(import, "launch__function_pcs"));
+    const struct ncu_metric *functions = stored_metric(import, "launch__function_pcs");
+    struct protobuf addresses = instances_of(functions);
     struct ncu_instance first;
-    return ncu_next_instance(&addresses, &first) ? stored_integer(first.value)
-                                                 : stored_scalar(import, "launch__function_pcs");
+    if (!ncu_next_instance(&addresses, &first))
+        return stored_scalar(import, "launch__function_pcs");
+    return functions->instance_count > 1 ? NO_VALUE : stored_integer(first.value);
 }
 
 static int compare_instructions(const void *first, const void *second)
@@ -76,11 +79,7 @@ static int compare_instructions(const void *first, const void *second)
 /** Those with samples, and those that ran without getting one. */
 static void list_instructions(const struct launch_import *import, const struct keys *stalls)
 {
-    /* The functions are listed by address, so the first of several need not be the kernel. */
-    const struct ncu_metric *functions = stored_metric(import, "launch__function_pcs");
-    int64_t kernel =
-        functions && functions->instance_count > 1 ? NO_VALUE : import->launch->code_address;
-    int64_t module = (int64_t)ncu_module_of(import->stored);
+    int64_t kernel = find_kernel_address(import), module = (int64_t)ncu_module_of(import->stored);
     GArray *list = code_add_launch(import->trace->profile->code, module, kernel)->instructions;
     if (!stalls->count)
         return;
@@ -100,7 +99,6 @@ static void list_instructions(const struct launch_import *import, const struct k
 void import_stalls(struct launch_import *import)
 {
     struct profiled_launch *launch = import->launch;
-    launch->code_address = find_code_address(import);
     launch->stall_interval_cycles = stored_scalar(import, "smsp__pcsamp_interval_cycles");
     launch->stall_dropped_bytes = stored_scalar(import, "smsp__pcsamp_dropped_bytes");
     int64_t exponent = stored_scalar(import, "smsp__pcsamp_interval"), address, count;

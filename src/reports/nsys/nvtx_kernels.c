@@ -7,7 +7,7 @@
 #include "reports/nsys/nvtx_holes.h"
 #include "select/origins.h"
 
-struct kernel_group {
+struct range_kernel {
     struct distribution durations;
     int64_t instances;
 };
@@ -34,7 +34,7 @@ static void tally_kernel(void *context, struct work work, uint32_t position)
         uint32_t call = launches_of(trace, KIND_KERNEL)[work.row];
         int64_t tid =
             call == NO_ROW ? NO_VALUE : span_track(trace, trace_kind(trace, KIND_API), call)->tid;
-        struct kernel_group *group =
+        struct range_kernel *group =
             keys_at(&tally->groups,
                     KEY(0, 0, STYLE_NONE, span_track(trace, tally->kernels->spans, work.row)->pid,
                         tid, name));
@@ -45,7 +45,7 @@ static void tally_kernel(void *context, struct work work, uint32_t position)
     const struct track *track = span_track(trace, tally->ranges->spans, row);
     uint32_t number = keys_add(&tally->groups, KEY(tally->range_names[row], track->domain,
                                                    track->style, track->pid, track->tid, name));
-    struct kernel_group *group = keys_value(&tally->groups, number);
+    struct range_kernel *group = keys_value(&tally->groups, number);
     distribution_add(&group->durations, duration);
     group->instances += keys_add(&tally->instances, KEY(number, row)) == known;
 }
@@ -68,7 +68,7 @@ static bool run_kernel_sum(struct run *run, GError **error)
                                  work_names(run, kernels),
                                  range_names(run->trace, run->selection->selector->fold_names),
                                  NULL,
-                                 {6, sizeof(struct kernel_group)},
+                                 {6, sizeof(struct range_kernel)},
                                  {2},
                                  g_new0(uint8_t, kernels->count + 1)};
     for (size_t i = 0; i < G_N_ELEMENTS(range_styles); i++) {
@@ -81,7 +81,7 @@ static bool run_kernel_sum(struct run *run, GError **error)
     struct table *table = run_table(run);
     for (uint32_t i = 0; i < tally.groups.count; i++) {
         const int64_t *key = keys_key(&tally.groups, i);
-        struct kernel_group *group = keys_value(&tally.groups, i);
+        struct range_kernel *group = keys_value(&tally.groups, i);
         if (selection_has_thread(run->selection, key[3], key[4]))
             TABLE_ADD(table, distribution_cell(&group->durations),
                       string_cell(run, range_title(run->trace, key[0], key[1])),

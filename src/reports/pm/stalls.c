@@ -83,6 +83,7 @@ static void add_reasons(struct run *run, struct table *table, size_t number,
 static void add_instructions(struct run *run, struct table *table, size_t number,
                              const struct profiled_launch *launch, int64_t total)
 {
+    int64_t kernel = code_kernel_address(run->trace->profile->code, number);
     g_autoptr(GString) reasons = g_string_new(NULL);
     for (size_t i = 0; i < launch->stalls->len; i++) {
         const struct stall *all = stall_at(launch, i);
@@ -96,9 +97,9 @@ static void add_instructions(struct run *run, struct table *table, size_t number
                                    trace_text(run->trace, stall_at(launch, next)->reason),
                                    stall_at(launch, next)->samples);
         /* A function that the kernel calls can lie before it. */
-        bool has_offset = launch->code_address != NO_VALUE && all->address >= launch->code_address;
+        bool has_offset = kernel != NO_VALUE && all->address >= kernel;
         TABLE_ADD(table, integer_cell((int64_t)number),
-                  has_offset ? integer_cell(all->address - launch->code_address) : NULL_CELL,
+                  has_offset ? integer_cell(all->address - kernel) : NULL_CELL,
                   integer_cell(all->address), integer_cell(all->samples),
                   percent_cell((double)all->samples, (double)total), integer_cell(all->executions),
                   name_cell(reasons->str));
