@@ -139,6 +139,7 @@ static bool answer_query(struct file_work *work, size_t index, struct audience *
     const struct query *query = work->request->queries[index];
     owned(result) result = result_create();
     result->rank = work->file->rank;
+    result->is_of_profiles = work->trace->profile;
     result->per_rank = work->job->per_rank && !query->joins_ranks;
     if (audience->stream && !query->report->conclude)
         result->stream = audience->stream(audience, index);

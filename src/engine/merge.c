@@ -41,9 +41,9 @@ static void attribute_notes(const struct merger *merger, struct result *result)
             continue;
         g_autofree char *others =
             ranks->len > 1 ? g_strdup_printf(" and %u more", ranks->len - 1) : g_strdup("");
-        g_autofree char *text =
-            g_strdup_printf("rank %" G_GINT64_FORMAT "%s: %s", g_array_index(ranks, int64_t, 0),
-                            others, (char *)result->notes->pdata[i]);
+        g_autofree char *text = g_strdup_printf(
+            "%s %" G_GINT64_FORMAT "%s: %s", result->is_of_profiles ? "file" : "rank",
+            g_array_index(ranks, int64_t, 0), others, (char *)result->notes->pdata[i]);
         result->notes->pdata[i] = (void *)result_keep(result, text);
     }
     if (result->notes->len > MAX_NOTES) {

@@ -109,7 +109,9 @@ char *metric_unit(const char *name)
         return g_strdup("");
     const char *thing = counted_thing(name);
     bool is_per_cycle = strstr(name, ".per_cycle") || g_str_has_suffix(name, ".peak_sustained");
-    const char *per = strstr(name, ".per_second") ? "/s" : is_per_cycle ? "/cycle" : "";
+    const char *per = strstr(name, ".per_second") || g_str_has_suffix(name, "_per_sec") ? "/s"
+                      : is_per_cycle                                                    ? "/cycle"
+                                                                                        : "";
     if (strcmp(thing, "cycle") == 0 && strcmp(per, "/s") == 0)
         return g_strdup("Hz");
     return g_strconcat(*per && !*thing ? "1" : thing, per, NULL);

@@ -55,6 +55,10 @@ void render_title(GString *out, const struct style *style, const struct column *
         render_nvidia_title(out, style, column);
         return;
     }
+    if (style->is_for_people && column->flags & FILE_NUMBER) {
+        g_string_append(out, "file");
+        return;
+    }
     size_t start = out->len;
     const char *suffix = strrchr(column->name, '_'), *unit = suffix ? suffix + 1 : NULL;
     bool is_prose = style->is_for_people && !(style->table_flags & TABLE_VERBATIM);

@@ -128,7 +128,11 @@ bool run_lacks(struct run *run, enum topic topic, const char *what, GError **err
 /** The same for a file without any spans. */
 bool run_lacks_events(struct run *run, GError **error);
 
-/** For reports on idle time: says so if the trace is profiled launches laid end to end. */
+/** Fails as not captured for profiled launches, whose axis is made up. `what` they lack is a noun.
+ */
+bool run_require_timeline(struct run *run, const char *what, GError **error);
+
+/** For reports on the window: says so if the trace is profiled launches laid end to end. */
 void note_profiled_apart(const struct trace *trace, struct result *result);
 
 static inline struct cell string_cell(const struct run *run, int64_t string)

@@ -68,6 +68,13 @@ bool run_require(struct run *run, uint64_t kinds, GError **error)
     return run_lacks(run, first, builtin_kinds[first].what, error);
 }
 
+bool run_require_timeline(struct run *run, const char *what, GError **error)
+{
+    return !run->trace->profile ||
+           fail(error, ERROR_NOT_CAPTURED,
+                "each launch was profiled on its own, so the capture has no %s", what);
+}
+
 void note_profiled_apart(const struct trace *trace, struct result *result)
 {
     if (trace->profile)

@@ -138,6 +138,7 @@ static void take_statuses(const uint8_t **bytes, struct result *result)
 void result_pack(struct result *result, GByteArray *bytes)
 {
     put_number(bytes, result->is_captured);
+    put_number(bytes, result->is_of_profiles);
     put_statuses(bytes, result);
     put_number(bytes, result->failure ? result->failure->code : 0);
     put_text(bytes, result->failure ? result->failure->message : NULL);
@@ -153,6 +154,7 @@ struct result *result_unpack(const uint8_t **bytes)
 {
     struct result *result = result_create();
     result->is_captured = take_number(bytes);
+    result->is_of_profiles = take_number(bytes);
     take_statuses(bytes, result);
     enum error_code code = take_number(bytes);
     const char *failure = take_text(bytes);

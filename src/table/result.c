@@ -39,6 +39,7 @@ struct table *result_add_table(struct result *result, const struct table_spec *s
     for (const struct column *column = spec->columns; column->name; column++)
         has_rank &= strcmp(column->name, "rank") != 0;
     struct table *table = table_create(spec, result->texts, has_rank ? result->rank : NO_VALUE);
+    table->columns[0].flags |= has_rank && result->is_of_profiles ? FILE_NUMBER : 0;
     g_ptr_array_add(result->tables, table);
     if (result->stream && spec->flags & TABLE_STREAMED) {
         table->is_streaming = true;
@@ -147,6 +148,7 @@ void result_merge(struct result *result, struct result *part)
     for (size_t i = 0; i < part->notes->len; i++)
         result_note(result, "%s", (const char *)part->notes->pdata[i]);
     result->is_captured |= part->is_captured;
+    result->is_of_profiles |= part->is_of_profiles;
     result_merge_statuses(result, part);
 }
 

@@ -17,6 +17,7 @@ struct result {
     struct strings *texts;
     struct sink *stream; /* if set, streamed tables go there at once and stay empty */
     int64_t rank;        /* of the file, if it is one of many; otherwise NO_VALUE */
+    bool is_of_profiles; /* its files are not the ranks of one timeline */
     bool per_rank;       /* grouped tables keep the files apart too */
     bool is_captured;    /* some file had what the report needs */
     size_t left_out;     /* rows that could not be among the first that the caller asked for */

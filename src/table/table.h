@@ -41,16 +41,17 @@ enum fold {
 };
 
 enum column_flag {
-    HIDDEN = 1,        /* only feeds other columns */
-    MACHINES_ONLY = 2, /* left out of the formats for people */
-    WITH_BAR = 4,      /* a terminal draws the percentage too */
-    OPTIONAL = 8,      /* people do not see it when it is empty */
-    INDENTED = 16,     /* people see it indented by the row's `depth` */
-    UNCUT = 32,        /* never shortened or wrapped to fit */
-    PARAGRAPH = 64,    /* in a TABLE_LIST, it gets lines of its own */
-    SIGNED = 128,      /* people see a + before a positive number */
-    KERNEL_NAME = 256, /* people see short_kernel_name() of it */
-    HIDES_ZEROS = 512, /* people do not see it when all its numbers are 0 */
+    HIDDEN = 1,         /* only feeds other columns */
+    MACHINES_ONLY = 2,  /* left out of the formats for people */
+    WITH_BAR = 4,       /* a terminal draws the percentage too */
+    OPTIONAL = 8,       /* people do not see it when it is empty */
+    INDENTED = 16,      /* people see it indented by the row's `depth` */
+    UNCUT = 32,         /* never shortened or wrapped to fit */
+    PARAGRAPH = 64,     /* in a TABLE_LIST, it gets lines of its own */
+    SIGNED = 128,       /* people see a + before a positive number */
+    KERNEL_NAME = 256,  /* people see short_kernel_name() of it */
+    HIDES_ZEROS = 512,  /* people do not see it when all its numbers are 0 */
+    FILE_NUMBER = 1024, /* a rank that is titled "file" for people */
 };
 
 struct column {

@@ -97,6 +97,33 @@ class Screen(Profile):
                               "stall_pct"),
                          [(0, "long_scoreboard", 60), (0, "barrier", 30), (1, "wait", 75)])
 
+    def test_an_old_file_counts_its_grid_in_threads(self):
+        self.launch("old", None, {"launch__grid_size": 8, "gpu__time_duration": 3000.0},
+                    grid=(1024, 2))
+        self.launch("new", 2000, {"launch__grid_size": 2048}, grid=(1024, 2))
+        self.assertEqual([kernel["launch"].split(", ")[:2] for kernel in self.kernels()],
+                         [["3.00 us", "grid 4x2"], ["2.00 us", "grid 1024x2"]])
+
+    def test_nothing_is_concluded_from_the_axis(self):
+        for name in ("first", "second"):
+            self.launch(name).pass_group([0, 10**6, 2 * 10**6], {COMPUTE: [0, 50, 0]})
+        self.file.write(self.path)
+        for name in ("gaps", "ranks", "stragglers", "steps", "why", "analyze:rule=gpu_gaps"):
+            done = run("stats", self.path, "-r", name, "-f", "csv")
+            self.assertLessEqual(len(done.stdout.splitlines()), 1, name)
+            self.assertIn("each launch was profiled on its own", done.stderr)
+
+    def test_two_files_are_not_ranks(self):
+        self.launch().advice("Memory", "Strides", "Coalesce.", speedup=20.0)
+        paths = [self.file.write(self.path)]
+        self.launch("other")
+        paths.append(self.file.write(self.folder / "other.ncu-rep"))
+        for command in ("summary", "kernel", "analyze"):
+            done = run(command, *paths)
+            self.assertNotIn("rank ", done.stdout + done.stderr)
+            self.assertIn("file 1", done.stdout)
+            self.assertIn("file 1 is other.ncu-rep", done.stderr)
+
     def test_a_capture_of_nsight_systems(self):
         self.assertIn("Nsight Compute",
                       run("kernel", self.sample().rename(self.folder / "a.sqlite")).stderr)
@@ -161,9 +188,15 @@ class Sections(Profile):
         self.assertIn("Strides (up to 20.0% of its time): Read the guide", kernel["advice"])
         self.assertRegex(kernel["more_advice"], r"^Also: Few warps \(up to 50.0% locally\)\. ")
 
+    def test_analyze_shows_the_advice(self):
+        self.advise()
+        self.advise()
+        self.assertEqual(pick(report(self.path, "analyze"), "rule", "at_stake_ns", "count"),
+                         [("Strides", 40_000, 2), ("Fewwarps", None, 2)])
+
     def test_what_to_collect(self):
         self.launch()
-        for name in ("kernel_details", "kernel_advice"):
+        for name in ("kernel_details", "kernel_advice", "analyze"):
             self.assertIn("--set full", run("stats", self.file.write(self.path), "-r", name).stderr)
 
 

@@ -49,6 +49,11 @@ class Attribution(LinesCase):
         self.write(sample_program())
         self.assertEqual(self.lines("line", "samples", "function")[3], (None, 4, "divide_slowly"))
 
+    def test_the_kernels_screen_has_the_leading_lines(self):
+        self.write(sample_program())
+        kernel, = rows("kernel", self.path)["kernels"]
+        self.assertRegex(kernel["source_lines"], r"49\.0% at blur\.cu:7 .*; 40\.0% at load\.h:2 ")
+
     def test_outermost(self):
         self.write(sample_program())
         found = self.lines("line", "samples", "source", query="kernel_lines:outermost")
@@ -78,7 +83,8 @@ class Attribution(LinesCase):
         self.write(program)
         self.assertEqual(self.lines(), SAMPLE_LINES)
         sampled = rows("pm", "stalls", self.path, "--result", 0)["instructions"]
-        self.assertEqual({row["address"] - row["offset"] for row in sampled}, {CODE_ADDRESS})
+        self.assertEqual({int(row["address"], 16) - int(row["offset"], 16) for row in sampled},
+                         {CODE_ADDRESS})
 
     def test_functions_of_one_name_go_by_their_symbols(self):
         functions = [Function(name, 0x20, [Row(0, "/a.cu", line)])

@@ -32,6 +32,17 @@ static int64_t given_number(uint64_t number)
     return number && number <= UINT32_MAX ? (int64_t)number : NO_VALUE;
 }
 
+/** Up to 2020.2 the grid is stored in threads, as the number of its blocks shows. */
+static void count_grid_in_blocks(struct profiled_launch *launch, int64_t blocks)
+{
+    double quotient = 1;
+    for (size_t axis = 0; axis < 3; axis++)
+        quotient *= (double)MAX(launch->grid[axis], 1) / (double)MAX(launch->block[axis], 1);
+    for (size_t axis = 0; quotient == (double)blocks && axis < 3; axis++)
+        if (launch->grid[axis] != NO_VALUE)
+            launch->grid[axis] /= MAX(launch->block[axis], 1);
+}
+
 static void describe_launch(struct launch_import *import)
 {
     const struct ncu_result *stored = import->stored;
@@ -45,6 +56,7 @@ static void describe_launch(struct launch_import *import)
         launch->grid[axis] = given_number(stored->grid[axis]);
         launch->block[axis] = given_number(stored->block[axis]);
     }
+    count_grid_in_blocks(launch, stored_scalar(import, "launch__grid_size"));
     int64_t gpu = stored_scalar(import, "launch__device_id");
     launch->track = BLANK_TRACK;
     launch->track.gpu = launch->track.ordinal = gpu >= 0 && gpu <= INT32_MAX ? gpu : 0;
@@ -52,6 +64,8 @@ static void describe_launch(struct launch_import *import)
     launch->track.context = given_number(stored->context);
     launch->track.stream = given_number(stored->stream);
     launch->duration = stored_scalar(import, "gpu__time_duration.sum");
+    if (launch->duration == NO_VALUE)
+        launch->duration = stored_scalar(import, "gpu__time_duration"); /* its name on Pascal */
     launch->has_sampling_section = ncu_has_section(stored, "PmSampling");
 }
 

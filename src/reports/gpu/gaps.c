@@ -79,9 +79,8 @@ static bool run_gaps(struct run *run, GError **error)
     if (!query_duration(run->query, "min", &shortest, error) ||
         !query_rows(run->query, SIZE_MAX, &most, error))
         return false;
-    if (!run_require(run, GPU_KIND_BITS, error))
+    if (!run_require_timeline(run, "idle gaps", error) || !run_require(run, GPU_KIND_BITS, error))
         return false;
-    note_profiled_apart(run->trace, run->result);
     add_gaps(run, run->query->report->table, shortest, most);
     return true;
 }

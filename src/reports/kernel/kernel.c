@@ -60,6 +60,7 @@ static const struct table_spec tables[] = {
              LINE("occupancy"),
              LINE("hit_rates"),
              LINE("stalls"),
+             LINE("source_lines"),
              LINE("advice"),
              LINE("more_advice"),
              {0}},
@@ -130,7 +131,7 @@ static void add_kernel(struct run *run, const struct kernel_group *group, struct
     struct cell number = integer_cell((int64_t)group->typical),
                 count = integer_cell((int64_t)group->count),
                 bound = text_cell(bound_names[verdict.bound]),
-                cells[4 + FIGURES + 9] = {string_cell(run, launch->name), number, count, bound},
+                cells[4 + FIGURES + 10] = {string_cell(run, launch->name), number, count, bound},
                 *next = cells + 4;
     for (enum figure figure = 0; figure < FIGURES; figure++)
         *next++ = figure_cell(run, launch, figure);
@@ -141,6 +142,7 @@ static void add_kernel(struct run *run, const struct kernel_group *group, struct
     *next++ = line_cell(run, describe_occupancy(trace, launch));
     *next++ = line_cell(run, describe_hits(trace, launch));
     *next++ = line_cell(run, describe_stalls(stalls));
+    *next++ = line_cell(run, describe_source_lines(trace, group->typical));
     add_advice(run, launch, next);
     table_add(all[KERNELS], cells);
     TABLE_ADD(all[OVERVIEW], number, count, integer_cell(group->total), bound,

@@ -1,5 +1,6 @@
 #include "reports/kernel/sentences.h"
 
+#include "analysis/gpu/source_lines.h"
 #include "analysis/kernel/stall_reasons.h"
 #include "base/units.h"
 
@@ -9,6 +10,7 @@
 enum {
     SHOWN_METRICS = 8,
     SHOWN_STALLS = 3,
+    SHOWN_LINES = 3,
     LEAST_STALL_PCT = 5,
     NEARLY_AS_BUSY_PCT = 10,
     SATURATED_PCT = 80,
@@ -238,6 +240,7 @@ char *describe_hits(struct trace *trace, const struct profiled_launch *launch)
         g_string_append(text, " (hits and accesses come from different replays)");
     return finish(g_string_append(text, text->len ? "." : ""));
 }
+
 char *describe_stalls(const GArray *stalls)
 {
     GString *text = g_string_new(NULL);
@@ -251,6 +254,32 @@ char *describe_stalls(const GArray *stalls)
             g_string_append_printf(text, ", waiting for %s", stall_meaning(share->reason));
     }
     return finish(g_string_append(text, text->len ? "." : ""));
+}
+
+char *describe_source_lines(struct trace *trace, size_t launch)
+{
+    local(source_lines) lines = source_lines_of(trace, launch, INNERMOST_LINE);
+    if (!lines.samples)
+        return NULL;
+    if (lines.lack)
+        return g_strdup_printf("Stalls by line are not shown: %s.", lines.lack);
+    GString *text = g_string_new("Most samples:");
+    for (size_t i = 0; i < MIN(lines.lines->len, SHOWN_LINES); i++) {
+        const struct source_line *line = source_line_at(&lines, i);
+        double share = 100 * (double)line->samples / (double)lines.samples;
+        if (i && share < LEAST_STALL_PCT)
+            break;
+        g_string_append_printf(text, "%s %s%% ", i ? ";" : "", PERCENT(share));
+        if (*line->file)
+            g_string_append_printf(text, "at %s:%" G_GINT64_FORMAT, source_file_name(line->file),
+                                   line->line);
+        else
+            g_string_append_printf(text, "in %s",
+                                   *line->function ? line->function : "code without a line");
+        if (line->reasons[0].name)
+            g_string_append_printf(text, " (%s)", line->reasons[0].name);
+    }
+    return finish(g_string_append(text, ". `nspan pm stalls --by line` has all lines."));
 }
 
 char *describe_advice(const struct trace *trace, const struct advice *advice, bool is_whole)

@@ -14,6 +14,7 @@ char *describe_throughput(struct trace *trace, const struct profiled_launch *lau
 char *describe_occupancy(struct trace *trace, const struct profiled_launch *launch);
 char *describe_hits(struct trace *trace, const struct profiled_launch *launch);
 char *describe_stalls(const GArray *stalls);
+char *describe_source_lines(struct trace *trace, size_t launch);
 
 /** With `is_whole` all of the profiler's text, and otherwise only its title and estimate. */
 char *describe_advice(const struct trace *trace, const struct advice *advice, bool is_whole);

@@ -3,6 +3,7 @@
 #include "analysis/rules/stakes.h"
 #include "base/suggest.h"
 #include "base/units.h"
+#include "reports/kernel/findings.h"
 #include "reports/ranks/waiting.h"
 
 #include <string.h>
@@ -105,13 +106,16 @@ static bool run_analyze(struct run *run, GError **error)
     if (!find_rule(query_argument(run->query, "rule") ?: "all", &rule, error) ||
         !read_limits(run->query, &limits, error) || !query_rows(run->query, 50, &rows, error))
         return false;
-    if (!run_require(run, rule ? rule->kinds : GPU_KIND_BITS | BIT(KIND_API) | BIT(KIND_DX12),
+    if (run->trace->profile && !rule)
+        return add_profilers_findings(run, rows, error);
+    if (!run_require_timeline(run, "timeline for this rule", error) ||
+        !run_require(run, rule ? rule->kinds : GPU_KIND_BITS | BIT(KIND_API) | BIT(KIND_DX12),
                      error))
         return false;
     struct table_spec spec = *run->query->report->table;
     spec.name = rule ? rule->name : spec.name;
     spec.title = rule ? rule->summary : spec.title;
-    note_profiled_apart(run->trace, run->result);
+
     add_findings(run, &spec, rule, &limits, rows);
     if (!rule)
         add_evidence(run, FOR_OVERVIEW);

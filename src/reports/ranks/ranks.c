@@ -39,6 +39,8 @@ static void add_rank(struct run *run, struct table *table, const struct gpu_use 
 
 static bool run_ranks(struct run *run, GError **error)
 {
+    if (!run_require_timeline(run, "busy or idle time", error))
+        return false;
     g_autoptr(GArray) unrecorded = unrecorded_uses(run->selection, true);
     if (!unrecorded->len && !run_require(run, GPU_KIND_BITS, error))
         return false;

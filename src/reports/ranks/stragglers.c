@@ -72,6 +72,8 @@ static void declare_stragglers(struct needs *needs, const struct query *query G_
 
 static bool run_stragglers(struct run *run, GError **error)
 {
+    if (!run_require_timeline(run, "waiting between ranks", error))
+        return false;
     return add_evidence(run, FOR_STRAGGLERS) ||
            fail(error, ERROR_NOT_CAPTURED,
                 "collective kernels, such as NCCL's, and MPI calls were not captured; %s",

@@ -36,10 +36,8 @@ struct path *run_path(struct run *run, struct path **created, GError **error)
             result_add_status(run->result, NULL, STATUS_NOT_CAPTURED);
         g_ptr_array_add(selections, run->files[i].selection);
     }
-    if (run->trace->profile)
-        error_set(error, ERROR_NOT_CAPTURED,
-                  "each launch was profiled on its own, so the capture has no critical path");
-    else if (has_cuda || run_require(run, GPU_KIND_BITS, error))
+    if (run_require_timeline(run, "critical path", error) &&
+        (has_cuda || run_require(run, GPU_KIND_BITS, error)))
         return run->file_count == 1
                    ? path_of(run->selection)
                    : (*created = path_create(
