@@ -221,7 +221,9 @@ class FlagsApplyOrSaySo(WithEverything):
 
     def test_every_report_and_flag(self):
         self.check_matrix(self.everything, report_names())
-        self.check_matrix(self.profile, pm_report_names())
+        profile = sample_report()
+        profile.results.append(profile.results[0])  # so that a window can leave some rows out
+        self.check_matrix(profile.write(self.folder / "longer.ncu-rep"), pm_report_names())
 
     def test_arguments_that_change_what_a_report_reads(self):
         self.check_matrix(self.everything, ["gpu_metrics:by-kernel", "frames:trace",

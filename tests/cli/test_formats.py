@@ -75,7 +75,7 @@ class Formats(Case):
     def check_for_people(self, name, tables, text):
         """They round numbers and leave columns out, all in the same way."""
         unseen = ["overview", "kernels", "unused_gpus"] if name == "summary" else []
-        unseen += ["stragglers"] if name == "stragglers" else []
+        unseen += {"stragglers": ["stragglers"], "kernel": ["stalls"]}.get(name, [])
         unseen += ["ranges"] if tables.get("folded_ranges") else []
         unseen += ["processes"] if name == "why" and len(tables["processes"]) == 1 else []
         rows = [row for key, table in tables.items() for row in table if key not in unseen]
@@ -87,8 +87,8 @@ class Formats(Case):
         self.assertEqual(html_rows(text["hdoc"]), shown)
         for cells, row in zip(shown, rows):
             # :nolimit keeps the kernel's name whole.
-            if "name" in row and {"gpu_time_pct", "gain_ns"} & row.keys():
-                cells[-1] = row["name"]
+            if "name" in row and {"gpu_time_pct", "gain_ns", "bound"} & row.keys():
+                cells[0 if "verdict" in row else -1] = row["name"]
         self.assertEqual(markdown_rows(text["markdown:nolimit"]), shown)
         for form in ("column:nolimit", "table:nolimit"):
             self.assert_in_order(shown, text[form])

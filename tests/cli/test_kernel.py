@@ -109,14 +109,15 @@ class Screen(Profile):
             self.launch(name).pass_group([0, 10**6, 2 * 10**6], {COMPUTE: [0, 50, 0]})
         self.file.write(self.path)
         for name in ("gaps", "ranks", "stragglers", "steps", "why", "analyze:rule=gpu_gaps"):
-            done = run("stats", self.path, "-r", name, "-f", "csv")
-            self.assertLessEqual(len(done.stdout.splitlines()), 1, name)
+            done = run("stats", self.path, "-r", name, "-f", "jsonl")
+            self.assertEqual(done.stdout, "", name)
             self.assertIn("each launch was profiled on its own", done.stderr)
 
     def test_two_files_are_not_ranks(self):
         self.launch().advice("Memory", "Strides", "Coalesce.", speedup=20.0)
         paths = [self.file.write(self.path)]
-        self.launch("other")
+        self.file = Report()
+        self.launch("other", 5000).advice("Memory", "Strides", "Coalesce.", speedup=20.0)
         paths.append(self.file.write(self.folder / "other.ncu-rep"))
         for command in ("summary", "kernel", "analyze"):
             done = run(command, *paths)
@@ -192,7 +193,7 @@ class Sections(Profile):
         self.advise()
         self.advise()
         self.assertEqual(pick(report(self.path, "analyze"), "rule", "at_stake_ns", "count"),
-                         [("Strides", 40_000, 2), ("Fewwarps", None, 2)])
+                         [("Strides", 2 * 40_000, 2), ("Fewwarps", None, 2)])
 
     def test_what_to_collect(self):
         self.launch()

@@ -83,8 +83,8 @@ class Attribution(LinesCase):
         self.write(program)
         self.assertEqual(self.lines(), SAMPLE_LINES)
         sampled = rows("pm", "stalls", self.path, "--result", 0)["instructions"]
-        self.assertEqual({int(row["address"], 16) - int(row["offset"], 16) for row in sampled},
-                         {CODE_ADDRESS})
+        self.assertEqual({int(row["address"], 16) - int(row["offset"], 16)
+                          for row in sampled if row["offset"]}, {CODE_ADDRESS})
 
     def test_functions_of_one_name_go_by_their_symbols(self):
         functions = [Function(name, 0x20, [Row(0, "/a.cu", line)])

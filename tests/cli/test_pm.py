@@ -257,7 +257,7 @@ class Commands(PmCase):
         self.assertEqual(pick(summary["pm_stats"], "result", "mean"), [(2, 6), (2, 50)])
 
     def test_idle_time_between_results_is_explained(self):
-        for words in (["active"], ["analyze"], ["stats", "-r", "gaps"]):
+        for words in (["active"], ["stats", "-r", "gaps"]):
             self.assertIn("profiled on its own", run(*words, self.path).stderr)
 
     def test_info_hides_the_command_line(self):

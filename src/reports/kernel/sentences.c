@@ -262,7 +262,7 @@ char *describe_source_lines(struct trace *trace, size_t launch)
     if (!lines.samples)
         return NULL;
     if (lines.lack)
-        return g_strdup_printf("Stalls by line are not shown: %s.", lines.lack);
+        return g_strdup_printf("By line: %s.", lines.lack);
     GString *text = g_string_new("Most samples:");
     for (size_t i = 0; i < MIN(lines.lines->len, SHOWN_LINES); i++) {
         const struct source_line *line = source_line_at(&lines, i);
