@@ -6,7 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parents[2] / "tools"
-sys.path.insert(0, str(TOOLS))
+sys.path[:0] = [str(TOOLS), str(TOOLS.parent / "tests" / "cli")]
+from rooflines import paged_report  # noqa: E402
 from synthetic import DOMAIN_CREATED, START_END, Export, global_id  # noqa: E402
 from synthetic_cubin import sample_program  # noqa: E402
 
@@ -70,6 +71,7 @@ def main(build, folder):
     subprocess.run([sys.executable, "-B", TOOLS / "synthetic_ncu.py", folder / "ncu" / "rich"],
                    check=True)
     sample_program().write(folder / "ncu" / "lines")
+    paged_report().write(folder / "ncu" / "roofline")
     for number, text in enumerate(SELECTIONS):
         (folder / "selection" / str(number)).write_text(text, encoding="utf-8")
 
