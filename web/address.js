@@ -10,13 +10,16 @@ const WRITE_INTERVAL_MS = 350;
 
 let timer = 0;
 let firstTab = '';
+let firstLaunch = '';
 let lastWriteMs = -Infinity;
 
 function encode() {
   const {view, selection, span} = state;
-  const fields = new URLSearchParams({view: `${view.start}_${view.length}`});
+  const fields = new URLSearchParams();
   const add = (/** @type {string} */ key, /** @type {string[]} */ ...values) =>
     values.filter(Boolean).forEach(value => fields.append(key, value));
+  add('launch', state.launch);
+  add('view', `${view.start}_${view.length}`);
   add('time', selection.range ? `${selection.range.start}_${selection.range.end}` : '');
   add('track', ...selection.tracks);
   add('name', selection.name);
@@ -93,13 +96,15 @@ async function read() {
     pinned: fields.getAll('pin'),
     added: fields.getAll('add'),
     metric: fields.get('metric') ?? '',
+    launch: firstLaunch && (fields.get('launch') ?? (hash ? '' : firstLaunch)),
   });
 }
 
 export async function startAddress() {
   firstTab = state.tab;
+  firstLaunch = state.launch;
   if (location.hash) await read();
   addEventListener('popstate', read);
   watch(['view', 'selection', 'span', 'search', 'tab', 'by', 'whatIf', 'toggled', 'pinned',
-    'added', 'metric', 'loopFile'], writeSoon);
+    'added', 'metric', 'loopFile', 'launch'], writeSoon);
 }

@@ -3,6 +3,7 @@ import {clear, fit, focus, jumpAcross, takeAsRange} from './actions.js';
 import {byId, inputById} from './dom.js';
 import {anchor} from './pointer.js';
 import {stepSearch} from './search.js';
+import {state} from './state.js';
 import {clamp, pan, zoom} from './view.js';
 
 const ZOOM_PER_SECOND = 4;
@@ -45,6 +46,7 @@ function onKeyDown(/** @type {KeyboardEvent} */ event) {
   if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector('dialog[open]')) {
     return;
   }
+  if (state.launch) return;
   if (target.matches('input[type=search], select')) {
     if (event.key === 'Escape') target.blur();
     return;

@@ -7,6 +7,7 @@ import {startDetails} from './details.js';
 import {byId, inputById, toast} from './dom.js';
 import {counted} from './format.js';
 import {startIterations} from './iterations.js';
+import {loadKernels, startKernels} from './kernels.js';
 import {showHelp, startKeys} from './keys.js';
 import {startMetrics} from './metrics.js';
 import {startOverview} from './overview.js';
@@ -33,11 +34,12 @@ async function waitForLayout() {
 
 function drawTitle() {
   const {files} = state;
-  const name = files.length === 1 ? files[0].name : counted(files.length, 'rank');
+  const [whole, part] = files.every(file => file.isProfile) ? ['file', 'result'] : ['rank', 'span'];
+  const name = files.length === 1 ? files[0].name : counted(files.length, whole);
   const spans = files.flatMap(file => file.tracks).filter(({kind}) => kind !== 'frame')
     .reduce((sum, track) => sum + track.count, 0);
   document.title = `${name} – nspan`;
-  byId('title').textContent = `${name} · ${counted(spans, 'span')}`;
+  byId('title').textContent = `${name} · ${counted(spans, part)}`;
 }
 
 /** Skipped files, repaired rows and the like. */
@@ -64,11 +66,11 @@ async function start() {
   const window = layout.window && rangeOf({start: layout.window[0], end: layout.window[1]});
   update({files: layout.files, capture: rangeOf(layout), roots: buildRows(layout.files)});
   update({view: makeView(state.capture.start), selection: firstSelection(layout)});
-  update({tabs: layout.tabs, tab: firstTab(layout)});
+  update({tabs: layout.tabs, tab: firstTab(layout), launch: await loadKernels()});
   if (window) update({view: viewAround(window, 0.7)});
   await startAddress();
   for (const startPart of [startTimeline, startOverview, startPointer, startKeys, startSearch,
-    startDetails, startPanel, startPath, startIterations, startMetrics, drawTitle]) {
+    startDetails, startPanel, startPath, startIterations, startMetrics, startKernels, drawTitle]) {
     startPart();
   }
   if (state.span) revealLane(state.span);

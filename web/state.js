@@ -42,6 +42,8 @@ export const state = {
   added: [],
   /** A pattern for the table of sampled metrics. */
   metric: '',
+  /** The kernel page's file and result, as "0_3"; empty while the timeline shows. */
+  launch: '',
   theme: '',
 };
 

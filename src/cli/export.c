@@ -3,8 +3,10 @@
 #include "base/suggest.h"
 #include "base/text.h"
 #include "cli/export_flags.h"
+#include "cli/export_kernels.h"
 #include "cli/progress.h"
 #include "engine/database.h"
+#include "engine/kernel_answers.h"
 #include "output/page.h"
 #include "output/perfetto.h"
 #include "reports/parse.h"
@@ -124,6 +126,8 @@ static bool write_folded(const struct export *export, GError **error)
 
 static bool write_page(const struct export *export, GError **error)
 {
+    if (job_is_of_profiles(export->job))
+        return write_kernel_page(export->invocation, export->job, export->destination->file, error);
     owned(query) summary = query_parse("summary", NULL, NULL);
     owned(query) series = query_parse("busy_series", NULL, NULL);
     owned(query) findings = query_parse("analyze", NULL, NULL);
@@ -223,7 +227,8 @@ const struct command export_command = {
     "folded is for "
     "flamegraph.pl and speedscope: folded:cpu gives CPU samples, "
     "folded:gpu GPU time by NVTX path. sqlite has the schema of `nsys export`. html is one page "
-    "with the verdict of `why`, the summary, charts and findings. The captured "
+    "with the verdict of `why`, the summary, charts and findings, or for an .ncu-rep the viewer's "
+    "kernel page. The captured "
     "environment is never written.",
     "nspan export run.nsys-rep --to perfetto -o run.json --time 100ms/150ms\nnspan export "
     "run.sqlite "

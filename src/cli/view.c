@@ -95,7 +95,7 @@ const struct command view_command = {
     "A timeline in the browser, with statistics that follow the selection",
     "Serves the viewer on 127.0.0.1, prints its address and opens it. Drag across the timeline to "
     "see the count, total and active time of what you chose; press ? there for the keys. Selection "
-    "flags set the first selection. Ctrl-C stops it.",
+    "flags set the first selection. An .ncu-rep opens on a page for each kernel. Ctrl-C stops it.",
     "nspan view run.nsys-rep\nnspan view run.sqlite --nvtx step/3\nnspan view ranks/ --align "
     "collective --no-open --port 8800",
     (const struct flag[]){{"port", "N", "Listen on this port instead of any free one"},

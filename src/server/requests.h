@@ -12,6 +12,7 @@ request_handler answer_report;                              /* reports.c */
 request_handler answer_path;                                /* path.c */
 request_handler answer_statistics;                          /* statistics.c */
 request_handler answer_iterations;                          /* iterations.c */
+request_handler answer_kernels, answer_launch_page;         /* kernels.c */
 request_handler answer_unknown;                             /* unknown.c */
 
 /** Files, tracks, graphs, tabs, the first selection and `notes`, which it adds to; or NULL. */

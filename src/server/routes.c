@@ -40,6 +40,8 @@ bool viewer_answer(void *context, const char *name, json_t *request, struct repl
         {"path", answer_path},
         {"iterations", answer_iterations},
         {"unknown", answer_unknown},
+        {"kernels", answer_kernels},
+        {"launch", answer_launch_page},
     };
     struct viewer *viewer = context;
     if (strcmp(name, "status") == 0) {

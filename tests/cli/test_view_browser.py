@@ -5,6 +5,7 @@ import subprocess
 from chain import write_chain
 from steps_loop import write_lost_launch, write_steps
 from support import BUILD, ROOT, TRACES, Case, sample
+from rooflines import paged_report
 from synthetic_ncu import sample_report
 from replays import replayed_report
 
@@ -29,6 +30,8 @@ class Browser(Case):
         sample.write_sample(self.folder / "sample.sqlite")
         sample_report().write(self.folder / "profile.ncu-rep")
         replayed_report().write(self.folder / "replays.ncu-rep")
+        paged_report().write(self.folder / "paged.ncu-rep")
+        paged_report(has_samples=False).write(self.folder / "unsampled.ncu-rep")
         self.write_known("known.sqlite", 0)
         self.write_known("wall.sqlite", WALL_CLOCK)
         self.write_known("negative.sqlite", -5_000_000_000)

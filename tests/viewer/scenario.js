@@ -16,7 +16,10 @@ export const browser = await launchBrowser();
 /** Opening a tab takes longer than most scenarios, so those with the same options share one. */
 const viewers = new Map();
 
-/** Runs `steps` on a new server and its page, neither of which may report an error. */
+/**
+ * Runs `steps` on a new server and its page, neither of which may report an error. They start on
+ * the timeline, unless `tab` is 'Kernels'.
+ */
 export async function scenario(title, words, steps, {skip, tab = 'Statistics', ...options} = {}) {
   await test(title, {skip}, async () => {
     const key = JSON.stringify(options);
@@ -26,7 +29,10 @@ export async function scenario(title, words, steps, {skip, tab = 'Statistics', .
     viewer.errors.length = 0;
     try {
       await viewer.open(server.address);
-      if (tab) await viewer.tab(tab);
+      if (tab !== 'Kernels' && await viewer.page.locator('#kernels').isVisible()) {
+        await viewer.page.getByRole('button', {name: 'Timeline'}).click();
+      }
+      if (tab && tab !== 'Kernels') await viewer.tab(tab);
       await steps(viewer, viewer.page);
       assert.deepEqual(viewer.errors, []);
     } finally {
