@@ -13,6 +13,7 @@ static void profiled_launch_deinit(void *pointer)
     struct profiled_launch *launch = pointer;
     g_array_unref(launch->passes);
     g_array_unref(launch->sampled);
+    g_clear_pointer(&launch->roofline.points, g_array_unref);
     g_array_unref(launch->scalars);
     g_array_unref(launch->instances);
     g_array_unref(launch->details);

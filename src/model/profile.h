@@ -10,6 +10,7 @@
 
 #include "model/code.h"
 #include "model/counters.h"
+#include "model/roofline.h"
 #include "model/spans.h"
 
 /** What tells where a pass group's kernel started, from the best to the worst. */
@@ -89,6 +90,8 @@ struct profiled_launch {
     GArray *passes;                    /* of struct pass_group */
     GArray *sampled;                   /* of struct sampled_metric, in the timeline's order */
     int64_t repaired_count, bad_count; /* samples that got a timestamp; that were left out */
+
+    struct roofline roofline;
 
     GArray *scalars;   /* of struct scalar */
     GArray *instances; /* of struct instance; those of one metric follow each other */

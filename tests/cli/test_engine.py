@@ -12,6 +12,7 @@ from support import (BUILD, NOTE, SANITIZE, TRACES, Case, ask, convert, in_paral
                      notes_of, pick, query, read_csv, report, rows, run, union_length)
 from everything import (NEEDS_EXPORT, US, VARIANTS, has_rows, pm_report_names, report_names,
                         step_start, write_everything)
+from rooflines import add_roofline
 from synthetic_ncu import DRAM, sample_report
 
 KERNELS, KERNEL_TABLE = "cuda_gpu_kern_sum", "CUPTI_ACTIVITY_KIND_KERNEL"
@@ -26,7 +27,10 @@ class WithEverything(Case):
     def setUpClass(cls):
         folder = cls.shared_folder()
         cls.everything = write_everything(folder / "everything.sqlite")
-        cls.profile = sample_report().write(folder / "profile.ncu-rep")
+        profile = sample_report()
+        for result in profile.results:
+            add_roofline(result, fp32=(200, 400))
+        cls.profile = profile.write(folder / "profile.ncu-rep")
 
 
 class Independence(WithEverything):

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 from support import TRACES, Case, needs_traces, pick, report, rows, run
 from rooflines import (MARKUP, TENSOR_BUSY, add_roofline, chart, instruction, paged_report,
                        scalar_entry, tensor_entry)
-from synthetic_ncu import Report, reference
+from synthetic_ncu import COMPUTE, MEMORY, Report, reference
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -30,6 +30,22 @@ class Charted(Case):
 
     def words(self, *flags):
         return " ".join(self.drawn(*flags).stdout.split())
+
+
+class Verdict(Charted):
+    def test_tensor_work_that_peaks_at_half_the_speed_of_light(self):
+        for name in ("charted", "uncharted"):
+            result = add_roofline(self.file.result(name, 10**6, device="NVIDIA GeForce RTX 4090"))
+            for metric, value in ((COMPUTE, 45.0), (TENSOR_BUSY, 45.0), (MEMORY, 20.0)):
+                result.metric(metric, value)
+        first = self.file.results[0]
+        first.section("Tensor", 12,
+                      items=[chart([tensor_entry(first, "src_fp16_dst_fp32", 57_600)])])
+        charted, uncharted = rows("kernel", self.file.write(self.path))["kernels"]
+        self.assertEqual((charted["bound"], uncharted["bound"]), ("compute", "latency"))
+        self.assertIn("at 90.0% of its peak, in the tensor cores", charted["verdict"])
+        self.assertIn("90.0% of the peak of 64.0 TFLOP/s", charted["roofline"])
+        self.assertIn("tensor cores may be the limit", uncharted["verdict"])
 
 
 class Points(Charted):

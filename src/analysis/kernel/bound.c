@@ -67,6 +67,18 @@ static bool issues_memory_instructions(const char *part)
     return part && (strstr(part, "_lsu") || strstr(part, "_mio") || strstr(part, "_pipe_tex"));
 }
 
+/** Some tensor operations peak while their pipe is half idle, as FP32 sums do on a GeForce. */
+static double tensor_work_pct(const struct trace *trace, const GArray *points)
+{
+    double most = 0;
+    for (size_t i = 0; points && i < points->len; i++) {
+        const struct roofline_point *point = &g_array_index(points, struct roofline_point, i);
+        if (g_str_has_prefix(trace_text(trace, point->precision), "tensor"))
+            most = MAX(most, 100 * point->operations / point->peak_operations);
+    }
+    return most;
+}
+
 struct kernel_verdict judge_kernel(struct trace *trace, const struct profiled_launch *launch)
 {
     double compute = launch_figure(trace, launch, FIGURE_COMPUTE),
@@ -81,6 +93,18 @@ struct kernel_verdict judge_kernel(struct trace *trace, const struct profiled_la
                    : own};
     if (isnan(compute) || isnan(memory))
         return verdict;
+    double tensor = tensor_work_pct(trace, launch->roofline.points);
+    if (tensor > compute) {
+        compute = tensor;
+        verdict.compute_part = "tensor";
+    }
+    verdict.compute_pct = compute;
+    verdict.may_hide_tensor_peak =
+        !(launch->roofline.measured & BIT(ARITHMETIC_TENSOR)) &&
+        strstr(trace_text(trace, launch->device), "GeForce") &&
+        2 * launch_metric_value(
+                trace, launch, "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed") >=
+            BUSY_UNIT_PCT;
     if (MAX(compute, memory) < BUSY_UNIT_PCT)
         verdict.bound = launch_figure(trace, launch, FIGURE_WAVES) < SMALL_GRID_WAVES ||
                                 verdict.blocks < SMALL_GRID_WAVES * verdict.multiprocessors

@@ -26,6 +26,9 @@ struct kernel_verdict {
     enum bound memory_level;        /* the busiest; BOUND_MEMORY if that is not known */
     const char *compute_part;       /* the metric that sets the compute throughput; or NULL */
     double blocks, multiprocessors; /* NaN if unknown */
+    bool may_hide_tensor_peak;      /* tensor work could be near a peak that was not collected */
+    double
+        compute_pct; /* the speed of light's, or the roofline's for tensor work if that is more */
 };
 
 struct kernel_verdict judge_kernel(struct trace *trace, const struct profiled_launch *launch);

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "import/ncu/launch.h"
 #include "import/ncu/modules.h"
+#include "import/ncu/roofline.h"
 #include "import/ncu/sections.h"
 #include "import/nsys/advice.h"
 #include "source/ncurep/ncurep.h"
@@ -202,6 +203,7 @@ static bool import_launch(void *context, const struct ncu_result *stored, GError
     ncu_visit_mentions(stored, MAX(import.launch->capability, 0), note_place,
                        &(struct place_search){&import});
     import_scalars(&import);
+    import_roofline(&import);
     import_sections(&import);
     import_stalls(&import);
     bool ok = import_samples(&import, error) && align_samples(&import, error) &&

@@ -2,6 +2,7 @@
 
 #include "analysis/kernel/advice.h"
 #include "analysis/kernel/stall_reasons.h"
+#include "reports/kernel/roofline.h"
 #include "reports/kernel/sentences.h"
 
 #include <math.h>
@@ -57,6 +58,7 @@ static const struct table_spec tables[] = {
              LINE("launch"),
              LINE("verdict"),
              LINE("speed_of_light"),
+             LINE("roofline"),
              LINE("occupancy"),
              LINE("hit_rates"),
              LINE("stalls"),
@@ -131,7 +133,7 @@ static void add_kernel(struct run *run, const struct kernel_group *group, struct
     struct cell number = integer_cell((int64_t)group->typical),
                 count = integer_cell((int64_t)group->count),
                 bound = text_cell(bound_names[verdict.bound]),
-                cells[4 + FIGURES + 10] = {string_cell(run, launch->name), number, count, bound},
+                cells[4 + FIGURES + 11] = {string_cell(run, launch->name), number, count, bound},
                 *next = cells + 4;
     for (enum figure figure = 0; figure < FIGURES; figure++)
         *next++ = figure_cell(run, launch, figure);
@@ -139,6 +141,7 @@ static void add_kernel(struct run *run, const struct kernel_group *group, struct
     *next++ = line_cell(run, describe_launches(trace, group));
     *next++ = line_cell(run, describe_bound(trace, launch, &verdict, stalls));
     *next++ = line_cell(run, describe_throughput(trace, launch));
+    *next++ = line_cell(run, describe_roofline(trace, launch));
     *next++ = line_cell(run, describe_occupancy(trace, launch));
     *next++ = line_cell(run, describe_hits(trace, launch));
     *next++ = line_cell(run, describe_stalls(stalls));

@@ -92,11 +92,11 @@ static const char *compute_phrase(const char *part)
     return NULL;
 }
 
-static void append_busy_unit(GString *text, const struct kernel_verdict *verdict, double compute,
-                             double memory)
+static void append_busy_unit(GString *text, const struct kernel_verdict *verdict,
+                             double shown_compute, double memory)
 {
     bool is_compute = verdict->bound == BOUND_COMPUTE;
-    double most = MAX(compute, memory);
+    double compute = verdict->compute_pct, most = MAX(compute, memory);
     g_string_append_printf(text, "%s by %s, at %s%% of its peak",
                            most >= SATURATED_PCT ? "Bound" : "Mostly bound",
                            is_compute ? "compute" : level_phrase(verdict->bound), PERCENT(most));
@@ -108,6 +108,9 @@ static void append_busy_unit(GString *text, const struct kernel_verdict *verdict
              compute_phrase(verdict->compute_part))
         g_string_append(text, "; compute is nearly as busy");
     g_string_append_c(text, '.');
+    if (is_compute && compute > shown_compute + NEARLY_AS_BUSY_PCT)
+        g_string_append(text, " The speed of light shows less, as this type of operation peaks "
+                              "before the pipe is full.");
 }
 
 static void append_small_grid(GString *text, const struct kernel_verdict *verdict, double waves)
@@ -147,8 +150,6 @@ static void append_collected(GString *text, const struct trace *trace,
 char *describe_bound(struct trace *trace, const struct profiled_launch *launch,
                      const struct kernel_verdict *verdict, const GArray *stalls)
 {
-    double compute = launch_figure(trace, launch, FIGURE_COMPUTE),
-           memory = launch_figure(trace, launch, FIGURE_MEMORY);
     const struct stall_share *leader =
         stalls->len ? (const struct stall_share *)stalls->data : NULL;
     GString *text = g_string_new(NULL);
@@ -161,7 +162,8 @@ char *describe_bound(struct trace *trace, const struct profiled_launch *launch,
     else if (verdict->bound == BOUND_GRID)
         append_small_grid(text, verdict, launch_figure(trace, launch, FIGURE_WAVES));
     else if (verdict->bound != BOUND_LATENCY)
-        append_busy_unit(text, verdict, compute, memory);
+        append_busy_unit(text, verdict, launch_figure(trace, launch, FIGURE_COMPUTE),
+                         launch_figure(trace, launch, FIGURE_MEMORY));
     else
         g_string_append_printf(
             text, "Bound by latency: neither compute nor memory reaches %d%% of its peak.",
@@ -173,6 +175,9 @@ char *describe_bound(struct trace *trace, const struct profiled_launch *launch,
                         " Collect `--section WarpStateStats` to see what the warps wait for.");
     else if (verdict->bound == BOUND_LATENCY && stall_meaning(leader->reason))
         g_string_append_printf(text, " The warps wait most for %s.", stall_meaning(leader->reason));
+    if (verdict->bound >= BOUND_LATENCY && verdict->may_hide_tensor_peak)
+        g_string_append(text, " But its tensor cores may be the limit: on this GPU, FP32 sums peak "
+                              "at a speed of light of 50%.");
     if (launch->duration != NO_VALUE && launch->duration < SHORT_KERNEL_NS &&
         verdict->bound >= BOUND_LATENCY)
         g_string_append(text, " It is so short that starting and ending take much of its time.");
