@@ -3,7 +3,8 @@
 The GPU runs at 1 GHz. Each cycle it can do 8000 FP32, 4000 FP64 or 64000 tensor operations, and
 move 1000 bytes of DRAM or 4000 of L2.
 """
-from synthetic_ncu import COMPUTE, INFORMATION, MEMORY, Report, field, reference, repeated, steps
+from synthetic_ncu import (COMPUTE, INFORMATION, MEMORY, Report, field, reference, repeated,
+                           sample_report, steps)
 
 CLOCK = "sm__cycles_elapsed.avg.per_second"
 TENSOR_BUSY = "sm__pipe_tensor_cycles_active.avg.pct_of_peak_sustained_elapsed"
@@ -58,6 +59,14 @@ def add_roofline(result, fp32=(0, 0), fp64=(0, 0), dram=500e9, l2=1000e9):
     result.section("Roofline", 11, items=[chart([scalar_entry(result, "f", 8000, *fp32),
                                                  scalar_entry(result, "d", 4000, *fp64)])])
     return result
+
+
+def full_profile():
+    """Every report has data in it."""
+    report = sample_report()
+    for result in report.results:
+        add_roofline(result, fp32=(200, 400))
+    return report
 
 
 def paged_report(has_samples=True):

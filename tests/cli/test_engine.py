@@ -12,8 +12,8 @@ from support import (BUILD, NOTE, SANITIZE, TRACES, Case, ask, convert, in_paral
                      notes_of, pick, query, read_csv, report, rows, run, union_length)
 from everything import (NEEDS_EXPORT, US, VARIANTS, has_rows, pm_report_names, report_names,
                         step_start, write_everything)
-from rooflines import add_roofline
-from synthetic_ncu import DRAM, sample_report
+from rooflines import full_profile
+from synthetic_ncu import DRAM
 
 KERNELS, KERNEL_TABLE = "cuda_gpu_kern_sum", "CUPTI_ACTIVITY_KIND_KERNEL"
 H100 = TRACES / "training-2gpu/h100_2gpu_1s.sqlite"
@@ -27,10 +27,7 @@ class WithEverything(Case):
     def setUpClass(cls):
         folder = cls.shared_folder()
         cls.everything = write_everything(folder / "everything.sqlite")
-        profile = sample_report()
-        for result in profile.results:
-            add_roofline(result, fp32=(200, 400))
-        cls.profile = profile.write(folder / "profile.ncu-rep")
+        cls.profile = full_profile().write(folder / "profile.ncu-rep")
 
 
 class Independence(WithEverything):
@@ -225,7 +222,7 @@ class FlagsApplyOrSaySo(WithEverything):
 
     def test_every_report_and_flag(self):
         self.check_matrix(self.everything, report_names())
-        profile = sample_report()
+        profile = full_profile()
         profile.results.append(profile.results[0])  # so that a window can leave some rows out
         self.check_matrix(profile.write(self.folder / "longer.ncu-rep"), pm_report_names())
 

@@ -8,7 +8,7 @@ import re
 
 from support import TRACES, Case, needs_traces, read_csv, run
 from everything import has_rows, pm_report_names, report_names, write_everything
-from synthetic_ncu import sample_report
+from rooflines import full_profile
 
 
 def parse(text):
@@ -112,7 +112,7 @@ class Formats(Case):
 
     def test_generated_captures(self):
         for path, names in ((write_everything(self.path), report_names()),
-                            (sample_report().write(self.folder / "a.ncu-rep"), pm_report_names())):
+                            (full_profile().write(self.folder / "a.ncu-rep"), pm_report_names())):
             self.assertEqual([name for name, tables in self.check(path, names).items()
                               if not has_rows(tables)], [])
 
