@@ -1,12 +1,8 @@
 #include "cli/printer.h"
 
-#include "cli/progress.h"
+#include "cli/drawing.h"
 #include "output/roofline_chart.h"
 #include "reports/parse.h"
-
-#include <errno.h>
-
-enum { PIPED_CHART_WIDTH = 120 };
 
 static struct query *build_query(const struct invocation *invocation, const char *report,
                                  GError **error)
@@ -20,27 +16,17 @@ static struct query *build_query(const struct invocation *invocation, const char
                : NULL;
 }
 
-static bool write_rooflines(const struct result *result, const char *target, bool is_svg,
-                            GError **error)
+static void draw(GString *out, const struct result *result, struct sheet sheet)
 {
-    owned(destination) destination = destination_open(target, error);
-    if (!destination)
-        return false;
-    progress_stop();
-    struct writer_options options = writer_options_for(destination->file, &(struct format){0});
-    g_autoptr(GString) out = g_string_new(NULL);
-    if (is_svg)
+    if (sheet.is_svg)
         draw_roofline_svg(out, result);
     else
-        draw_roofline_text(out, result, options.is_terminal ? options.width : PIPED_CHART_WIDTH,
-                           options.has_colour);
-    bool is_written = fwrite(out->str, 1, out->len, destination->file) == out->len;
-    return destination_finish(destination, is_written ? 0 : errno, error);
+        draw_roofline_text(out, result, sheet.width, sheet.has_colour);
 }
 
-static bool draw_rooflines(struct invocation *invocation, struct job *job, const char *target,
-                           bool is_svg, GError **error)
+static bool draw_rooflines(struct invocation *invocation, struct job *job, GError **error)
 {
+    const char *target = flag_value(invocation, "output") ?: "-";
     owned(query) query = build_query(invocation, "roofline_chart", error);
     owned(printer) printer =
         query ? printer_create(invocation, job, target, "column", FORMAT_COLUMN, error) : NULL;
@@ -49,7 +35,7 @@ static bool draw_rooflines(struct invocation *invocation, struct job *job, const
     query->limit = printer->limit;
     owned(result) result = engine_answer(job, invocation->selector, query, error);
     tell_notes(invocation, job->notes);
-    if (!result || !write_rooflines(result, target, is_svg, error))
+    if (!result || !write_drawing(invocation, result, draw, error))
         return false;
     tell_notes(invocation, result->notes);
     return true;
@@ -59,21 +45,16 @@ static bool run_kernel(struct invocation *invocation, GError **error)
 {
     bool wants_details = flag_value(invocation, "details"),
          wants_roofline = flag_value(invocation, "roofline");
-    const char *format = flag_value(invocation, "format"),
-               *target = flag_value(invocation, "output") ?: "-";
-    g_autofree char *lower = g_ascii_strdown(target, -1);
-    bool is_svg = format ? g_str_equal(format, "svg") : g_str_has_suffix(lower, ".svg");
-    enum format_type implied = format_of_path(target);
-    bool is_text = !format && (implied == FORMATS || implied == FORMAT_COLUMN);
+    enum drawing drawing = drawing_asked(invocation);
     if (wants_details && wants_roofline)
         return fail(error, ERROR_USAGE, "give --details or --roofline, not both");
-    if (is_svg && (!wants_roofline || flag_value(invocation, "status")))
+    if (drawing == DRAWING_SVG && (!wants_roofline || flag_value(invocation, "status")))
         return fail(error, ERROR_USAGE, "SVG is for --roofline, without --status");
     owned(job) job = invocation_whole_job(invocation, error);
     if (!job)
         return false;
-    if (wants_roofline && (is_svg || is_text) && !flag_value(invocation, "status"))
-        return draw_rooflines(invocation, job, target, is_svg, error);
+    if (wants_roofline && drawing != DRAWING_NONE && !flag_value(invocation, "status"))
+        return draw_rooflines(invocation, job, error);
     const char *report = wants_details    ? "kernel_details"
                          : wants_roofline ? "kernel_roofline"
                                           : "kernel";

@@ -3,6 +3,7 @@
 
 #include "base/suggest.h"
 #include "base/text.h"
+#include "cli/drawing.h"
 #include "cli/progress.h"
 #include "cupti/chips.h"
 
@@ -11,10 +12,7 @@
 #include "reports/pm/plan.h"
 #include "reports/registry.h"
 
-#include <errno.h>
 #include <string.h>
-
-enum { PIPED_CHART_WIDTH = 120 };
 
 struct action {
     const char *name;
@@ -117,40 +115,25 @@ static bool run_report(struct invocation *invocation, const struct action *actio
     return printer_print(printer, result, error) && printer_finish(printer, error);
 }
 
-static bool write_charts(const struct result *result, const char *target, bool is_svg,
-                         GError **error)
+static void draw(GString *out, const struct result *result, struct sheet sheet)
 {
-    owned(destination) destination = destination_open(target, error);
-    if (!destination)
-        return false;
-    progress_stop();
-    struct writer_options options = writer_options_for(destination->file, &(struct format){0});
-    g_autoptr(GString) out = g_string_new(NULL);
-    if (is_svg)
+    if (sheet.is_svg)
         draw_pm_svg(out, result);
     else
-        draw_pm_text(out, result, options.is_terminal ? options.width : PIPED_CHART_WIDTH,
-                     options.has_colour, strcmp(target, "-") != 0);
-    bool is_written = fwrite(out->str, 1, out->len, destination->file) == out->len;
-    return destination_finish(destination, is_written ? 0 : errno, error);
+        draw_pm_text(out, result, sheet.width, sheet.has_colour, sheet.is_saved);
 }
 
 static bool run_timeline(struct invocation *invocation, const struct action *action, GError **error)
 {
-    const char *format = flag_value(invocation, "format"),
-               *target = flag_value(invocation, "output") ?: "-";
-    g_autofree char *lower = g_ascii_strdown(target, -1);
-    bool is_svg = format ? strcmp(format, "svg") == 0 : g_str_has_suffix(lower, ".svg");
-    enum format_type implied = format_of_path(target);
-    if (flag_value(invocation, "status") ||
-        (!is_svg && (format || (implied != FORMATS && implied != FORMAT_COLUMN))))
+    const char *target = flag_value(invocation, "output") ?: "-";
+    if (flag_value(invocation, "status") || drawing_asked(invocation) == DRAWING_NONE)
         return run_report(invocation, action, error);
     owned(job) job = open_job(invocation, error);
     owned(query) query = job ? build_query(invocation, "pm_chart", error) : NULL;
     owned(result) result = query && check_not_input(job, target, error)
                                ? answer(invocation, job, query, NULL, error)
                                : NULL;
-    if (!result || !write_charts(result, target, is_svg, error))
+    if (!result || !write_drawing(invocation, result, draw, error))
         return false;
     tell_notes(invocation, result->notes);
     return true;

@@ -117,3 +117,10 @@ char *metric_unit(const char *name)
         return g_strdup("Hz");
     return g_strconcat(*per && !*thing ? "1" : thing, per, NULL);
 }
+
+struct interval launch_span(const struct profiled_launch *launch)
+{
+    if (launch->duration == NO_VALUE && launch->passes->len)
+        return launch_pass(launch, 0)->run;
+    return (struct interval){launch->start, launch->start + MAX(launch->duration, 0)};
+}

@@ -142,3 +142,6 @@ const char *metric_bare_name(const char *name);
 
 /** Captures store no units, so this goes by the name: "%", "byte/s", or "" if it does not tell. */
 char *metric_unit(const char *name);
+
+/** The launch's kernel span. Without a measured duration, it is the first replay's run. */
+struct interval launch_span(const struct profiled_launch *launch);

@@ -2,13 +2,6 @@
 
 #include "base/units.h"
 
-struct interval launch_span(const struct profiled_launch *launch)
-{
-    if (launch->duration == NO_VALUE && launch->passes->len)
-        return launch_pass(launch, 0)->run;
-    return (struct interval){launch->start, launch->start + MAX(launch->duration, 0)};
-}
-
 const struct pass_group *pass_of_counter(const struct profiled_launch *launch,
                                          const struct counter *counter)
 {

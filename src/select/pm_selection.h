@@ -29,9 +29,6 @@ static inline size_t pm_selection_number(const struct pm_selection *pm, size_t i
 /** Whether the pattern matches a metric's name or label (strings). */
 bool pm_selection_has_metric(const struct pm_selection *pm, uint32_t name, uint32_t label);
 
-/** The launch's kernel span. Without a measured duration, it is the first replay's run. */
-struct interval launch_span(const struct profiled_launch *launch);
-
 /** The counter must be one of the launch's. */
 const struct pass_group *pass_of_counter(const struct profiled_launch *launch,
                                          const struct counter *counter);

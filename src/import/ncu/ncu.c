@@ -1,6 +1,7 @@
 /* An .ncu-rep to spans, GPUs and facts. model/profile.h describes the axis. */
 #include "import/ncu/ncu.h"
 
+#include "base/intervals.h"
 #include "base/units.h"
 #include "import/ncu/launch.h"
 #include "import/ncu/modules.h"
@@ -137,18 +138,10 @@ static void import_scalars(struct launch_import *import)
     }
 }
 
-/** Without a measured duration, that of the first replay. */
-static int64_t span_length(const struct profiled_launch *launch)
-{
-    if (launch->duration != NO_VALUE || !launch->passes->len)
-        return MAX(launch->duration, 0);
-    return launch_pass(launch, 0)->run.end - launch_pass(launch, 0)->run.start;
-}
-
 /** Moves a launch whose kernel starts at 0 to the end of the axis. */
 static bool place_on_axis(struct file_import *file, struct profiled_launch *launch, GError **error)
 {
-    struct interval room = {0, span_length(launch)};
+    struct interval room = {0, interval_length(launch_span(launch))};
     for (size_t i = 0; i < launch->sampled->len; i++) {
         const struct sampled_metric *metric = launch_metric(launch, i);
         room.start = MIN(room.start, metric->counter->time[0]);
@@ -169,9 +162,10 @@ static void add_span(const struct launch_import *import)
 {
     struct trace *trace = import->trace;
     const struct profiled_launch *launch = import->launch;
-    size_t row = build_span(trace, KIND_KERNEL,
-                            (struct interval){launch->start, launch->start + span_length(launch)},
-                            launch->name, build_track(trace, KIND_KERNEL, &launch->track, true));
+    size_t row = build_span(
+        trace, KIND_KERNEL,
+        (struct interval){launch->start, launch->start + interval_length(launch_span(launch))},
+        launch->name, build_track(trace, KIND_KERNEL, &launch->track, true));
     build_attribute(trace, KIND_KERNEL, row, ATTR_ROW, (int64_t)row + 1);
     build_attribute(trace, KIND_KERNEL, row, ATTR_SHORT_NAME, launch->short_name);
     build_attribute(trace, KIND_KERNEL, row, ATTR_MANGLED_NAME, launch->mangled_name);
