@@ -1,13 +1,13 @@
 #include "engine/unaligned.h"
 
+#include "engine/kernel_answers.h"
+
 const char *unaligned_warning(const struct job *job)
 {
     size_t usable = 0;
-    for (size_t i = 0; i < job->files->len; i++) {
-        const struct job_file *file = job_file(job, i);
-        usable += !file->has_failed && !(file->trace && file->trace->profile);
-    }
-    return job->alignment || usable < 2
+    for (size_t i = 0; i < job->files->len; i++)
+        usable += !job_file(job, i)->has_failed;
+    return job->alignment || usable < 2 || job_is_of_profiles(job)
                ? NULL
                : "the ranks are not aligned: each file's times are on its own clock, so do not "
                  "compare moments across them; --align collective puts them on one axis";

@@ -3,6 +3,7 @@
 #include "analysis/kernel/advice.h"
 #include "analysis/kernel/bound.h"
 #include "analysis/kernel/groups.h"
+#include "reports/kernel/sentences.h"
 #include "reports/pm/common.h"
 
 const char *const launch_part_queries[LAUNCH_PARTS] = {"kernel", "kernel_page", "roofline_chart",
@@ -58,15 +59,6 @@ void launch_answers_deinit(struct launch_answers *answers)
 {
     for (enum launch_part part = 0; part < LAUNCH_PARTS; part++)
         g_clear_pointer(&answers->parts[part], result_destroy);
-}
-
-static char *extent_text(const int64_t extent[3])
-{
-    GString *text = g_string_new(NULL);
-    size_t axes = extent[2] > 1 ? 3 : extent[1] > 1 ? 2 : 1;
-    for (size_t axis = 0; extent[0] != NO_VALUE && axis < axes; axis++)
-        g_string_append_printf(text, "%s%" G_GINT64_FORMAT, axis ? "x" : "", MAX(extent[axis], 1));
-    return g_string_free(text, FALSE);
 }
 
 static void add_namesakes(struct run *run, const struct profiled_launch *launch)

@@ -36,20 +36,22 @@ static bool append_figure(GString *text, const char *format, struct trace *trace
     return shown;
 }
 
-static void append_extent(GString *text, const char *what, const int64_t extent[3])
+char *extent_text(const int64_t extent[3])
 {
+    GString *text = g_string_new(NULL);
     size_t axes = extent[2] > 1 ? 3 : extent[1] > 1 ? 2 : 1;
     for (size_t axis = 0; extent[0] != NO_VALUE && axis < axes; axis++)
-        g_string_append_printf(text, "%s%" G_GINT64_FORMAT, axis ? "x" : what,
-                               MAX(extent[axis], 1));
+        g_string_append_printf(text, "%s%" G_GINT64_FORMAT, axis ? "x" : "", MAX(extent[axis], 1));
+    return g_string_free(text, FALSE);
 }
 
 char *describe_launches(struct trace *trace, const struct kernel_group *group)
 {
     const struct profiled_launch *launch = profiled_launch(trace->profile, group->typical);
     GString *text = g_string_new(group->total == NO_VALUE ? "No duration" : TIME(launch->duration));
-    append_extent(text, ", grid ", launch->grid);
-    append_extent(text, ", block ", launch->block);
+    g_autofree char *grid = extent_text(launch->grid), *block = extent_text(launch->block);
+    g_string_append_printf(text, "%s%s%s%s", *grid ? ", grid " : "", grid, *block ? ", block " : "",
+                           block);
     if (launch->device)
         g_string_append_printf(text, ", on %s", trace_text(trace, launch->device));
     g_string_append_c(text, '.');

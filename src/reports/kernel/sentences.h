@@ -18,3 +18,6 @@ char *describe_source_lines(struct trace *trace, size_t launch);
 
 /** With `is_whole` all of the profiler's text, and otherwise only its title and estimate. */
 char *describe_advice(const struct trace *trace, const struct advice *advice, bool is_whole);
+
+/** A grid or block as "64x8"; empty if it is unknown. */
+char *extent_text(const int64_t extent[3]);
