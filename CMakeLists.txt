@@ -21,7 +21,7 @@ if(NSPAN_WERROR)
 endif()
 if(NSPAN_SANITIZE)
   add_compile_options(-fsanitize=${NSPAN_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer -O1)
+                      -fno-omit-frame-pointer -O1 -g1)
   add_compile_definitions(NSPAN_SANITIZED)
   add_link_options(-fsanitize=${NSPAN_SANITIZE})
 endif()

@@ -49,6 +49,11 @@ foreach(path ${cli_tests})
     "NSPAN_BUILD=${PROJECT_BINARY_DIR};NSPAN_SANITIZE=${NSPAN_SANITIZE}")
 endforeach()
 
+# The longest start first, so that no core idles while one of them ends.
+set_tests_properties(cli/view_browser PROPERTIES COST 3)
+set_tests_properties(cli/install cli/narrowing PROPERTIES COST 2)
+set_tests_properties(cli/many cli/nsysrep cli/real cli/why_simulated PROPERTIES COST 1)
+
 if(NSPAN_SANITIZE MATCHES "fuzzer")
   add_custom_target(fuzzers)
   foreach(name fuzz_capture fuzz_selection)

@@ -2,7 +2,7 @@
 import os
 import random
 
-from support import Case, ask, convert, in_parallel, pick, query, report
+from support import SANITIZE, Case, ask, convert, in_parallel, pick, query, report
 from everything import (BATCH_BYTES, BUSY_GPU, IDLE_GPU, MS, NEEDS_EXPORT, US, VARIANTS, has_rows,
                         report_names, step_start, write_everything)
 from synthetic import DOMAIN_CREATED
@@ -12,6 +12,8 @@ MIDDLE = step_start(STEPS // 2)
 START, END = MIDDLE - 118 * US, MIDDLE + MS + 355 * US  # both cut through spans
 TIME, NVTX = ("--time", f"{START}/{END}"), ("--nvtx", "window")
 WHOLE = {**os.environ, "NSPAN_LOAD": "whole"}
+# Under a sanitizer each run is slow, and the plain build has compared the answers already.
+GROUP = 24 if SANITIZE else 6
 
 # One report for each way of following launches, ranges and neighbouring events.
 SUBSET = ("summary why analyze active:by=kind+name:exclusive gaps "
@@ -50,7 +52,7 @@ class Narrowing(Case):
 
         # A few reports leave more out than all do, so each is also run in a small group.
         shuffled = random.Random(str(flags)).sample(names, len(names))
-        groups = [names[::-1], *(shuffled[i:i + 6] for i in range(0, len(names), 6))]
+        groups = [names[::-1], *(shuffled[i:i + GROUP] for i in range(0, len(names), GROUP))]
         for group, answer in zip(groups, in_parallel(lambda group: ask(path, group, *flags),
                                                      groups)):
             how = "among " + (",".join(group) if len(group) < len(names) else "all")
@@ -63,7 +65,7 @@ class Narrowing(Case):
         whole, alone = self.check(path, names, flags)
         self.assertEqual([name for name in names if name not in empty and not has_rows(
             {key: table for key, table in whole.tables[name].items() if key not in empty})], [])
-        if also_whole_alone:
+        if also_whole_alone and not SANITIZE:
             twins = in_parallel(lambda name: ask(path, [name], *flags, env=WHOLE), names)
             for name, twin in zip(names, twins):
                 self.assert_same(twin, whole, "whole and alone")
