@@ -18,8 +18,8 @@ static uint32_t without_markup(struct strings *strings, struct protobuf marked)
         const char *end = strchr(start + 1, '@');
         g_autofree char *inside = end ? g_strndup(start + 1, end - start - 1) : g_strdup("");
         g_auto(GStrv) parts = g_strsplit(inside, ":", 3);
-        bool is_link =
-            g_strv_length(parts) == 3 && *parts[0] && !parts[0][strspn(parts[0], G_CSET_a_2_z)];
+        bool is_link = end && g_strv_length(parts) == 3 && *parts[0] &&
+                       !parts[0][strspn(parts[0], G_CSET_a_2_z)];
         g_string_append_len(text, rest, start + !is_link - rest);
         if (is_link && g_str_equal(parts[0], "url"))
             g_string_append_printf(text, "%s (%s)", parts[1], parts[2]);
