@@ -185,7 +185,10 @@ class Detection(Loops):
                     program.kernel("work", length)
         self.assertEqual(self.period(), [("kernel:work", 5, 3 * MS)])
         self.assertEqual(self.period("--gpu", 0), [("kernel:work", 5, MS)])
-        self.assertEqual(len(report(self.path, "steps")), 10)
+        for flags, pids in (([], [100, 101]), (["--gpu", 0], [100]), (["--pid", 101], [101]),
+                            (["--kind", "api"], [100, 101]), (["--name", "^cuda"], [100, 101])):
+            self.assertEqual([row["pid"] for row in report(self.path, "steps", *flags)],
+                             sorted(pids * 5), flags)
 
 
 class Pace(Loops):

@@ -3,6 +3,7 @@
 
 #include "analysis/gpu/busy.h"
 #include "analysis/iterations/loop.h"
+#include "base/sort.h"
 #include "model/ranges.h"
 
 #include <stdlib.h>
@@ -35,12 +36,19 @@ static bool add_ranges(struct trace *trace, GArray *found, GArray *steps)
 static void add_iterations(struct run *run, struct selection *whole, const struct loop *loop,
                            GArray *steps)
 {
-    const GArray *uses = gpu_uses(run->selection, SELECT_LENIENT, true);
+    /* From the tracks, as --kind and --name leave out work but no steps. */
     local(keys) processes = {1};
-    for (size_t i = 0; i < uses->len; i++)
-        keys_add(&processes, &g_array_index(uses, struct gpu_use, i).pid);
+    for (size_t kind = 0; kind < GPU_KINDS; kind++) {
+        const GArray *tracks = trace_kind(run->trace, kind)->tracks;
+        for (size_t i = 0; i < tracks->len; i++)
+            keys_add(&processes, &trace_track(run->trace, g_array_index(tracks, uint32_t, i))->pid);
+    }
+    g_autofree int64_t *pids = g_new(int64_t, processes.count);
+    for (uint32_t i = 0; i < processes.count; i++)
+        pids[i] = keys_key(&processes, i)[0];
+    sort_integers(pids, processes.count);
     for (uint32_t i = 0; i < processes.count; i++) {
-        owned(loop) own = loop_in_process(whole, loop, keys_key(&processes, i)[0]);
+        owned(loop) own = loop_in_process(whole, loop, pids[i]);
         for (size_t index = 0; own && index < own->count; index++)
             g_array_append_vals(
                 steps,
