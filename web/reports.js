@@ -108,6 +108,7 @@ export async function loadReport(query, selection) {
   // The summary ends with commands to try next, which the tabs stand in for.
   const nodes = tables
     .filter(({rows, isHidden, name}) => rows.length && !isHidden && name !== 'next')
+    .sort((a, b) => a.placeOnPage - b.placeOnPage)
     .flatMap(table => makeSection(table, query, selection));
   if (!nodes.length) nodes.push(make('p', {className: 'muted'}, 'Nothing to show.'));
   // A note may say that the capture is incomplete, which nobody would find under a long table.

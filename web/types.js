@@ -50,7 +50,7 @@
  *   hasBar: boolean, isProse: boolean, shortNames?: Record<string, string>,
  *   colourOf?: (text: string) => string}} Column
  * @typedef {{name: string, title: string, caption: string, columns: Column[], rows: Cell[][],
- *   rowCount: number, isHidden: boolean, isMinor: boolean}} Table
+ *   rowCount: number, isHidden: boolean, isMinor: boolean, placeOnPage: number}} Table
  * @typedef {{tables: Table[], notes: string[], command: string,
  *   windows: [string, string][]}} Report
  * @typedef {Report & {whole: Report, leftOut: number}} Statistics

@@ -98,19 +98,15 @@ const char *nspan_result_status(const struct nspan_result *result, const char *t
     return status_name(result_standing((const struct result *)result, table).status);
 }
 
-static void *item_at(const GPtrArray *items, size_t index)
-{
-    return index < items->len ? items->pdata[index] : NULL;
-}
-
 const char *nspan_result_note(const struct nspan_result *result, size_t index)
 {
-    return item_at(((const struct result *)result)->notes, index);
+    const GPtrArray *notes = ((const struct result *)result)->notes;
+    return index < notes->len ? notes->pdata[index] : NULL;
 }
 
 const struct nspan_table *nspan_result_table(const struct nspan_result *result, size_t index)
 {
-    return item_at(((const struct result *)result)->tables, index);
+    return (const struct nspan_table *)result_table_at((const struct result *)result, index);
 }
 
 static const struct table *inner(const struct nspan_table *table)

@@ -65,7 +65,7 @@ static bool deliver_path(struct audience *audience, size_t query G_GNUC_UNUSED,
                          struct result **result, GError **error G_GNUC_UNUSED)
 {
     const struct path_audience *own = (struct path_audience *)audience;
-    result_send(*result, own->track);
+    result_send(*result, false, own->track);
     take_path_notes(own->notes, *result);
     return true;
 }

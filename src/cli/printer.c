@@ -164,7 +164,8 @@ static void keep_notes(struct printer *printer, const GPtrArray *notes)
 bool printer_print(struct printer *printer, const struct result *result, GError **error)
 {
     printer->has_answer = true;
-    result_send(result, &printer->sink);
+    result_send(result, format_is_for_people(printer->format.type) && !printer->format.is_raw,
+                &printer->sink);
     if (printer->writer)
         writer_end_table(printer->writer);
     add_status(printer, result);

@@ -26,7 +26,7 @@ json_t *report_status_json(const char *name, const struct result *result,
 {
     json_t *tables = json_object();
     for (size_t i = 0; !result->failure && i < result->tables->len; i++) {
-        const struct table *table = result->tables->pdata[i];
+        const struct table *table = result_table_at(result, i);
         g_autofree char *key = writer_key(writer, table);
         json_object_set_new(tables, key, standing_json(result_standing(result, table->spec.name)));
     }

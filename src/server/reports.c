@@ -102,9 +102,13 @@ json_t *result_json(const struct result *result, size_t limit)
 {
     json_t *tables = json_array(), *notes = json_array();
     for (size_t i = 0; i < result->tables->len; i++) {
-        const struct table *table = result->tables->pdata[i];
-        json_array_append_new(tables, with_standing(table_json(table, limit),
-                                                    result_standing(result, table->spec.name)));
+        const struct table *table = result_table_at(result, i);
+        json_t *own = table_json(table, limit);
+        guint place = 0;
+        g_ptr_array_find(result->tables, table, &place);
+        json_object_set_new(own, "placeOnPage", json_integer(place));
+        json_array_append_new(tables,
+                              with_standing(own, result_standing(result, table->spec.name)));
     }
     for (size_t i = 0; i < result->notes->len; i++)
         json_array_append_new(notes, text_json(result->notes->pdata[i]));

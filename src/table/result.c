@@ -168,10 +168,22 @@ bool result_finish(struct result *result, GError **error)
                 "damaged, or select less with --time");
 }
 
-void result_send(const struct result *result, struct sink *sink)
+struct table *result_table_at(const struct result *result, size_t index)
+{
+    for (unsigned later = 0; later <= TABLE_LATER; later += TABLE_LATER)
+        for (size_t i = 0; i < result->tables->len; i++) {
+            struct table *table = result->tables->pdata[i];
+            if ((table->spec.flags & TABLE_LATER) == later && index-- == 0)
+                return table;
+        }
+    return NULL;
+}
+
+void result_send(const struct result *result, bool is_for_people, struct sink *sink)
 {
     for (size_t i = 0; i < result->tables->len; i++) {
-        const struct table *table = result->tables->pdata[i];
+        const struct table *table =
+            is_for_people ? result->tables->pdata[i] : result_table_at(result, i);
         if (!table->is_streaming)
             table_send(table, sink);
     }

@@ -37,6 +37,9 @@ struct table *result_add_table(struct result *result, const struct table_spec *s
 /** Or NULL. */
 struct table *result_table(const struct result *result, const char *name);
 
+/** In the order for programs, which has each TABLE_LATER after the rest. NULL past the last. */
+struct table *result_table_at(const struct result *result, size_t index);
+
 /** Adds a line for the reader, unless it is there already. */
 void result_note(struct result *result, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -69,4 +72,4 @@ void result_merge(struct result *result, struct result *part);
 bool result_finish(struct result *result, GError **error);
 
 /** Sends the rows of a finished result. */
-void result_send(const struct result *result, struct sink *sink);
+void result_send(const struct result *result, bool is_for_people, struct sink *sink);

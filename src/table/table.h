@@ -77,6 +77,7 @@ enum table_flag {
     TABLE_REPLACED = 1024,  /* people never see it, as another table tells them the same */
     TABLE_MINOR = 2048,     /* not worth its lines on a screen; of many files, all must say so */
     TABLE_SPACED = 4096,    /* in a TABLE_LIST, an empty line parts the rows */
+    TABLE_LATER = 8192,     /* programs get it after the released tables, which keep their places */
 };
 
 struct table_spec {

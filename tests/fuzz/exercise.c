@@ -18,6 +18,6 @@ void exercise(struct job *job, const char *const *selection_words, const char *r
     if (!result)
         return;
     owned(writer) writer = writer_create(NULL, &options);
-    result_send(result, &writer->sink);
+    result_send(result, true, &writer->sink);
     writer_finish(writer, NULL);
 }

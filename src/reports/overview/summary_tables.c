@@ -45,7 +45,7 @@ const struct table_spec summary_tables[] = {
                                                   {"file", COLUMN_TEXT},
                                                   {0}},
                           TABLE_WHOLE},
-    [SUMMARY_VERDICT] = VERDICT_TABLE,
+    [SUMMARY_VERDICT] = VERDICT_TABLE(TABLE_LATER),
     [SUMMARY_GPUS] =
         {"gpus", "GPUs", "Each row adds up to 100% of the window. Memsets count as copies.",
          (const struct column[]){
@@ -75,7 +75,7 @@ const struct table_spec summary_tables[] = {
          TABLE_QUIET | TABLE_WHOLE},
     [SUMMARY_UNUSED_GPUS] = {"unused_gpus", "GPUs without CUDA work", NULL,
                              (const struct column[]){{"gpu", COLUMN_ID}, NAME, {0}},
-                             TABLE_QUIET | TABLE_WHOLE | TABLE_REPLACED, "gpu"},
+                             TABLE_QUIET | TABLE_WHOLE | TABLE_REPLACED | TABLE_LATER, "gpu"},
     [SUMMARY_METRICS] = {"metrics", "GPU metrics",
                          "Means over the sampled part of the window, as shares of the peak.",
                          (const struct column[]){{"gpu", COLUMN_ID},
@@ -85,7 +85,7 @@ const struct table_spec summary_tables[] = {
                                                  METRIC("dram_read"),
                                                  METRIC("dram_write"),
                                                  {0}},
-                         TABLE_QUIET | TABLE_WHOLE, "gpu"},
+                         TABLE_QUIET | TABLE_WHOLE | TABLE_LATER, "gpu"},
     [SUMMARY_THREADS] = {"threads", "Threads that call CUDA",
                          "Time in each sort of call, adding up to 100% of the window.",
                          (const struct column[]){{"pid", COLUMN_ID},
@@ -130,12 +130,12 @@ const struct table_spec summary_tables[] = {
                                  {"kind", COLUMN_TEXT, .flags = MACHINES_ONLY},
                                  {"name", COLUMN_TEXT, .flags = KERNEL_NAME},
                                  {0}},
-         TABLE_GROUPED | TABLE_QUIET, "-total_ns"},
+         TABLE_GROUPED | TABLE_QUIET | TABLE_LATER, "-total_ns"},
     [SUMMARY_CLASSES] = {"classes", "GPU work by class",
                          "Kernels are known by their names; --class adds yours.",
                          (const struct column[]){
                              COUNT_AND_TOTAL, GPU_SHARE, {"class", COLUMN_TEXT}, {0}},
-                         TABLE_GROUPED | TABLE_QUIET, "-total_ns"},
+                         TABLE_GROUPED | TABLE_QUIET | TABLE_LATER, "-total_ns"},
     [SUMMARY_COPIES] = {"copies", "Copies",
                         "Bandwidth is the bytes over the total time of the copies.",
                         (const struct column[]){
@@ -148,7 +148,7 @@ const struct table_spec summary_tables[] = {
                             {"bandwidth", COLUMN_RATE, "Bytes per second", FOLD_RATIO, "bytes",
                              "total_ns"},
                             {0}},
-                        TABLE_QUIET, "-total_ns"},
+                        TABLE_QUIET | TABLE_LATER, "-total_ns"},
     [SUMMARY_CALLS] = {"calls", "Top CUDA calls",
                        "Percentages are shares of the total time of all CUDA calls.",
                        (const struct column[]){
@@ -164,13 +164,13 @@ const struct table_spec summary_tables[] = {
     [SUMMARY_FOLDED_RANGES] =
         {"folded_ranges", "Top NVTX ranges",
          "CPU time, including the ranges inside each. Running numbers are folded.",
-         (const struct column[]){COUNT_AND_TOTAL, MEAN, NAME, {0}}, TABLE_GROUPED | TABLE_QUIET,
-         "-total_ns"},
+         (const struct column[]){COUNT_AND_TOTAL, MEAN, NAME, {0}},
+         TABLE_GROUPED | TABLE_QUIET | TABLE_LATER, "-total_ns"},
     [SUMMARY_RANGE_WORK] = {"range_work", "NVTX ranges by GPU time",
                             "The work that each launched, including the ranges inside it.",
                             (const struct column[]){
                                 {"gpu_ns", COLUMN_DURATION, NULL, FOLD_SUM}, NAME, {0}},
-                            TABLE_GROUPED | TABLE_QUIET, "-gpu_ns"},
+                            TABLE_GROUPED | TABLE_QUIET | TABLE_LATER, "-gpu_ns"},
     [SUMMARY_GAPS] = {"gaps", "Longest idle gaps",
                       "\"Meanwhile\" is about the thread that launched the next work.", gap_columns,
                       TABLE_QUIET, "-duration_ns"},

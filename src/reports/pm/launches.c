@@ -216,6 +216,8 @@ bool summarise_profile(struct run *run, GError **error)
     if (!pm_begin(run, false, &pm, error))
         return false;
     add_kernel_tables(run, &pm, 1);
+    for (size_t i = 0; i < run->result->tables->len; i++)
+        ((struct table *)run->result->tables->pdata[i])->spec.flags |= TABLE_LATER;
     add_results(run, &pm, TABLE_RANKED | (run->query->limit ? 0 : TABLE_MINOR));
     struct table_spec spec = pm_stats_table;
     spec.name = "pm_stats";

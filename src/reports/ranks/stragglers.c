@@ -31,7 +31,7 @@ static const struct table_spec straggler_tables[] = {
                                          {"cause", COLUMN_TEXT, .flags = MACHINES_ONLY},
                                          {"text", COLUMN_TEXT, .flags = PARAGRAPH},
                                          {0}},
-                 TABLE_LIST | TABLE_WHOLE},
+                 TABLE_LIST | TABLE_WHOLE | TABLE_LATER},
     [LATENESS] = {"lateness", "Late ranks",
                   "How long each held another rank up beyond its own waiting, steadily and in "
                   "one-off delays. Waiting beside other GPU work does not count.",
@@ -45,11 +45,11 @@ static const struct table_spec straggler_tables[] = {
                       {"cause", COLUMN_TEXT, "If it is steadily late", .flags = OPTIONAL},
                       {"doubt", COLUMN_TEXT, "What its capture gets wrong", .flags = OPTIONAL},
                       {0}},
-                  TABLE_RANKED | TABLE_QUIET, "-steady_ns,-one_off_ns"},
+                  TABLE_RANKED | TABLE_QUIET | TABLE_LATER, "-steady_ns,-one_off_ns"},
     [GROUPS] = {"groups", "Groups", "Ranks whose operations overlap and end together.",
-                group_columns, TABLE_RANKED | TABLE_QUIET, "-waited_ns", .brief = 12},
+                group_columns, TABLE_RANKED | TABLE_QUIET | TABLE_LATER, "-waited_ns", .brief = 12},
     [PEERS] = {"peers", "Point-to-point waits", "A peer from timing is inferred.", peer_columns,
-               TABLE_GROUPED | TABLE_RANKED | TABLE_QUIET, "-waited_ns", .brief = 8},
+               TABLE_GROUPED | TABLE_RANKED | TABLE_QUIET | TABLE_LATER, "-waited_ns", .brief = 8},
     [COLLECTIVES] = {"collectives", "Collectives",
                      "Late is how long after the first the last one arrived.",
                      (const struct column[]){

@@ -6,9 +6,9 @@
 
 extern const struct column verdict_columns[];
 
-#define VERDICT_TABLE                                                                  \
-    {                                                                                  \
-        "verdict", NULL, NULL, verdict_columns, TABLE_LIST | TABLE_WHOLE | TABLE_QUIET \
+#define VERDICT_TABLE(flags)                                                                     \
+    {                                                                                            \
+        "verdict", NULL, NULL, verdict_columns, TABLE_LIST | TABLE_WHOLE | TABLE_QUIET | (flags) \
     }
 
 /** The path through all the files of the run. NULL if none has CUDA calls or GPU work. */

@@ -19,7 +19,7 @@ enum { VERDICT, CAUSE_TABLE, PATH, PROCESSES, WHAT_IF };
     }
 
 static const struct table_spec tables[] = {
-    [VERDICT] = VERDICT_TABLE,
+    [VERDICT] = VERDICT_TABLE(0),
     [CAUSE_TABLE] = {"causes", "The critical path, by cause", "The rows add up to the window.",
                      (const struct column[]){{"cause", COLUMN_TEXT}, ON_PATH, {0}}, TABLE_WHOLE,
                      "-path_ns"},
