@@ -5,6 +5,7 @@ Where the command line matches `cases`, each row of both answers with such a `co
 """
 import re
 from collections import namedtuple
+from functools import lru_cache
 
 Amendment = namedtuple("Amendment", "title cases column change")
 
@@ -20,6 +21,12 @@ OTHER_OVERHEAD_NAMES = r"(?i)Command Buffer Full|Loading|Compil|\bUnknown\b"
 # With synchronisations on another GPU than device 0.
 SYNCHRONISED_GPUS = r"jacobi|training-2gpu"
 MPI_RANGES = r"jacobi|saxpy"
+# Where the loop is not the range that the release takes for the step.
+OTHER_STEP = (r"families|mixed-ranks|gaussian|gpu-metrics|jacobi|jax|jetson|power-iteration|saxpy|"
+              r"training-2gpu")
+UNNAMED_STEP = rf"^(?!.* -r steps:|stats .* --nvtx ).*({OTHER_STEP})"
+PROFILE = r"\.ncu-rep"
+UNRELATED_RUNS = r"/training-2gpu "
 ROW_COUNTS = ("count", "rowCount")  # in the library's client and in the viewer
 
 
@@ -33,6 +40,35 @@ def without_new_suggestions(row):
     if row["for"] == "the range tree":
         return {**row, "command": row["command"].replace(" --fold-names", "")}
     return row
+
+
+def without_kernel_suggestions(row):
+    return None if row["for"] in ("each kernel", "all advice", "all sections") else row
+
+
+def with_count_as_only_cause(row):
+    """Whether the durations changed is what the new test decides."""
+    causes = {"count and duration": "count", "duration": "noise"}
+    return {**row, "cause": causes.get(row["cause"], row["cause"])}
+
+
+def without_axis_totals(row):
+    return None if row["measure"] in ("wall", "idle", "exposed_communication") else row
+
+
+def without_axis_status(answer):
+    is_of_axis = answer["is"] in ("gaps", "ranks", "analyze")
+    return {**answer, "is captured": None} if is_of_axis else answer
+
+
+def without_waits(row):
+    """Collectives are ranked by their cost, so only the ranks' rows keep their order."""
+    return None if "late_ns" in row else {**row, "waited_ns": None, "cost_ns": None}
+
+
+def without_hiding(column):
+    is_swapped = column["name"] in ("kernels_only_pct", "over_time")
+    return {**column, "isHidden": None} if is_swapped else column
 
 
 def without_any_thread(row):
@@ -119,7 +155,22 @@ AMENDMENTS = [
     Amendment("Windows in `info`", "", "key", without_window_unit),
     Amendment("`meanwhile`", "", "meanwhile",
               rewritten("meanwhile", r"(in OS calls, longest) .*", r"\1")),
-    Amendment("`steps` without a name", "power-iteration", "vs_median_pct", lambda row: None),
+    Amendment("`steps` without a name", UNNAMED_STEP, "vs_median_pct", lambda row: None),
+    Amendment("`cause` in `diff`", r"^diff .*(mfu_2gpu|gpu-metrics|saxpy|/cluster )", "cause",
+              with_count_as_only_cause),
+    # It ties with that range, and the cause decides their order.
+    Amendment("`cause` in `diff`", r"^diff .*gpu-metrics.* --nvtx Backward pass ", "cause",
+              lambda row: None if row.get("name") == "Batch" else row),
+    Amendment("`diff` of `.ncu-rep` files", PROFILE, "measure", without_axis_totals),
+    Amendment("The axis of a `.ncu-rep`", PROFILE, "meanwhile|busy_pct", lambda row: None),
+    Amendment("The axis of a `.ncu-rep`", PROFILE, "is captured", without_axis_status),
+    Amendment("The `next` table of `summary`", PROFILE, "for", without_kernel_suggestions),
+    Amendment("`stragglers` of ranks that do not communicate", UNRELATED_RUNS,
+              "times_last|late_ns", lambda row: None),
+    Amendment("`stragglers` on the axis of `--align clock` or `start`",
+              r"/cluster -r stragglers:by-starts ", "times_last|late_ns", without_waits),
+    Amendment("Waiting for other ranks", r"^nspan view \S+/(sample\.sqlite|cluster) ", "isHidden",
+              without_hiding),
     Amendment("Counters in the Perfetto export", r"--to perfetto .*--edges", "ph",
               lambda row: None if row["ph"] == "C" else row),
     Amendment("Folded stacks", r"--to folded:cpu", "stack",
@@ -127,19 +178,20 @@ AMENDMENTS = [
 ]
 
 
-def amended(value, amendments):
+def amended(value, amendments_of):
     """A table's own count of its rows loses those that are left out."""
     if isinstance(value, list):
-        items = [(item, amended(item, amendments)) for item in value]
+        items = [(item, amended(item, amendments_of)) for item in value]
         return [new for old, new in items if new is not None or old is None]
     if not isinstance(value, dict):
         return value
-    for own in amendments:
-        if any(re.fullmatch(own.column, key) and not is_column(value[key]) for key in value):
-            value = own.change(value)
+    for change, keys in amendments_of(tuple(value)):
+        if not all(is_column(value[key]) for key in keys):
+            value = change(value)
             if value is None:
                 return None
-    found = {key: amended(item, amendments) for key, item in value.items()}
+    found = {key: amended(item, amendments_of) if isinstance(item, (list, dict)) else item
+             for key, item in value.items()}
     if isinstance(value.get("rows"), list) and len(found["rows"]) < len(value["rows"]):
         for key in found.keys() & ROW_COUNTS:
             left = found[key] - len(value["rows"]) + len(found["rows"])
@@ -155,4 +207,10 @@ def is_column(value):
 def amender(line):
     """The function that takes the corrected rows out of the answers to this command line."""
     matching = [own for own in AMENDMENTS if re.search(own.cases, line)]
-    return lambda value: amended(value, matching)
+
+    @lru_cache(maxsize=None)
+    def amendments_of(keys):
+        return [(own.change, found) for own in matching
+                if (found := [key for key in keys if re.fullmatch(own.column, key)])]
+
+    return lambda value: amended(value, amendments_of)

@@ -1,4 +1,5 @@
 """The two builds under comparison, and running them."""
+import gc
 import hashlib
 import json
 import os
@@ -20,6 +21,9 @@ _scratch = tempfile.TemporaryDirectory(prefix="nspan-compat-")
 SCRATCH = Path(_scratch.name)
 
 sys.path.insert(0, str(ROOT / "tools"))
+
+# Parsed answers are millions of objects without cycles, which the collector would keep walking.
+gc.disable()
 
 Answer = namedtuple("Answer", "status output errors")
 

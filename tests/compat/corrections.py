@@ -65,6 +65,14 @@ CORRECTIONS = [
     # The release has no rows, or calls them not decoded.
     Correction("MPI calls that are stored as NVTX ranges",
                rf"^stats \S*({MPI_RANGES})\S* -r mpi_event_(sum|trace) "),
+    # The release passes them on the made-up axis.
+    Correction("`diff` of `.ncu-rep` files",
+               r"^diff \S+\.ncu-rep \S+ --gate 5 --gate-on (wall|idle|exposed_communication) ",
+               status=1),
+    # The release passes sums over 2 GPUs against sums over 4.
+    Correction("A gate on sides with different ranks or GPUs",
+               r"^diff \S+/cluster \S+/sample\.sqlite --gate 5 --gate-on (idle|exposed_comm\w+) ",
+               status=1),
 ]
 
 OMISSIONS = [

@@ -1,6 +1,7 @@
 """Finds the first thing in the release's answer that the current answer lacks or changes.
 
-Every function returns a description, or None. New tables, columns and keys are no difference.
+Every function returns a description, or None. New columns and keys are no difference, nor are new
+tables after the released ones.
 """
 import csv
 import io
@@ -14,6 +15,7 @@ PROSE_COLUMNS = {"advice", "evidence", "what"}
 PROSE_FACTS = {"gpu numbers", "time axis"}
 # A sum of reals may be taken in another order, which moves the last of the 15 printed digits.
 REAL_TOLERANCE = 1e-12
+SCALARS = (str, int, float, type(None))
 
 csv.field_size_limit(1 << 30)
 
@@ -43,6 +45,8 @@ def in_object(released, current, place):
     for key, value in released.items():
         if key not in current:
             return f"{place or 'the answer'} has lost '{key}'"
+        if type(value) is type(current[key]) in SCALARS and value == current[key]:
+            continue
         is_prose = key in PROSE_COLUMNS or key == "value" and released.get("key") in PROSE_FACTS
         if is_prose and numbers_in(value) == numbers_in(current[key]):
             continue
@@ -52,6 +56,21 @@ def in_object(released, current, place):
                              released, current))
         if found:
             return found
+    return in_places(released, current) if place.endswith(".tables") else None
+
+
+def in_places(released, current):
+    """nspan.h and the routes reach a table by its index, so a report's new ones come last."""
+    def by_report(names):
+        found = {}
+        for name in names:
+            found.setdefault(name.rpartition(".")[0], []).append(name)
+        return found
+
+    now = by_report(current)
+    for report, names in by_report(released).items():
+        if now[report][:len(names)] != names:
+            return contrast("the released tables have moved", names, now[report])
     return None
 
 
@@ -116,15 +135,15 @@ def in_separated(released, current, amend, **dialect):
         return [{name: float(cell) if re.fullmatch(r"-?\d+\.\d+(e.\d+)?", cell) else cell
                  for name, cell in zip(lines[0], line)} for line in lines[1:]]
 
-    tables = separated_tables(current, **dialect)
-    for name, lines in separated_tables(released, **dialect).items():
+    expected, tables = (separated_tables(text, **dialect) for text in (released, current))
+    for name, lines in expected.items():
         if name not in tables:
             return f"the answer has lost the table '{name}'"
         found = (in_order(lines[0] if lines else [], (tables[name] or [[]])[0], name) or
                  in_values(amend(records(lines)), amend(records(tables[name])), name))
         if found:
             return found
-    return None
+    return in_places(expected, tables)
 
 
 def in_tabs(released, current, amend):

@@ -1,17 +1,20 @@
 """What still holds of the rows that amendments.py leaves out."""
 import json
 import re
+import shlex
 from collections import Counter
 from functools import lru_cache
 
 import catalogue
 import differences
-from amendments import AUTOGRAD, DEVICE_COPIES, OTHER_OVERHEAD_NAMES
+from amendments import AUTOGRAD, DEVICE_COPIES, OTHER_OVERHEAD_NAMES, OTHER_STEP
 from builds import CURRENT, RELEASE, in_parallel, run, some
 from captures import draw, readable
 from comparison import Comparison
 
 CUT_OFF = "h100_2gpu_1s"  # it ends between some launches and their work
+# Each of its 8,000 synchronisations would be replayed, which takes as long as all the other cases.
+TOO_MANY = ("cuda_api_sync", "gaussian")
 OCCURRENCE = ("start_ns", "end_ns", "rule", "gpu", "pid", "count", "window")
 
 
@@ -48,12 +51,20 @@ def in_ended_gaps(released, current):
                                    for text in (released, current)))
 
 
+def in_steps(released, current):
+    """--fold-names also folds the names in the rows."""
+    return differences.in_values(*([{**row, "name": None} for row in json.loads(text)]
+                                   for text in (released, current)))
+
+
 @lru_cache(maxsize=None)
 def overhead_names(capture):
     return " ".join(str(row["name"]) for row in capture.groups("overhead", "name"))
 
 
 def is_unchanged(rule, capture):
+    if capture.is_profile:
+        return False
     if rule.startswith("cuda_mem"):
         return not re.search(DEVICE_COPIES, str(capture.path))
     if rule.startswith("gpu_gaps"):
@@ -67,7 +78,8 @@ class Corrected(Comparison):
         commands = [
             ["analyze", capture.path, "-r", rule + ":rows=0", *capture.selections.get(label, [])]
             for rule in [*catalogue.rules(RELEASE), "gpu_gaps:gap=1"]
-            for capture in draw([own for own in having if is_unchanged(rule, own)], 8, rule)
+            for capture in draw([own for own in having if is_unchanged(rule, own) and
+                                 (rule, own.path.parent.name) != TOO_MANY], 8, rule)
             for label in [None, *some(sorted(capture.selections.keys() - {"launched-in"}), 1,
                                       (rule, capture))]]
         self.assert_no_differences(in_parallel(lambda words: both(words, in_occurrences), commands))
@@ -78,6 +90,19 @@ class Corrected(Comparison):
         self.assert_no_differences([
             both(["stats", own.path, "-r", "gaps:rows=0:min=20000"], in_ended_gaps)
             for own in matching(CUT_OFF)])
+
+    def test_the_released_step_is_there_by_its_name(self):
+        def compare(capture):
+            released = run(RELEASE, "stats", capture.path, "-r", "steps", "-f", "json")
+            name = re.search(r"took '(.*)' as the step", released.errors)[1]
+            is_folded = any(row["name"] != name for row in json.loads(released.output))
+            words = ["stats", str(capture.path), "-r", "steps:" + name, "-f", "json",
+                     *["--fold-names"] * is_folded]
+            return "nspan " + shlex.join(words), differences.in_answers(
+                released, run(CURRENT, *words), in_steps)
+
+        self.assert_no_differences(in_parallel(
+            compare, [own for own in matching(OTHER_STEP) if "steps" in own.reports]))
 
     def test_ranges_keep_their_counts_and_cpu_time(self):
         if not matching(AUTOGRAD):
