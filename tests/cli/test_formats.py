@@ -78,6 +78,9 @@ class Formats(Case):
         unseen += {"stragglers": ["stragglers"], "kernel": ["stalls"]}.get(name, [])
         unseen += ["ranges"] if tables.get("folded_ranges") else []
         unseen += ["processes"] if name == "why" and len(tables["processes"]) == 1 else []
+        if name in ("summary", "stragglers"):  # programs get their released tables first
+            listed = parse(run("reports", name, "-f", "json").stdout)
+            tables = {row["table"]: tables[row["table"]] for row in listed}
         rows = [row for key, table in tables.items() for row in table if key not in unseen]
         shown = html_rows(text["htable"])
         self.assertEqual(len(shown), len(rows))
