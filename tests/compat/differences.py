@@ -15,7 +15,7 @@ PROSE_COLUMNS = {"advice", "evidence", "what"}
 PROSE_FACTS = {"gpu numbers", "time axis"}
 # A sum of reals may be taken in another order, which moves the last of the 15 printed digits.
 REAL_TOLERANCE = 1e-12
-SCALARS = (str, int, float, type(None))
+SCALARS = {str, int, float, type(None)}  # not bool, as True == 1
 
 csv.field_size_limit(1 << 30)
 
@@ -45,7 +45,7 @@ def in_object(released, current, place):
     for key, value in released.items():
         if key not in current:
             return f"{place or 'the answer'} has lost '{key}'"
-        if type(value) is type(current[key]) in SCALARS and value == current[key]:
+        if {type(value), type(current[key])} <= SCALARS and value == current[key]:
             continue
         is_prose = key in PROSE_COLUMNS or key == "value" and released.get("key") in PROSE_FACTS
         if is_prose and numbers_in(value) == numbers_in(current[key]):
