@@ -157,8 +157,10 @@ class Circumstances(Case):
                               "SELECT i, i + 1, 59, 'name' || i FROM n")
         words = ("stats", self.path, "-r", "nvtx_sum", "-o", self.out)
         for megabytes in range(60, 200, 20):
-            self.assert_refused(words, "out of memory",
-                                preexec_fn=limit(resource.RLIMIT_AS, megabytes << 20))
+            done = run(*words, status=1, preexec_fn=limit(resource.RLIMIT_AS, megabytes << 20))
+            # GLib writes a line of its own first if what it lacks is a thread's lock or storage.
+            self.assertRegex(done.stderr, r"\A(GLib .*\n)*nspan: .*out of memory.*\n\Z")
+            self.assertFalse(done.stdout)
             self.assert_output_untouched()
 
     def test_a_full_disk(self):
