@@ -185,6 +185,18 @@ class Noise(Case):
         self.assertEqual(pick(tables["kernels"], "cause", "remark"),
                          [("duration", "other mix"), ("duration", None)])
 
+    def test_instances_that_the_window_cuts_get_no_test(self):
+        sides = []
+        for length in (100, 110):
+            with self.export(f"{length}.sqlite") as export:
+                for start in range(0, 5000, 1000):
+                    export.range(start, start + 500, "outer")
+                    export.range(start + 10, start + 10 + length, "inner")
+            sides.append(self.folder / f"{length}.sqlite")
+        ranges = by_name(rows("diff", *sides, "--nvtx", "inner")["ranges"])
+        self.assertEqual(pick([ranges["outer"], ranges["inner"]], "change_ns", "remark"),
+                         [(50, "cut off"), (50, None)])
+
     def test_runs_from_one_distribution_raise_one_alarm_in_twenty(self):
         draw = random.Random(5)
 

@@ -136,6 +136,7 @@ static void test_change(const struct changes *changes, struct name_change *own)
     contrast.mix_differs &= !own->count_differs;
     bool is_tested = !isnan(contrast.alike.margin);
     own->contrast = contrast;
+    own->is_cut_off = !before->likes_count[BEFORE] || !after->likes_count[AFTER];
     own->duration_differs = is_beyond_noise(contrast.alike) || contrast.first_differs ||
                             contrast.mix_differs ||
                             (!is_tested && !own->count_differs && change_in(amounts));

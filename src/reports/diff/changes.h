@@ -21,6 +21,7 @@ struct name_change {
     /* With a twin, these describe the pair. */
     struct contrast contrast;
     bool count_differs, duration_differs;
+    bool is_cut_off; /* a side has no instance that lies whole in its window */
 };
 
 struct class_change {

@@ -29,7 +29,7 @@ enum { BRIEF_ROWS = 5, BRIEF_HOST_ROWS = 3 };
     {"each_pct", COLUMN_PERCENT, "The change in the duration of instances that are alike"}, \
         {"low_pct", COLUMN_PERCENT, "Its 95% interval"}, {"high_pct", COLUMN_PERCENT},      \
     {                                                                                       \
-        "remark", COLUMN_TEXT, "first instance, other mix or measured once"                 \
+        "remark", COLUMN_TEXT, "first instance, other mix, measured once or cut off"        \
     }
 
 static const struct column name_columns[] = {
@@ -117,8 +117,9 @@ static const char *remark_on(const struct name_change *change)
         return "first instance";
     if (change->contrast.mix_differs)
         return "other mix";
-    return change->duration_differs && isnan(change->contrast.alike.margin) ? "measured once"
-                                                                            : NULL;
+    if (!change->duration_differs || !isnan(change->contrast.alike.margin))
+        return NULL;
+    return change->is_cut_off ? "cut off" : "measured once";
 }
 
 /** A renamed kernel has a row under each name, and with `joins_twin` one for both. */
