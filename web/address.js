@@ -1,30 +1,36 @@
-// Keeps the view and the selection in the URL, so that reload and Back work.
-/** @import {Selection, View} from './types.js' */
+// Keeps the user's place in the URL, so that reload, Back and a pasted address work.
+/** @import {Range, Selection, Spot, View} from './types.js' */
 import {ask} from './api.js';
 import {showError} from './dom.js';
+import {noteChange, startHistory} from './history.js';
 import {state, update, watch} from './state.js';
 import {makeView, rangeBetween} from './view.js';
 
-// Browsers refuse more than a few changes of the history a second.
-const WRITE_INTERVAL_MS = 350;
-
-let timer = 0;
 let firstTab = '';
 let firstLaunch = '';
-let lastWriteMs = -Infinity;
 
-function encode() {
-  const {view, selection, span} = state;
+export function addressFields() {
+  return new URLSearchParams(location.hash.slice(1));
+}
+
+function rangeText(/** @type {Range?} */ range) {
+  return range ? `${range.start}_${range.end}` : '';
+}
+
+function encode(/** @type {boolean} */ withScroll) {
+  const {view, selection, span, spot} = state;
   const fields = new URLSearchParams();
   const add = (/** @type {string} */ key, /** @type {string[]} */ ...values) =>
     values.filter(Boolean).forEach(value => fields.append(key, value));
+  add('align', state.align);
   add('launch', state.launch);
   add('view', `${view.start}_${view.length}`);
-  add('time', selection.range ? `${selection.range.start}_${selection.range.end}` : '');
+  add('time', rangeText(selection.range));
   add('track', ...selection.tracks);
   add('name', selection.name);
   add('flag', ...selection.flags.map(words => words.join(' ')));
   add('span', span ? `${span.file}_${span.track}_${span.row}` : '');
+  add('spot', spot ? `${spot.row}@${rangeText(spot.range)}` : '');
   add('search', state.search);
   add('tab', state.tab);
   add('by', state.by);
@@ -34,25 +40,29 @@ function encode() {
   add('pin', ...state.pinned);
   add('add', ...state.added);
   add('metric', state.metric);
+  add('panel', state.isPanelHidden ? 'hidden' : '');
+  add('scroll', withScroll ? String(state.scrollPx) : '');
   return `#${fields}`;
 }
 
-function write() {
-  clearTimeout(timer);
-  timer = 0;
-  lastWriteMs = performance.now();
-  history.replaceState(null, '', encode());
+/** Opens the captures on another time axis, where the present times would mean other moments. */
+export function goToAlignment(/** @type {string} */ align) {
+  const fields = new URLSearchParams(encode(true).slice(1));
+  ['view', 'time', 'span', 'spot'].forEach(key => fields.delete(key));
+  fields.set('align', align);
+  location.hash = String(fields);
 }
 
-function writeSoon() {
-  timer ||= setTimeout(write, lastWriteMs + WRITE_INTERVAL_MS - performance.now());
+/** @param {string?} text */
+function readRange(text) {
+  const [, start, end] = /^(-?\d+)_(-?\d+)$/.exec(text ?? '') ?? [];
+  return start ? rangeBetween(BigInt(start), BigInt(end)) : null;
 }
 
-/** Call it before a change that Back should undo. */
-export function checkpoint() {
-  write();
-  history.pushState(null, '', location.hash);
-  lastWriteMs = -Infinity;
+/** @param {URLSearchParams} fields @returns {Spot?} */
+function readSpot(fields) {
+  const [row, range] = fields.get('spot')?.split('@') ?? [];
+  return row || readRange(range) ? {row, range: readRange(range)} : null;
 }
 
 /** @param {URLSearchParams} fields @returns {View} */
@@ -64,9 +74,8 @@ function readView(fields) {
 
 /** @param {URLSearchParams} fields @returns {Selection} */
 function readSelection(fields) {
-  const [, start, end] = /^(-?\d+)_(-?\d+)$/.exec(fields.get('time') ?? '') ?? [];
   return {
-    range: start ? rangeBetween(BigInt(start), BigInt(end)) : null,
+    range: readRange(fields.get('time')),
     tracks: fields.getAll('track'),
     name: fields.get('name') ?? '',
     flags: fields.getAll('flag').map(text => text.split(/ (.*)/s, 2)),
@@ -74,10 +83,12 @@ function readSelection(fields) {
 }
 
 async function read() {
-  clearTimeout(timer);
-  timer = 0;
   const hash = location.hash;
-  const fields = new URLSearchParams(hash.slice(1));
+  const fields = addressFields();
+  if ((fields.get('align') ?? '') !== state.align) {
+    location.reload();
+    await new Promise(() => {});
+  }
   const [file, track, row] = fields.get('span')?.split('_') ?? [];
   const span = row ? await ask('span', {file, track, row}).catch(showError) : null;
   if (hash !== location.hash) return;
@@ -86,10 +97,13 @@ async function read() {
     selection: readSelection(fields),
     windows: [],
     span: span ?? null,
+    spot: readSpot(fields),
+    scrollPx: Math.max(0, Math.round(Number(fields.get('scroll'))) || 0),
+    isPanelHidden: fields.has('panel'),
     search: fields.get('search') ?? '',
     tab: ['statistics', ...state.tabs.map(({id}) => id)].find(id => id === fields.get('tab')) ??
       firstTab,
-    by: fields.get('by') === 'kind' ? 'kind' : 'name',
+    by: ['kind', 'class'].find(by => by === fields.get('by')) ?? 'name',
     whatIf: fields.get('what-if') ?? '',
     loopFile: [...state.files.keys()].find(own => String(own) === fields.get('loop')) ?? null,
     toggled: fields.getAll('fold'),
@@ -104,7 +118,7 @@ export async function startAddress() {
   firstTab = state.tab;
   firstLaunch = state.launch;
   if (location.hash) await read();
-  addEventListener('popstate', read);
+  startHistory(encode, read);
   watch(['view', 'selection', 'span', 'search', 'tab', 'by', 'whatIf', 'toggled', 'pinned',
-    'added', 'metric', 'loopFile', 'launch'], writeSoon);
+    'added', 'metric', 'loopFile', 'launch', 'spot', 'scrollPx', 'isPanelHidden'], noteChange);
 }

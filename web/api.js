@@ -1,11 +1,13 @@
 // Requests to the server. The page's own address carries the token, so relative ones do too.
+import {state, update} from './state.js';
 
 /** @param {string} name @param {object} request */
 export async function post(name, request) {
-  const response = await fetch(`api/${name}`, {method: 'POST', body: JSON.stringify(request)})
-    .catch(() => {
-      throw new Error('nspan view has stopped; start it again and open its new address');
-    });
+  const body = JSON.stringify({align: state.align, ...request});
+  const response = await fetch(`api/${name}`, {method: 'POST', body}).catch(() => {
+    if (!state.isStopped) update({isStopped: true});
+    throw new Error('nspan view has stopped');
+  });
   if (!response.ok) throw new Error(await response.text());
   return response;
 }

@@ -1,4 +1,5 @@
 // Builds elements. Strings always become text nodes, so nothing from a capture is ever markup.
+import {state} from './state.js';
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -91,11 +92,47 @@ export function toast(/** @type {string} */ text) {
   toastTimer = setTimeout(() => box.hidden = true, 3000 + 30 * text.length);
 }
 
+/** That the server has stopped is a notice of its own, which stays. */
 export function showError(/** @type {Error} */ error) {
-  toast(error.message);
+  if (!state.isStopped) toast(error.message);
 }
 
-/** @param {string} text @param {string} confirmation */
-export function copy(text, confirmation) {
-  navigator.clipboard.writeText(text).then(() => toast(confirmation), showError);
+/**
+ * The clipboard is claimed at once, as a browser refuses it some seconds after the click.
+ * @param {Promise<{text: string, confirmation: string}>} pending
+ */
+export function copy(pending) {
+  const blob = pending.then(({text}) => new Blob([text], {type: 'text/plain'}));
+  Promise.all([pending, navigator.clipboard.write([new ClipboardItem({'text/plain': blob})])])
+    .then(([{confirmation}]) => toast(confirmation), showError);
+}
+
+/**
+ * Lets Tab reach an element that is no button, and Enter or the space bar click it.
+ * @template {HTMLElement} Element @param {Element} element @param {() => void} action
+ */
+export function clickable(element, action) {
+  element.tabIndex = 0;
+  element.onclick = action;
+  element.onkeydown = event => {
+    if (event.target !== element || !['Enter', ' '].includes(event.key)) return;
+    event.preventDefault();
+    action();
+  };
+  return element;
+}
+
+/** If the focus was in `parent`, it goes to what takes that place. @param {HTMLElement} parent */
+export function replaceKeepingFocus(parent, /** @type {Node[]} */ nodes) {
+  const stops = () => /** @type {HTMLElement[]} */ (
+    [...parent.querySelectorAll('button, input, summary, [tabindex]')]);
+  const place = stops().indexOf(/** @type {HTMLElement} */ (document.activeElement));
+  parent.replaceChildren(...nodes);
+  if (place >= 0) (stops()[place] ?? stops().at(-1) ?? parent).focus({preventScroll: true});
+}
+
+export function swatch(/** @type {string} */ colour) {
+  const element = make('span', {className: 'swatch'});
+  element.style.background = colour;
+  return element;
 }

@@ -22,11 +22,13 @@ export function real(/** @type {number} */ value) {
   return Math.abs(value) >= 1000 ? WHOLE.format(Math.round(value)) : FOUR_DIGITS.format(value);
 }
 
-/** As short as it can be: "1.155G". */
-export function compact(/** @type {number} */ value) {
+/** As short as it can be: "1.155 GHz", "12.5k warp". @param {number} value @param {string} unit */
+export function withUnit(value, unit) {
   const power = Math.floor(Math.log10(Math.abs(value)) / 3);
-  return Math.abs(value) < 1e4 || power > 4 ? real(value) :
-    real(value / 1000 ** power) + ' kMGT'[power];
+  if (Math.abs(value) < 1e4 || power > 4) return `${real(value)} ${unit}`.trim();
+  const [scaled, prefix] = [real(value / 1000 ** power), ' kMGT'[power]];
+  return /^(Hz|B|B\/s|W)$/.test(unit) ? `${scaled} ${prefix}${unit}` :
+    `${scaled}${prefix} ${unit}`.trim();
 }
 
 export function percent(/** @type {number} */ value) {

@@ -1,16 +1,18 @@
 // What is under the pointer, and its tooltip.
-/** @import {Mark, Piece, Placed, Range, Row, SpanId} from './types.js' */
+/** @import {Line, Mark, Piece, Placed, Range, Row, Span, SpanId} from './types.js' */
 import {ask, oneAtATime} from './api.js';
 import {byId, make, showError} from './dom.js';
-import {count, counted, cut, duration, exactTime, percent, real} from './format.js';
+import {count, counted, cut, duration, exactTime, percent, withUnit} from './format.js';
 import {loopOwner, markNear} from './iterations.js';
-import {fullLabel} from './labels.js';
+import {fullLabel, lineName} from './labels.js';
+import {lineNumberAt} from './paint_states.js';
 import {currentPath, pieceIn} from './path.js';
 import {lanesOf, levelsOf, pictureTransform} from './picture.js';
 import {
   LANE_PX, ROW_PADDING_PX, RULER_PX, rowAt, rowsTop, rulerBottom, topOf,
 } from './placement.js';
 import {state} from './state.js';
+import {AWAITED, STATES, sharesAt} from './states.js';
 import {canvas} from './timeline.js';
 import {unknownIn} from './unknown.js';
 import {clamp, pxToTime} from './view.js';
@@ -24,13 +26,14 @@ const tooltip = byId('tooltip');
 
 /** @type {{event: MouseEvent, hit: Hit}?} */
 let hovered = null;
-let named = {key: '', name: ''};
+/** @type {{key: string, span: Span?}} */
+let named = {key: '', span: null};
 
 /** The drawn span that is nearest to a point of the canvas. @param {number} x @param {number} y */
 export function spanAt(x, y) {
   const placed = rowAt(y);
   const row = placed?.shown;
-  if (!placed || !row) return null;
+  if (!placed || !row || !byId('lost').hidden) return null;
   const {scale, offsetPx, bucketNs} = pictureTransform(canvas.clientWidth);
   const depth = Math.floor((y - topOf(placed) - ROW_PADDING_PX) / LANE_PX);
   let [nearest, heaviest] = [REACH_PX, 0];
@@ -59,6 +62,12 @@ export function pieceAt(x, y) {
   return y >= rulerBottom() && y < rowsTop() ? pieceIn({start, end}) : null;
 }
 
+/** The line of the map of the ranks at that height. @returns {Line?} */
+export function lineAt(/** @type {number} */ y) {
+  const placed = rowAt(y);
+  return placed?.shown?.lines[lineNumberAt(placed, y)] ?? null;
+}
+
 /** The iterations at a point of the ruler. @param {number} x @param {number} y */
 export function markAt(x, y) {
   return y >= RULER_PX && y < rulerBottom() ? markNear(x, canvas.clientWidth) : null;
@@ -80,15 +89,35 @@ function show(event, title, lines) {
 const describeHovered = oneAtATime(async () => {
   const id = hovered?.hit.id;
   if (id && named.key !== JSON.stringify(id)) {
-    named = {key: JSON.stringify(id), name: (await ask('span', id)).name};
+    named = {key: JSON.stringify(id), span: await ask('span', id)};
   }
-  if (!hovered || named.key !== JSON.stringify(hovered.hit.id)) return;
+  if (!hovered || !named.span || named.key !== JSON.stringify(hovered.hit.id)) return;
   const {kind, range, count: crowd} = hovered.hit;
-  show(hovered.event, cut(named.name, MOST_NAME_LETTERS), [
-    `${duration(range.end - range.start)} · ${kind} · from ${exactTime(range.start)}`,
+  const {shortName, class: classNumber} = named.span;
+  const sort = kind === 'kernel' ? `kernel, class ${state.classes[classNumber - 1]}` : kind;
+  show(hovered.event, cut(shortName, MOST_NAME_LETTERS), [
+    `${duration(range.end - range.start)} · ${sort} · from ${exactTime(range.start)}`,
     crowd > 1 ? `The longest of ${count(crowd)} spans here; zoom in for the others` : '',
   ]);
 }, showError);
+
+/** "computing 60%, waiting for a rank 25%". @param {Line} line @param {number} x */
+function listStates(line, x) {
+  return sharesAt(line, x, canvas.clientWidth).slice(0, AWAITED)
+    .flatMap((share, i) => share ? `${STATES[i].text} ${Math.round(100 * share)}%` : []).join(', ');
+}
+
+/** @param {MouseEvent} event @param {Line} line */
+function describeLine(event, line) {
+  const shares = sharesAt(line, event.offsetX, canvas.clientWidth);
+  const time = pxToTime(event.offsetX, canvas.clientWidth);
+  const name = lineName(line);
+  show(event, name[0].toUpperCase() + name.slice(1), [
+    listStates(line, event.offsetX) || (shares.length ? 'no GPU work' : ''),
+    shares[AWAITED] ? `Others wait for it, ${Math.round(100 * shares[AWAITED])}% of this time` : '',
+    `at ${exactTime(time)} · click to see its rows`,
+  ]);
+}
 
 /** @param {MouseEvent} event @param {Row} row */
 function describeLevel(event, row) {
@@ -100,11 +129,13 @@ function describeLevel(event, row) {
   const unit = row.series?.role === 'cores' ? 'cores' : row.hint;
   const [from, to] = [0, 1].map(px => pxToTime(event.offsetX + px, canvas.clientWidth));
   const isUnknown = mean < 100 && unknownIn(row).some(({start, end}) => start <= to && end > from);
-  const level = !isBusy ? `${real(mean)} ${unit}` : !isUnknown ? percent(mean) :
+  const level = !isBusy ? withUnit(mean, unit) : !isUnknown ? percent(mean) :
     mean ? `at least ${percent(mean)}` : 'unknown';
   show(event, `${row.label}: ${level}`, [
     isUnknown ? 'GPU work that the capture lacks may have run here' : '',
-    least < most && !isBusy ? `Mean of this pixel; from ${real(least)} to ${real(most)}` : '',
+    least < most && !isBusy ?
+      `Mean of this pixel; from ${withUnit(least, unit)} to ${withUnit(most, unit)}` : '',
+    isBusy ? listStates({file: row.file, gpu: row.series?.gpu ?? null}, event.offsetX) : '',
     `at ${exactTime(from)}`,
   ]);
   return true;
@@ -154,7 +185,7 @@ export function hideTooltip() {
   tooltip.hidden = true;
 }
 
-/** Returns whether a span, an iteration or a piece of the path is under the pointer. */
+/** Returns whether something that can be clicked is under the pointer. */
 export function hover(/** @type {MouseEvent} */ event) {
   const hit = spanAt(event.offsetX, event.offsetY);
   /** @type {Placed | undefined} */
@@ -162,9 +193,11 @@ export function hover(/** @type {MouseEvent} */ event) {
   hovered = hit && {event, hit};
   const piece = pieceAt(event.offsetX, event.offsetY);
   const mark = markAt(event.offsetX, event.offsetY);
+  const line = lineAt(event.offsetY);
   if (hit) describeHovered();
+  else if (line) describeLine(event, line);
   else if (mark) describeMark(event, mark);
   else if (piece) describePiece(event, piece);
   else if (!placed?.shown?.series || !describeLevel(event, placed.shown)) hideTooltip();
-  return hit !== null || piece !== null || mark !== null;
+  return Boolean(hit ?? piece ?? mark ?? line);
 }

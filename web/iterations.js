@@ -52,7 +52,7 @@ export const refreshMarks = oneAtATime(async () => {
       return {loop: null, marks: []};
     });
   // The rows would move under the pointer. The end of the drag asks again.
-  if (state.isDragging) return;
+  if (state.isDragging || state.isStopped) return;
   update({
     iterations: {
       question: asked, range, sliceNs, loop,

@@ -1,7 +1,5 @@
 // The Iterations tab. Its loop is the ruler's, and the window only chooses which rows it lists.
-/** @import {Cell, Report, SentMarks, Table} from './types.js' */
-/** @import {Page} from './panel.js' */
-import {checkpoint} from './address.js';
+/** @import {Cell, Page, Report, SentMarks, Table} from './types.js' */
 import {ask} from './api.js';
 import {make} from './dom.js';
 import {askForMarks, loopOwner, loopWords} from './iterations.js';
@@ -16,7 +14,9 @@ const LISTS = ['outliers', 'iterations'];
 /** The marks of the selected time, if anything limits that. @returns {Promise<SentMarks?>} */
 async function askForChosen() {
   const {range} = state.selection;
-  if (WINDOW_FLAGS.some(hasFlag)) return askForMarks({within: selectionWords(), slices: 1});
+  if (WINDOW_FLAGS.some(flag => hasFlag(flag))) {
+    return askForMarks({within: selectionWords(), slices: 1});
+  }
   return range && askForMarks({start: String(range.start), end: String(range.end), slices: 1});
 }
 
@@ -50,7 +50,6 @@ function explainScope(chosen) {
 /** An --iteration would mean another time with the new marker. */
 function markBy(/** @type {Record<string, Cell>} */ {marker}) {
   const flags = state.selection.flags.filter(([flag]) => !['--on', '--iteration'].includes(flag));
-  checkpoint();
   state.windows = [];
   select({flags: [...flags, ['--on', String(marker)]]});
 }

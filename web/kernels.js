@@ -1,5 +1,4 @@
 // The kernel page of an .ncu-rep. The server lays it out, as it does for `export --to html`.
-import {checkpoint} from './address.js';
 import {ask, oneAtATime} from './api.js';
 import {byId, inputById, make} from './dom.js';
 import {state, update, watch} from './state.js';
@@ -87,7 +86,6 @@ function draw() {
 
 function go(/** @type {Partial<typeof state>} */ changes) {
   if (changes.launch === state.launch) return;
-  checkpoint();
   update(changes);
 }
 

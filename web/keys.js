@@ -2,8 +2,9 @@
 import {clear, fit, focus, jumpAcross, takeAsRange} from './actions.js';
 import {byId, inputById} from './dom.js';
 import {anchor} from './pointer.js';
+import {onRowKey} from './row_keys.js';
 import {stepSearch} from './search.js';
-import {state} from './state.js';
+import {state, update} from './state.js';
 import {clamp, pan, zoom} from './view.js';
 
 const ZOOM_PER_SECOND = 4;
@@ -21,7 +22,7 @@ const MOVES = new Map(/** @type {[string, (seconds: number) => void][]} */ ([
 const COMMANDS = new Map([
   ['f', focus], ['m', () => takeAsRange()], ['j', jumpAcross], ['0', fit], ['escape', clear],
   ['/', () => inputById('search').select()], ['?', showHelp],
-  ['q', () => byId('panel').toggleAttribute('hidden')],
+  ['q', () => update({isPanelHidden: !state.isPanelHidden})],
 ]);
 
 /** @type {Set<string>} */
@@ -43,23 +44,26 @@ function keepMoving(/** @type {number} */ lastMs) {
 
 function onKeyDown(/** @type {KeyboardEvent} */ event) {
   const target = /** @type {HTMLElement} */ (event.target);
-  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector('dialog[open]')) {
-    return;
-  }
+  if (event.altKey || event.defaultPrevented || document.querySelector('dialog[open]')) return;
   if (state.launch) return;
-  if (target.matches('input[type=search], select')) {
-    if (event.key === 'Escape') target.blur();
+  if (target.matches('input[type=search]')) {
+    if (event.key === 'Escape') byId('timeline').focus({preventScroll: true});
+    if (event.key === 'Escape' && target.matches('#name, #metric')) clear();
     return;
   }
+  // A menu has its own use for the arrows, and none for the letters.
+  if (!target.matches('select') && onRowKey(event)) event.preventDefault();
+  if (event.ctrlKey || event.metaKey || event.defaultPrevented) return;
   const command = COMMANDS.get(event.key.toLowerCase());
   if (MOVES.has(event.code)) {
+    event.preventDefault();
     if (!event.repeat) MOVES.get(event.code)?.(TAP_SECONDS);
     held.add(event.code);
     if (!isMoving) keepMoving(performance.now());
   } else if (command) {
     event.preventDefault();
     command();
-  } else if (event.key === 'Enter' && !target.matches('button')) {
+  } else if (event.key === 'Enter' && !target.matches('button, summary, select')) {
     stepSearch(event.shiftKey);
   }
 }

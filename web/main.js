@@ -1,7 +1,7 @@
 // Waits for the capture, then starts the parts of the page.
 /** @import {Layout} from './types.js' */
 import {fit} from './actions.js';
-import {startAddress} from './address.js';
+import {addressFields, startAddress} from './address.js';
 import {ask} from './api.js';
 import {startDetails} from './details.js';
 import {byId, inputById, toast} from './dom.js';
@@ -10,16 +10,19 @@ import {startIterations} from './iterations.js';
 import {loadKernels, startKernels} from './kernels.js';
 import {showHelp, startKeys} from './keys.js';
 import {startMetrics} from './metrics.js';
+import {startNotices} from './notices.js';
 import {startOverview} from './overview.js';
 import {startPanel} from './panel.js';
 import {startPath} from './path.js';
+import {GPU_KINDS} from './patterns.js';
 import {startPointer} from './pointer.js';
-import {buildRows} from './rows.js';
+import {buildRows, linesOf} from './rows.js';
 import {startSearch} from './search.js';
-import {GPU_KINDS, firstSelection} from './selection.js';
+import {firstSelection} from './selection.js';
 import {state, update} from './state.js';
 import {startTheme, toggleTheme} from './theme.js';
 import {revealLane, startTimeline} from './timeline.js';
+import {startToolbar} from './toolbar.js';
 import {makeView, rangeOf, viewAround} from './view.js';
 
 /** @returns {Promise<Layout>} */
@@ -55,6 +58,7 @@ function offerNotes(/** @type {string[]} */ notes) {
 /** The tab that has most to say about this capture. @param {Layout} layout */
 function firstTab({files, tabs}) {
   if (files.some(file => file.isProfile && file.series.length > 1)) return 'metrics';
+  if (files.length > 1 && tabs.some(({id}) => id === 'ranks')) return 'ranks';
   const hasCuda = files.some(({tracks}) =>
     tracks.some(({kind}) => kind === 'api' || GPU_KINDS.includes(kind)));
   return hasCuda && tabs.some(({id}) => id === 'why') ? 'why' : 'statistics';
@@ -62,18 +66,25 @@ function firstTab({files, tabs}) {
 
 async function start() {
   startTheme();
+  update({align: addressFields().get('align') ?? ''});
   const layout = await waitForLayout();
+  const hasPeers = linesOf(layout.files).length > 1;
+  const tabs = layout.tabs.filter(({scope}) => scope !== 'ranks' || hasPeers);
   const window = layout.window && rangeOf({start: layout.window[0], end: layout.window[1]});
-  update({files: layout.files, capture: rangeOf(layout), roots: buildRows(layout.files)});
+  update({files: layout.files, classes: layout.classes, capture: rangeOf(layout)});
+  update({roots: buildRows(layout.files)});
   update({view: makeView(state.capture.start), selection: firstSelection(layout)});
-  update({tabs: layout.tabs, tab: firstTab(layout), launch: await loadKernels()});
+  update({tabs, tab: firstTab(layout), launch: await loadKernels()});
   if (window) update({view: viewAround(window, 0.7)});
   await startAddress();
+  startNotices(layout);
   for (const startPart of [startTimeline, startOverview, startPointer, startKeys, startSearch,
-    startDetails, startPanel, startPath, startIterations, startMetrics, startKernels, drawTitle]) {
+    startDetails, startToolbar, startPanel, startPath, startIterations, startMetrics, startKernels,
+    drawTitle]) {
     startPart();
   }
-  if (state.span) revealLane(state.span);
+  // An address that the page wrote says where the rows were, and which were folded.
+  if (state.span && !addressFields().has('scroll')) revealLane(state.span);
   byId('fit').onclick = fit;
   byId('theme').onclick = toggleTheme;
   byId('help-button').onclick = showHelp;

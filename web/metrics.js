@@ -1,9 +1,10 @@
 // The sampled metrics of an .ncu-rep: their table, its filter, and the rows that start hidden.
-/** @import {Row, Table} from './types.js' */
-/** @import {Page} from './panel.js' */
+/** @import {Page, Row, Selection, Table} from './types.js' */
 import {inputById, make} from './dom.js';
+import {explainEmpty} from './empty.js';
 import {FETCHED_ROWS, PM_QUERY, makeSection, request} from './reports.js';
 import {allRows} from './rows.js';
+import {selectionWords} from './selection.js';
 import {state, update, watch} from './state.js';
 import {makeNotes} from './table.js';
 import {revealRow} from './timeline.js';
@@ -18,13 +19,17 @@ function withKernelNames(table) {
   return {...table, columns, rows: table.rows.map(moved)};
 }
 
-/** @param {string[]} selection @returns {Promise<Page>} */
-export async function loadMetrics(selection) {
-  const {tables: [table], notes, command, windows} =
-    await request(PM_QUERY, selection, FETCHED_ROWS);
-  const nodes = table?.rows.length ? makeSection(withKernelNames(table), PM_QUERY, selection) :
-    [make('p', {className: 'muted'}, 'Nothing to show.')];
-  return {nodes: [...makeNotes(notes), ...nodes], command, windows};
+/** @returns {Promise<Page>} */
+export async function loadMetrics() {
+  const words = selectionWords();
+  const report = await request(PM_QUERY, words, FETCHED_ROWS);
+  const [table] = report.tables;
+  const hasRows = async (/** @type {Selection} */ rest) =>
+    (await request(PM_QUERY, selectionWords(rest), 1)).tables[0].rows.length > 0;
+  const what = state.metric ? `No sampled metric matches ${state.metric}` : 'There are no samples';
+  const nodes = !table?.rows.length ? await explainEmpty(report, what, hasRows) :
+    [...makeNotes(report.notes), ...makeSection(withKernelNames(table), PM_QUERY, words)];
+  return {nodes, command: report.command, windows: report.windows};
 }
 
 function drawFilter() {

@@ -1,5 +1,4 @@
 // The strip that always shows the whole capture, and where the view is in it.
-import {checkpoint} from './address.js';
 import {ask, oneAtATime} from './api.js';
 import {byId, followDrag, oncePerFrame, sharpContext, showError, snap} from './dom.js';
 import {duration} from './format.js';
@@ -13,11 +12,15 @@ import {
 
 const GRIP_PX = 5;
 const BUCKETS = 1200;
+const HIT_PX = 5;
 
 const canvas = /** @type {HTMLCanvasElement} */ (byId('overview-canvas'));
 
 /** @type {{start: bigint, shift: number, counts: number[], busy: number[]}} */
 let activity = {start: 0n, shift: 0, counts: [], busy: []};
+
+/** For each of those buckets, the matches of the search. @type {number[]} */
+let hits = [];
 
 /** It lines up with the timeline, which is narrower by its scroll bar. */
 function toPx(/** @type {bigint} */ time) {
@@ -37,13 +40,15 @@ function viewInPx() {
  * @param {CanvasRenderingContext2D} context @param {number[]} shares from 0 to 1
  * @param {number} bottom @param {number} height
  */
-function paintBars(context, shares, bottom, height) {
+function paintBars(context, shares, bottom, height, leastWidth = 0) {
   const firstPx = toPx(activity.start);
   const stepPx = 2 ** activity.shift / captureLength() * timeline.clientWidth;
   shares.forEach((share, i) => {
     const left = snap(firstPx + i * stepPx);
     const right = snap(Math.min(firstPx + (i + 1) * stepPx, timeline.clientWidth));
-    if (share) context.fillRect(left, bottom, right - left, -Math.max(share * height, 1));
+    if (!share) return;
+    const width = Math.max(right - left, leastWidth);
+    context.fillRect(left, bottom, width, -Math.max(share * height, 1));
   });
 }
 
@@ -63,6 +68,8 @@ const drawSoon = oncePerFrame(() => {
   context.fillStyle = colours.veil;
   context.fillRect(0, 0, left, height);
   context.fillRect(right, 0, timeline.clientWidth - right, height);
+  context.fillStyle = colours.warm;
+  paintBars(context, hits.map(count => Math.min(count, 1)), HIT_PX + 1, HIT_PX, 2);
   context.fillStyle = colours.accent;
   for (const {start, end} of state.selection.range ? [state.selection.range] : state.windows) {
     context.fillRect(toPx(start), height - 3, Math.max(toPx(end) - toPx(start), 2), 3);
@@ -71,8 +78,28 @@ const drawSoon = oncePerFrame(() => {
   context.strokeRect(snap(left) + 0.5, 0.5, Math.max(snap(right - left) - 1, 1), height - 1);
 });
 
+function wholeGrid() {
+  return gridFor(makeView(state.capture.start), BUCKETS);
+}
+
+const loadHits = oneAtATime(async () => {
+  const [text, grid] = [state.search, wholeGrid()];
+  hits = text ? (await ask('hits', {...grid, start: String(grid.start), text})).counts : [];
+  drawSoon();
+}, showError);
+
+/** Zooms about the time under the pointer, to which the view first moves if it is elsewhere. */
+function turnWheel(/** @type {WheelEvent} */ event) {
+  const time = toTime(event.offsetX);
+  const zooms = !event.shiftKey && Math.abs(event.deltaY) >= Math.abs(event.deltaX);
+  if (zooms && (timeToPx(time, 1) < 0 || timeToPx(time, 1) > 1)) {
+    update({view: makeView(time, -state.view.length / 2, state.view.length)});
+  }
+  onWheel(event, true, timeToPx(time, 1));
+}
+
 const load = oneAtATime(async () => {
-  const grid = gridFor(makeView(state.capture.start), BUCKETS);
+  const grid = wholeGrid();
   activity = {...grid, ...await ask('overview', {...grid, start: String(grid.start)})};
   byId('overview-label').textContent = `${activity.busy.length ? 'GPU busy\n' : ''}Events, over ${
     duration(captureLength())}`;
@@ -95,7 +122,6 @@ function drag(/** @type {PointerEvent} */ down) {
   const fixed = grip === 'draw' ? toTime(fromX) :
     from.start + BigInt(grip === 'left' ? Math.round(from.length) : 0);
   let hasMoved = false;
-  checkpoint();
   followDrag(down, ({offsetX: x}) => {
     hasMoved ||= Math.abs(x - fromX) > 2;
     if (!hasMoved) return;
@@ -113,8 +139,10 @@ export function startOverview() {
   canvas.onpointermove = event => {
     if (!event.buttons) canvas.style.cursor = cursors[gripAt(event.offsetX)];
   };
-  canvas.addEventListener('wheel', event => onWheel(event, true, 0.5), {passive: false});
+  canvas.addEventListener('wheel', turnWheel, {passive: false});
   watch(['view', 'selection', 'windows', 'theme'], drawSoon);
   new ResizeObserver(drawSoon).observe(canvas);
+  watch(['search'], loadHits);
   load();
+  loadHits();
 }

@@ -2,31 +2,35 @@
 /** @import {Placed, Span} from './types.js' */
 import {snap} from './dom.js';
 import {duration, exactTime} from './format.js';
+import {isChosen, isLineChosen} from './patterns.js';
 import {
-  LANE_PX, ROW_PADDING_PX, RULER_PX, isFolded, placeOf, placement, rowOfSpan, topOf,
+  LANE_PX, ROW_PADDING_PX, RULER_PX, isFolded, linePx, placeOf, placement, rowOfSpan, rowWithId,
+  topOf,
 } from './placement.js';
-import {isChosen} from './selection.js';
 import {state} from './state.js';
 import {colours} from './theme.js';
 import {clamp, timeToPx} from './view.js';
 
 const TICK_SPACING_PX = 110;
+const MOST_TICK_DIGITS = 7;
 
-/** Ticks at round times. Their labels count from `origin`, so they stay short on any clock. */
+/** Ticks at round times. Where those have many digits, the labels count from a round `origin`. */
 export function rulerTicks(/** @type {number} */ widthPx, view = state.view) {
   const leastStep = Math.max(1, view.length * TICK_SPACING_PX / widthPx);
   const power = 10 ** Math.floor(Math.log10(leastStep));
   const step = BigInt(power * ([1, 2, 5].find(factor => power * factor >= leastStep) ?? 10));
-  const period = 1000n ** BigInt(Math.ceil(Math.log10(Math.max(view.length, 2)) / 3));
-  const origin = view.start / period * period;
-  const ticks = [];
+  const period = 10n ** BigInt(Math.ceil(Math.log10(Math.max(view.length, 2))));
+  const isShort = Math.abs(Number(view.start)) + view.length < power * 10 ** MOST_TICK_DIGITS;
+  const origin = isShort ? 0n : view.start - (view.start % period + period) % period;
+  const times = [];
   for (let time = (view.start / step - 1n) * step; timeToPx(time, 1, view) <= 1; time += step) {
-    const offset = exactTime(time - origin, period / 1000n);
-    ticks.push({
-      px: snap(timeToPx(time, widthPx, view)),
-      label: origin && time >= origin ? `+${offset}` : offset,
-    });
+    times.push(time);
   }
+  const [first, last] = [times[0] - origin, times[times.length - 1] - origin];
+  const ticks = times.map(time => ({
+    px: snap(timeToPx(time, widthPx, view)),
+    label: (origin ? '+' : '') + exactTime(time - origin, last > -first ? last : first),
+  }));
   return {origin, ticks};
 }
 
@@ -62,17 +66,51 @@ function windowsInPx(/** @type {number} */ widthPx) {
     .filter(([left, right]) => right >= 0 && left <= widthPx);
 }
 
+/** The parts of a row that the selected tracks take, as [top, height]. @param {Placed} placed */
+function chosenBands(placed) {
+  const {row, shown} = placed;
+  const whole = [[topOf(placed), placed.height]];
+  if (!state.selection.tracks.length) return whole;
+  if (shown?.lines.length) {
+    return row.lines.flatMap((line, i) => isLineChosen(line) ?
+      [[topOf(placed) + ROW_PADDING_PX + i * linePx(row), linePx(row)]] : []);
+  }
+  return (!row.children.length || isFolded(row)) && isChosen(row) ? whole : [];
+}
+
 /** @param {CanvasRenderingContext2D} context @param {Placed[]} rows @param {number} widthPx */
 export function paintShading(context, rows, widthPx) {
   const windows = windowsInPx(widthPx);
   context.fillStyle = colours.tint;
   for (const placed of windows.length ? rows : []) {
-    const isHeader = placed.row.children.length && !isFolded(placed.row);
-    if (state.selection.tracks.length && (isHeader || !isChosen(placed.row))) continue;
-    for (const [left, right] of windows) {
-      context.fillRect(left, topOf(placed), Math.max(right - left, 1), placed.height);
+    for (const [top, height] of chosenBands(placed)) {
+      for (const [left, right] of windows) {
+        context.fillRect(left, top, Math.max(right - left, 1), height);
+      }
     }
   }
+}
+
+/** Outlines what a row of a table led to: a time on one row, a whole row, or a time on all. */
+export function paintSpot(/** @type {CanvasRenderingContext2D} */ context,
+  /** @type {number} */ widthPx) {
+  if (!state.spot) return;
+  const {range, row} = state.spot;
+  const placed = placeOf(rowWithId(row));
+  const [left, right] = !range ? [0, widthPx] : [range.start, range.end]
+    .map(time => snap(clamp(timeToPx(time, widthPx), -20, widthPx + 20)));
+  const width = Math.max(right - left, 1);
+  const ceiling = placed?.isPinned ? 0 : placement.pinnedBottom;
+  const top = Math.max(placed ? topOf(placed) : 0, ceiling);
+  const bottom = placed ? topOf(placed) + placed.height : context.canvas.clientHeight;
+  context.strokeStyle = context.fillStyle = colours.warning;
+  if (range) context.fillRect(left, RULER_PX - 3, width, 3);
+  if (bottom <= top) return;
+  context.lineWidth = 2;
+  context.strokeRect(left, top + 1, width, bottom - top - 2);
+  context.globalAlpha = 0.12;
+  context.fillRect(left, top, width, bottom - top);
+  context.globalAlpha = 1;
 }
 
 /** @param {CanvasRenderingContext2D} context @param {number} widthPx @param {number} heightPx */
@@ -136,8 +174,9 @@ export function paintPickedSpan(context, widthPx) {
   const {span, details} = state;
   const own = span && boxOf(span, widthPx);
   if (!span || !own) return;
-  const isCall = rowOfSpan(span)?.tracks[0].kind === 'api';
-  const linked = (details?.links ?? []).flatMap(link => boxOf(link, widthPx) ?? []);
+  const isCall = rowOfSpan(span)?.tracks[0].gpu === null;
+  const linked = [...details?.links ?? [], ...details?.projections ?? []]
+    .flatMap(link => boxOf(link, widthPx) ?? []);
   context.strokeStyle = context.fillStyle = colours.text;
   for (const box of [own, ...linked].filter(({isCovered}) => !isCovered)) {
     context.lineWidth = box === own ? 2 : 1;

@@ -65,7 +65,8 @@ export function paintPathRow(context, widthPx) {
   context.fillRect(0, rulerBottom() + PATH_PX - 1, widthPx, 1);
   if (!path?.pieces.length) {
     context.fillStyle = colours.muted;
-    const text = path ? 'No critical path in view' : state.isDragging ? '' : 'Finding the path…';
+    const text = path ? 'No critical path in view' :
+      state.isDragging || state.isStopped ? '' : 'Finding the path…';
     context.fillText(text, 6, barTop() + BAR_PX / 2);
     return;
   }

@@ -2,15 +2,17 @@
 /** @import {Placed, Row, Series} from './types.js' */
 /** @import {Lane} from './picture.js' */
 import {snap} from './dom.js';
-import {compact} from './format.js';
+import {withUnit} from './format.js';
+import {paintBusyStates, paintMap} from './paint_states.js';
 import {lanesOf, levelsOf, picture, pictureTransform} from './picture.js';
 import {LANE_PX, ROW_PADDING_PX, topOf} from './placement.js';
+import {isKindChosen} from './selection.js';
+import {state} from './state.js';
 import {INK, colours, pixelOf, spanColour} from './theme.js';
 
 const MIN_LABEL_PX = 22;
 const LABEL_PADDING_PX = 4;
 const NARROWEST_LETTER_PX = 3;
-const PERCENT_SCALES = [1, 10, 100];
 const RUN_STATE_INSET_PX = 4;
 
 /** One line of pixels for each lane of a row, which is then stretched to the lane's height. */
@@ -29,11 +31,12 @@ export function fitted(context, name, roomPx) {
 /**
  * Fills a line of screen pixels, which is faster than a rectangle for each span.
  * @param {Uint32Array} pixels @param {Uint8Array} weights of what each pixel has so far
- * @param {Lane} lane @param {boolean} isRunState
+ * @param {Lane} lane @param {boolean} isRunState @param {boolean} isPale
  */
-function rasterise(pixels, weights, lane, isRunState) {
+function rasterise(pixels, weights, lane, isRunState, isPale) {
   const {scale, offsetPx, bucketNs} = pictureTransform(pixels.length);
   const thinnest = Math.round(devicePixelRatio);
+  const isSought = Boolean(state.search || state.selection.name);
   for (let i = 0; i < lane.length; i++) {
     let start = lane.start(i);
     let end = lane.end(i);
@@ -47,9 +50,11 @@ function rasterise(pixels, weights, lane, isRunState) {
     const width = Math.round(end * scale + offsetPx) - left;
     const right = left + (width > 4 * thinnest ? width - 1 : Math.max(width, thinnest));
     // Sparse work is paler than work that fills its pixels.
-    const alpha = lane.isDimmed(i) ? 0.16 : isTiny ? 0.6 + 0.4 * lane.fill(i) : 1;
-    const pixel = pixelOf(isRunState ? colours.busy : spanColour(lane.colour(i)), alpha);
-    const weight = lane.weight(i, bucketNs);
+    const alpha = isPale || lane.isDimmed(i) ? 0.16 :
+      isTiny && !isSought ? 0.6 + 0.4 * lane.fill(i) : 1;
+    const colour = isRunState ? colours.busy : spanColour(lane.colour(i), lane.class(i));
+    const pixel = pixelOf(colour, alpha);
+    const weight = isPale ? 0 : lane.weight(i, bucketNs);
     for (let x = Math.max(left, 0), stop = Math.min(right, pixels.length); x < stop; x++) {
       if (weight < weights[x]) continue;
       weights[x] = weight;
@@ -88,7 +93,10 @@ function paintSpans(context, placed, row, widthPx) {
   for (let depth = 0; depth < placed.lanes; depth++) {
     const pixels = new Uint32Array(image.data.buffer, 4 * width * depth, width);
     const weights = new Uint8Array(width);
-    lanesAt(depth).forEach(lane => rasterise(pixels, weights, lane, isRunState));
+    for (const track of row.tracks) {
+      const lane = lanesOf(row, track)[depth];
+      if (lane) rasterise(pixels, weights, lane, isRunState, !isKindChosen(track.kind));
+    }
   }
   if (lines.width !== width || lines.height < placed.lanes) {
     Object.assign(lines, {width, height: placed.lanes});
@@ -104,12 +112,10 @@ function paintSpans(context, placed, row, widthPx) {
   }
 }
 
-/** A graph's scale, which does not change with the view. */
-function scaleOf(/** @type {Series} */ series) {
-  const isPercentage = series.role === 'busy' || /%/.test(series.name + series.unit);
-  const most = isPercentage && series.most > 0 ?
-    PERCENT_SCALES.find(top => top >= series.most) ?? series.most : Math.max(series.most, 0);
-  return {least: Math.min(0, series.least), most};
+/** A graph's scale, which does not change with the view. All percentages share one. */
+function scaleOf(/** @type {Series} */ {role, name, unit, least, most}) {
+  const isPercentage = role === 'busy' || /%/.test(name + unit);
+  return {least: Math.min(0, least), most: isPercentage ? 100 : Math.max(most, 0), isPercentage};
 }
 
 /**
@@ -120,7 +126,7 @@ function scaleOf(/** @type {Series} */ series) {
 function paintSeries(context, placed, row, series, widthPx) {
   const levels = levelsOf(row) ?? [];
   const {scale, offsetPx, bucketNs} = pictureTransform(widthPx);
-  const {least, most} = scaleOf(series);
+  const {least, most, isPercentage} = scaleOf(series);
   const bottom = topOf(placed) + placed.height - 1;
   const pxPerUnit = (placed.height - 4) / (most - least || 1);
   const zero = bottom + least * pxPerUnit;
@@ -134,14 +140,19 @@ function paintSeries(context, placed, row, series, widthPx) {
       const left = snap(Math.max(i * bucketNs * scale + offsetPx, 0));
       const right = snap(Math.min(next * bucketNs * scale + offsetPx, widthPx));
       // A metric of 0 leaves a line, which tells it from a time without samples.
-      const height = -value * pxPerUnit;
+      const height = -Math.min(value, most) * pxPerUnit;
       const showsZero = isMetric && field === 2 && Math.abs(height) < 1;
       if (right > left) context.fillRect(left, zero, right - left, showsZero ? -1 : height);
     }
   }
   context.globalAlpha = 1;
+  if (series.role === 'busy') {
+    const height = placed.height - 4;
+    paintBusyStates(context, {file: row.file, gpu: series.gpu}, bottom - height, height);
+  }
   if (series.role === 'busy' || placed.row !== row) return;
-  const text = compact(most) + (series.role !== 'cores' ? '' : most === 1 ? ' core' : ' cores');
+  const unit = series.role !== 'cores' ? row.hint : most === 1 ? 'core' : 'cores';
+  const text = isPercentage ? '100%' : withUnit(most, unit);
   context.globalAlpha = 0.75;
   context.fillStyle = colours.ground;
   context.fillRect(0, topOf(placed), context.measureText(text).width + 8, 14);
@@ -162,5 +173,6 @@ export function paintRow(context, placed, widthPx) {
   context.fillRect(0, top + placed.height - 1, widthPx, 1);
   const row = placed.shown;
   if (row?.series) paintSeries(context, placed, row, row.series, widthPx);
+  else if (row?.lines.length) paintMap(context, placed);
   else if (row) paintSpans(context, placed, row, widthPx);
 }

@@ -1,19 +1,27 @@
-// The selection panel: its toolbar, its tabs, and when they run.
-import {checkpoint} from './address.js';
+// The panel's tabs, and when they run.
+/** @import {Page, Tab} from './types.js' */
 import {oneAtATime} from './api.js';
-import {button, byId, copy, followDrag, inputById, make, showError} from './dom.js';
-import {cut, exactTime} from './format.js';
+import {
+  button, byId, copy, followDrag, inputById, make, replaceKeepingFocus, showError,
+} from './dom.js';
+import {cut} from './format.js';
 import {loopWords} from './iterations.js';
 import {loadIterations} from './iterations_tab.js';
 import {loadMetrics} from './metrics.js';
+import {isIgnored, selectionParts} from './parts.js';
+import {loadRanks} from './ranks_tab.js';
 import {PM_QUERY, loadReport} from './reports.js';
-import {hasFlag, select, selectionWords, setFlag} from './selection.js';
+import {hasFlag, scoped, selectionWords} from './selection.js';
 import {state, update, watch} from './state.js';
 import {loadStatistics} from './statistics.js';
 import {rangeOf} from './view.js';
 import {loadWhy} from './why.js';
 
-/** @typedef {{nodes: Node[], command: string, windows: [string, string][]}} Page */
+const SCOPE_NOTES = {
+  spans: '',
+  gpus: 'A GPU is idle only when it has no work at all, so this tab looks at whole GPUs.',
+  ranks: 'This tab compares all ranks, so it takes only the selected time.',
+};
 
 /** A report that took longer last time waits for the end of a drag, and leaves it the cores. */
 const FOLLOWS_DRAG_MS = 200;
@@ -26,10 +34,12 @@ const lastCostMs = new Map();
 /** What the panel shows now. */
 let shown = {question: '', command: ''};
 
+/** @returns {Tab[]} */
 function tabs() {
-  return [...state.tabs.filter(({id}) => id === 'why'),
-    {id: 'statistics', title: 'Statistics', query: ''},
-    ...state.tabs.filter(({id}) => id !== 'why')];
+  const isLeading = (/** @type {Tab} */ {id}) => ['why', 'ranks'].includes(id);
+  return [...state.tabs.filter(isLeading),
+    {id: 'statistics', title: 'Statistics', query: '', scope: 'spans'},
+    ...state.tabs.filter(tab => !isLeading(tab))];
 }
 
 function currentTab() {
@@ -51,29 +61,43 @@ function waitsForDrag() {
     (id === 'why' || (lastCostMs.get(id) ?? 0) > FOLLOWS_DRAG_MS);
 }
 
-/** @param {string} query @returns {Promise<Page>} */
-function loadPage(query) {
-  if (query === 'why') return loadWhy(selectionWords());
-  if (query === 'iterations') return loadIterations();
-  if (query === PM_QUERY) return loadMetrics(selectionWords());
-  return query ? loadReport(query, selectionWords()) : loadStatistics(selectionWords(), reload);
+/** @param {Tab} tab @returns {Promise<Page>} */
+function loadPage(tab) {
+  const words = selectionWords(scoped(tab.scope));
+  if (tab.query === 'why') return loadWhy(words);
+  if (tab.id === 'ranks') return loadRanks(words);
+  if (tab.query === 'iterations') return loadIterations();
+  if (tab.query === PM_QUERY) return loadMetrics();
+  return tab.query ? loadReport(tab) : loadStatistics(reload);
+}
+
+/** Says where a tab takes the selection otherwise than the chips read. @param {Tab} tab */
+function explainScope({query, scope}) {
+  const {tracks} = state.selection;
+  const isWidened = tracks.length || selectionParts().some(part => isIgnored(part, scope));
+  const text = [isWidened ? SCOPE_NOTES[scope] : '',
+    query && query !== 'iterations' && hasFlag('--launched-in') && !hasFlag('--nvtx') ?
+      'This tab is about the time of the range. Statistics has the work that it launched.' : '',
+  ].filter(Boolean).join(' ');
+  return text ? [make('p', {id: 'scope', className: 'muted'}, text)] : [];
 }
 
 /** @param {boolean} isReport */
 async function load(isReport) {
-  const {id, query} = currentTab();
+  const tab = currentTab();
   const question = currentQuestion();
   const {selection} = state;
+  if (isReport !== Boolean(tab.query) || question === shown.question || waitsForDrag()) return;
   const focused = document.activeElement;
-  if (isReport !== Boolean(query) || question === shown.question || waitsForDrag()) return;
   const startMs = performance.now();
+  const scope = explainScope(tab);
   /** @type {Page} */
-  const page = await loadPage(query).catch(error =>
+  const page = await loadPage(tab).catch(error =>
     ({nodes: [make('p', {className: 'error'}, error.message)], command: '', windows: []}));
-  lastCostMs.set(id, performance.now() - startMs);
-  if (id !== currentTab().id) return;
+  lastCostMs.set(tab.id, performance.now() - startMs);
+  if (tab.id !== currentTab().id) return;
   shown = {question, command: page.command};
-  content.replaceChildren(...page.nodes);
+  replaceKeepingFocus(content, [...scope, ...page.nodes]);
   // The what-if field moves from one page to the next, which takes the focus from it.
   if (focused instanceof HTMLElement && content.contains(focused) &&
       document.activeElement === document.body) focused.focus();
@@ -104,61 +128,39 @@ function reload() {
   refresh();
 }
 
-/** @param {string} text @param {string} title @param {() => void} remove */
-function chip(text, title, remove) {
-  const removeUndoably = () => {
-    checkpoint();
-    state.windows = [];
-    remove();
-  };
-  return make('span', {className: 'chip', title}, text,
-    button('×', removeUndoably, {className: 'plain', ariaLabel: 'Remove'}));
-}
-
-function drawToolbar() {
-  const {range, tracks, name, flags} = state.selection;
-  const chips = flags.filter(([flag]) => !['--fold-names', '--edges'].includes(flag)).map(words =>
-    chip(cut(words.join(' '), 60), words.join(' '),
-      () => select({flags: flags.filter(other => other !== words)})));
-  if (tracks.length) {
-    const text = tracks.length === 1 ? `--track ${tracks[0]}` : `${tracks.length} tracks`;
-    chips.unshift(chip(text, tracks.join('\n'), () => select({tracks: []})));
+function markTab() {
+  for (const element of /** @type {HTMLCollectionOf<HTMLElement>} */ (byId('tabs').children)) {
+    const isCurrent = element.id === `tab-${currentTab().id}`;
+    Object.assign(element, {ariaSelected: String(isCurrent), tabIndex: isCurrent ? 0 : -1});
   }
-  if (range) {
-    chips.unshift(chip(`${exactTime(range.start)} – ${exactTime(range.end)}`,
-      exactTime(range.end - range.start), () => select({range: null})));
-  }
-  byId('chips').replaceChildren(...chips.length ? chips :
-    [make('span', {className: 'muted'}, 'The whole capture. Drag across the timeline to select.')]);
-  if (inputById('name').value !== name) inputById('name').value = name;
-  inputById('fold-names').checked = hasFlag('--fold-names');
-  inputById('edges').value =
-    flags.findLast(([flag]) => flag === '--edges')?.[1].toLowerCase() ?? 'clip';
-}
-
-function drawTabs() {
-  byId('tabs').replaceChildren(...tabs().map(({id, title}) => button(title, () => update({tab: id}),
-    {role: 'tab', ariaSelected: String(id === currentTab().id)})));
   content.scrollTo(0, 0);
 }
 
+function onTabKey(/** @type {KeyboardEvent} */ event) {
+  const all = tabs();
+  const at = all.findIndex(({id}) => id === currentTab().id);
+  const to = {ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1}[event.key];
+  if (to === undefined) return;
+  event.preventDefault();
+  update({tab: all[(to + all.length) % all.length].id});
+  byId(`tab-${state.tab}`).focus();
+}
+
 export function startPanel() {
-  const [name, foldNames, edges] = ['name', 'fold-names', 'edges'].map(inputById);
-  name.oninput = () => select({name: name.value});
-  foldNames.onchange = () => setFlag('--fold-names', foldNames.checked ? [] : null);
-  edges.onchange = () => {
-    setFlag('--edges', edges.value === 'clip' ? null : [edges.value]);
-    edges.blur();
-  };
-  byId('copy-command').onclick = () => copy(shown.command, `Copied: ${cut(shown.command, 300)}`);
+  const showPanel = () => byId('panel').classList.toggle('hidden', state.isPanelHidden);
+  byId('tabs').replaceChildren(...tabs().map(({id, title}) =>
+    button(title, () => update({tab: id}), {role: 'tab', id: `tab-${id}`})));
+  byId('tabs').onkeydown = onTabKey;
+  byId('copy-command').onclick = () => copy(
+    Promise.resolve({text: shown.command, confirmation: `Copied: ${cut(shown.command, 300)}`}));
   byId('divider').onpointerdown = down => {
-    byId('panel').hidden = false;
+    update({isPanelHidden: false});
     followDrag(down, event => byId('panel').style.height = `${innerHeight - event.clientY}px`);
   };
-  watch(['selection'], drawToolbar);
-  watch(['tab'], drawTabs);
+  watch(['isPanelHidden'], showPanel);
+  watch(['tab'], markTab);
   watch(['selection', 'tab', 'by', 'whatIf', 'loopFile', 'metric', 'isDragging'], refresh);
-  drawToolbar();
-  drawTabs();
+  showPanel();
+  markTab();
   refresh();
 }

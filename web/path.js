@@ -2,9 +2,10 @@
 /** @import {Piece, Range, Row, SentPiece, Track} from './types.js' */
 import {ask, oneAtATime} from './api.js';
 import {showError} from './dom.js';
+import {GPU_KINDS} from './patterns.js';
 import {showsPath} from './placement.js';
 import {allRows} from './rows.js';
-import {GPU_KINDS, selectionWords} from './selection.js';
+import {scoped, selectionWords} from './selection.js';
 import {state, update, watch} from './state.js';
 import {aroundView, rangeOf} from './view.js';
 
@@ -17,8 +18,12 @@ const REST_MS = 150;
 let rowsByPlace = null;
 let timer = 0;
 
+function words() {
+  return selectionWords(scoped('spans'));
+}
+
 function question() {
-  return JSON.stringify(selectionWords());
+  return JSON.stringify(words());
 }
 
 /** What was fetched, unless it is that of another selection. */
@@ -57,8 +62,9 @@ const fetchPath = oneAtATime(async () => {
   // The tab tells what is wrong with a selection.
   /** @type {{causes: string[], pieces: SentPiece[]}} */
   const {causes, pieces} = await ask('path', {
-    selection: selectionWords(), start: String(range.start), end: String(range.end), slices: SLICES,
+    selection: words(), start: String(range.start), end: String(range.end), slices: SLICES,
   }).catch(() => ({causes: [], pieces: []}));
+  if (state.isStopped) return;
   update({
     path: {
       question: asked, range, causes,

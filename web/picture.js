@@ -2,7 +2,7 @@
 /** @import {Placed, Row, Track} from './types.js' */
 import {post} from './api.js';
 import {state} from './state.js';
-import {gridFor} from './view.js';
+import {gridFor, gridHolds, gridTransform} from './view.js';
 
 // The layout of struct item and struct lod_level; see src/server/viewport.c.
 const ITEM_BYTES = 32;
@@ -42,6 +42,7 @@ export class Lane {
   fill(/** @type {number} */ i) { return this.bytes[ITEM_BYTES * i + 28] / 255; }
   colour(/** @type {number} */ i) { return this.bytes[ITEM_BYTES * i + 29]; }
   isDimmed(/** @type {number} */ i) { return this.bytes[ITEM_BYTES * i + 30] !== 0; }
+  class(/** @type {number} */ i) { return this.bytes[ITEM_BYTES * i + 31]; }
 
   /**
    * Which of the spans that share a pixel gets it, from 0 to 255: a match, then one that has no
@@ -79,11 +80,8 @@ export function levelsOf(/** @type {Row} */ row) {
   return picture.levels.get(`${row.file}/${row.series?.series}`);
 }
 
-/** Turns the picture's times into pixels of the current view, as ns * scale + offsetPx. */
 export function pictureTransform(/** @type {number} */ widthPx) {
-  const scale = widthPx / state.view.length;
-  const offsetPx = (Number(picture.start - state.view.start) - state.view.fraction) * scale;
-  return {scale, offsetPx, bucketNs: 2 ** picture.shift};
+  return gridTransform(picture, widthPx);
 }
 
 /** @param {Placed[]} rows @returns {Source[]} */
@@ -111,11 +109,8 @@ function highlight() {
  * @param {number} widthPx
  */
 export function isCurrent(rows, widthPx) {
-  const end = (/** @type {{start: bigint, shift: number, buckets: number}} */ grid) =>
-    grid.start + (BigInt(grid.buckets) << BigInt(grid.shift));
-  const needed = gridFor(state.view, widthPx);
-  return needed.shift === picture.shift && needed.start >= picture.start &&
-    end(needed) <= end(picture) && picture.highlight === JSON.stringify(highlight()) &&
+  return gridHolds(picture, gridFor(state.view, widthPx)) &&
+    picture.highlight === JSON.stringify(highlight()) &&
     sourcesOf(rows).every(({file, track, lanes = 0, series}) => series === undefined ?
       (picture.lanes.get(`${file}/${track}`)?.length ?? 0) >= lanes :
       picture.levels.has(`${file}/${series}`));
@@ -127,7 +122,9 @@ function decode(buffer, sources, origin) {
   const headerBytes = Number(new BigUint64Array(buffer, 0, 1)[0]);
   const header = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, 8, headerBytes)));
   const counts = header.counts.values();
-  const decoded = {labels: header.labels, lanes: new Map(), levels: new Map()};
+  const labels = header.labels.map((/** @type {string} */ label, /** @type {number} */ i) =>
+    header.shortLabels[i] ?? label);
+  const decoded = {labels, lanes: new Map(), levels: new Map()};
   let offset = 8 + padded(headerBytes);
   for (const {file, track, lanes = 0, series} of sources) {
     if (series !== undefined) {
@@ -150,7 +147,8 @@ export async function fetchPicture(rows, widthPx) {
   const grid = gridFor(state.view, widthPx, MARGIN);
   const sources = sourcesOf(rows);
   const wanted = highlight();
-  const response = await post('viewport', {...grid, start: String(grid.start), sources, ...wanted});
+  const response = await post('viewport',
+    {...grid, start: String(grid.start), sources, ...wanted, withHits: true});
   Object.assign(picture, decode(await response.arrayBuffer(), sources, grid.start), grid,
     {highlight: JSON.stringify(wanted)});
 }

@@ -13,6 +13,14 @@ export const ROW_PADDING_PX = 2;
 const HEADER_PX = LANE_PX + 2 * ROW_PADDING_PX + 1;
 const GRAPH_PX = 34;
 
+/** The map of the ranks is about this high, unless that leaves a rank less than a pixel. */
+const MAP_PX = 200;
+const MOST_LINE_PX = 30;
+const LEAST_MAP_PX = 92;
+
+/** Of the timeline's height, so that the other rows can still be reached. */
+const MOST_PINNED_SHARE = 0.6;
+
 /** `y` of the scrolling rows is as if they were not scrolled. */
 export const placement = {
   /** @type {Placed[]} */
@@ -26,6 +34,8 @@ export const placement = {
 
 /** @type {Map<string, Row>?} */
 let rowsByTrack = null;
+/** @type {Map<string, Row>?} */
+let rowsById = null;
 
 export function showsPath() {
   return state.tab === 'why' && state.tabs.some(({id}) => id === 'why');
@@ -54,6 +64,11 @@ export function laneCount(/** @type {Row} */ row) {
   return Math.max(0, ...row.tracks.map(track => track.lanes));
 }
 
+/** The height of one line in the map of the ranks. */
+export function linePx(/** @type {Row} */ {lines}) {
+  return Math.max(1, Math.min(Math.floor(MAP_PX / lines.length), MOST_LINE_PX));
+}
+
 /** @param {Row} row @returns {boolean} */
 function isOffered(row) {
   return row.children.length ? row.children.some(isOffered) :
@@ -65,6 +80,18 @@ function standsForGroup(/** @type {Row} */ {tracks, series}) {
   return tracks.length > 0 || series?.role === 'busy' || series?.role === 'cores';
 }
 
+/** The member that a folded group draws. */
+function standIn(/** @type {Row} */ row) {
+  const members = row.foldsToNothing ? [] : allRows(row.children).filter(isOffered);
+  return members.find(standsForGroup) ?? null;
+}
+
+/** The patterns of what is drawn for a row and its members. @param {Row} row @returns {string[]} */
+export function seenPatterns(row) {
+  if (!row.children.length) return row.patterns;
+  return isFolded(row) ? standIn(row)?.patterns ?? [] : row.children.flatMap(seenPatterns);
+}
+
 /**
  * @param {Row} row
  * @param {number} depth
@@ -72,36 +99,52 @@ function standsForGroup(/** @type {Row} */ {tracks, series}) {
  * @param {boolean} isPinned
  * @returns {Placed}
  */
-function place(row, depth, y, isPinned) {
-  if (row.children.length) {
-    const members = isFolded(row) ? allRows(row.children).filter(isOffered) : [];
-    const shown = members.find(standsForGroup) ?? null;
+function place(row, depth, y, isPinned, isFlat = isFolded(row)) {
+  if (row.children.length || (row.lines.length && isFlat)) {
+    const shown = isFlat ? standIn(row) : null;
     return {row, shown, lanes: 1, depth, y, height: HEADER_PX, isPinned};
   }
-  const lanes = isFolded(row) ? 1 : laneCount(row);
+  if (row.lines.length) {
+    const height = Math.max(row.lines.length * linePx(row) + 2 * ROW_PADDING_PX, LEAST_MAP_PX);
+    return {row, shown: row, lanes: 1, depth, y, height, isPinned};
+  }
+  const lanes = isFlat ? 1 : laneCount(row);
   const height = !row.series ? HEADER_PX + (lanes - 1) * LANE_PX :
     row.series.role === 'busy' || row.series.least === row.series.most ? HEADER_PX : GRAPH_PX;
   return {row, shown: row, lanes, depth, y, height, isPinned};
 }
 
-/** Call it when rows are folded, pinned or added, and when those above them change. */
-export function placeRows() {
+/** Those pinned last come first. One that lacks room gets a single lane, or else stays below. */
+function placePinned(/** @type {number} */ heightPx) {
+  const rows = allRows(state.roots).filter(row => state.pinned.includes(row.id));
+  let roomPx = MOST_PINNED_SHARE * heightPx - rowsTop();
+  const fitting = state.pinned.toReversed().flatMap(id => {
+    const row = rows.find(own => own.id === id);
+    const placed = row && [place(row, 0, 0, true), place(row, 0, 0, true, true)]
+      .find(({height, shown}) => shown && height <= roomPx);
+    roomPx -= placed?.height ?? 0;
+    return placed ?? [];
+  });
+  return fitting.sort((a, b) => rows.indexOf(a.row) - rows.indexOf(b.row));
+}
+
+/** Call it when rows are folded, pinned or added, and when the room for them changes. */
+export function placeRows(/** @type {number} */ heightPx) {
   let y = rowsTop();
-  /** @param {Placed[]} list @param {Row} row @param {number} depth */
-  const add = (list, row, depth) => {
-    list.push(place(row, depth, y, list === placement.pinned));
-    y += list[list.length - 1].height;
-  };
   /** @param {Row[]} rows @param {number} depth */
   const walk = (rows, depth) => rows.filter(isOffered).forEach(row => {
-    add(placement.scrolling, row, depth);
+    const placed = place(row, depth, y, false);
+    placement.scrolling.push(placed);
+    y += placed.height;
     if (!isFolded(row)) walk(row.children, depth + 1);
   });
-  placement.pinned = [];
-  placement.scrolling = [];
-  allRows(state.roots).filter(row => state.pinned.includes(row.id))
-    .forEach(row => add(placement.pinned, row, 0));
+  placement.pinned = placePinned(heightPx);
+  for (const placed of placement.pinned) {
+    placed.y = y;
+    y += placed.height;
+  }
   placement.pinnedBottom = y;
+  placement.scrolling = [];
   walk(state.roots, 0);
   placement.bottom = y;
 }
@@ -123,6 +166,11 @@ export function rowsBetween(top, bottom) {
 export function rowAt(/** @type {number} */ y) {
   return y >= placement.pinnedBottom ? rowsBetween(y, y)[0] :
     placement.pinned.find(row => y >= row.y && y < row.y + row.height);
+}
+
+export function rowWithId(/** @type {string} */ id) {
+  rowsById ??= new Map(allRows(state.roots).map(row => [row.id, row]));
+  return rowsById.get(id) ?? null;
 }
 
 export function rowOfSpan(/** @type {SpanId} */ span) {

@@ -1,11 +1,15 @@
 // Dragging, clicking and the wheel on the timeline.
-import {pick, selectTime, takeAsRange, zoomTo} from './actions.js';
-import {checkpoint} from './address.js';
+/** @import {Line} from './types.js' */
+import {pick, selectTime, showSpot, takeAsRange, zoomTo} from './actions.js';
 import {ask} from './api.js';
 import {byId, followDrag, showError} from './dom.js';
-import {hideTooltip, hover, markAt, pieceAt, spanAt} from './hover.js';
-import {RULER_PX, isFolded, placement, rowsBetween, rowsTop, rulerBottom} from './placement.js';
-import {patternsWithin, selectRange, simplified} from './selection.js';
+import {hideTooltip, hover, lineAt, markAt, pieceAt, spanAt} from './hover.js';
+import {lineNumberAt} from './paint_states.js';
+import {patternsOfLine, patternsWithin, simplified} from './patterns.js';
+import {
+  RULER_PX, placement, rowWithId, rowsBetween, rowsTop, rulerBottom, seenPatterns,
+} from './placement.js';
+import {selectRange} from './selection.js';
 import {state, update, watch} from './state.js';
 import {canvas, revealRow} from './timeline.js';
 import {pan, pxToTime, rangeBetween, timeToPx, zoom} from './view.js';
@@ -37,19 +41,30 @@ function tracksBetween(/** @type {number} */ fromY, /** @type {number} */ toY) {
     ...placement.pinned.filter(({y, height}) => y + height > top && y <= bottom),
     ...bottom < placement.pinnedBottom ? [] :
       rowsBetween(Math.max(top, placement.pinnedBottom), bottom),
-  ].map(placed => placed.row);
-  return simplified(rows.flatMap(row =>
-    isFolded(row) || rows.length === 1 ? patternsWithin(row) : row.patterns));
+  ];
+  const drawn = rows.flatMap(placed => !placed.shown?.lines.length ? placed.shown?.patterns ?? [] :
+    placed.row.lines.slice(Math.max(lineNumberAt(placed, top), 0), lineNumberAt(placed, bottom) + 1)
+      .flatMap(patternsOfLine));
+  // Headings draw nothing, so a drag over them alone means what is under them.
+  return simplified([drawn, rows.flatMap(({row}) => seenPatterns(row)),
+    rows.flatMap(({row}) => patternsWithin(row))].find(patterns => patterns.length) ?? []);
+}
+
+/** Opens the rank of a line of the map. @param {Line} line */
+function showLine({file, gpu}) {
+  showSpot(null, rowWithId(`${file}/g${gpu}`)?.children[0] ?? rowWithId(`${file}`));
 }
 
 function click(/** @type {MouseEvent} */ event) {
   const hit = spanAt(event.offsetX, event.offsetY);
   const piece = pieceAt(event.offsetX, event.offsetY);
   const mark = markAt(event.offsetX, event.offsetY);
+  const line = lineAt(event.offsetY);
   if (hit) ask('span', hit.id).then(pick, showError);
+  else if (line) showLine(line);
   else if (mark) selectTime(mark);
   else if (piece) revealRow(piece.row);
-  else if (state.span) pick(null);
+  else if (state.span || state.spot) update({span: null, spot: null});
 }
 
 function dragRange(/** @type {PointerEvent} */ down) {
@@ -59,7 +74,6 @@ function dragRange(/** @type {PointerEvent} */ down) {
   followDrag(down, event => {
     if (!state.isDragging) {
       if (Math.abs(event.offsetX - fromX) < DRAG_THRESHOLD_PX) return;
-      checkpoint();
       hideTooltip();
       update({isDragging: true});
     }

@@ -1,7 +1,7 @@
 // Groups the server's tracks and series into the timeline's tree of rows.
-/** @import {CaptureFile, Row, Series, Track} from './types.js' */
+/** @import {CaptureFile, Line, Row, Series, Track} from './types.js' */
 import {counted} from './format.js';
-import {GPU_KINDS, patternOf} from './selection.js';
+import {GPU_KINDS, patternOf} from './patterns.js';
 
 /** Kinds in the order of their rows, with titles where the server's description will not do. */
 const KIND_TITLES = new Map([
@@ -14,18 +14,23 @@ const KIND_ORDER = [...KIND_TITLES.keys()];
 /** A thread that has only these is probably a helper that sleeps. */
 const QUIET_KINDS = ['cpu', 'osrt', 'overhead'];
 const MOST_OPEN_RANKS = 4;
+const MOST_OPEN_PROJECTED_LANES = 4;
 
 /** A GPU's full set of metrics would push the threads off the screen. */
 const MOST_OPEN_METRICS = 6;
 const MAIN_METRICS = /^(SMs? Active|SM Issue|Tensor Active|DRAM (Read|Write))/;
 
+/** @param {string} id @param {string} label @param {Partial<Row>} more @returns {Row} */
+function makeRow(id, label, more) {
+  return {
+    id, file: 0, label, hint: '', parent: null, children: [], tracks: [], series: null, lines: [],
+    patterns: [], startsFolded: false, foldsToNothing: false, ...more,
+  };
+}
+
 /** @param {Row} parent @param {string} key @param {string} label @param {Partial<Row>} more */
 function addRow(parent, key, label, more = {}) {
-  /** @type {Row} */
-  const row = {
-    id: `${parent.id}/${key}`, file: parent.file, label, hint: '', parent, children: [],
-    tracks: [], series: null, patterns: [], startsFolded: false, ...more,
-  };
+  const row = makeRow(`${parent.id}/${key}`, label, {file: parent.file, parent, ...more});
   parent.children.push(row);
   return row;
 }
@@ -87,7 +92,8 @@ function addTracks(parent, tracks) {
     const hints = [track.domain, track.style, track.kind === 'sync' ? '' : stream,
       ...distinction(track, tracks.filter(peer => peer.kind === track.kind)),
       track.undrawn ? `${counted(track.undrawn, 'span')} too deep to draw` : ''];
-    const pattern = patternOf(track.kind === 'frame' ? track.domain : track.kind, track);
+    const pattern =
+      patternOf(track.kind === 'frame' ? track.domain : track.kind, parent.file, track);
     addRow(parent, `t${track.track}`, title,
       {hint: hints.filter(Boolean).join(' · '), tracks: [track], patterns: [pattern]});
   }
@@ -103,7 +109,8 @@ function addSeries(parent, series, patterns) {
 
 /** @param {Row} parent @param {Track[]} work */
 function addStreams(parent, work) {
-  const streams = groupBy(work, track => patternOf('gpu', track)).sort(([, [a]], [, [b]]) =>
+  const byStream = groupBy(work, track => patternOf('gpu', parent.file, track));
+  const streams = byStream.sort(([, [a]], [, [b]]) =>
     compareIds(a.pid, b.pid) || compareIds(a.context, b.context) || compareIds(a.stream, b.stream));
   for (const [pattern, tracks] of streams) {
     tracks.sort((a, b) => GPU_KINDS.indexOf(a.kind) - GPU_KINDS.indexOf(b.kind));
@@ -114,6 +121,27 @@ function addStreams(parent, work) {
   }
 }
 
+/** @param {Row} parent @param {Series[]} metrics @param {string[]} patterns */
+function addMetrics(parent, metrics, patterns) {
+  const zeros = metrics.filter(own => !own.least && !own.most);
+  const others = metrics.length - zeros.length > MOST_OPEN_METRICS ?
+    metrics.filter(own => !zeros.includes(own) && !MAIN_METRICS.test(own.name)) : [];
+  const main = metrics.filter(own => !zeros.includes(own) && !others.includes(own));
+  main.forEach(own => addSeries(parent, own, patterns));
+  addFolded(parent, 'metrics', main.length ? 'More metrics' : 'Metrics', others, patterns);
+  addFolded(parent, 'zeros', 'Metrics that are always 0', zeros, patterns);
+}
+
+/**
+ * @param {Row} parent @param {string} key @param {string} label @param {Series[]} members
+ * @param {string[]} patterns
+ */
+function addFolded(parent, key, label, members, patterns) {
+  if (!members.length) return;
+  const group = addRow(parent, key, label, {hint: String(members.length), startsFolded: true});
+  members.forEach(own => addSeries(group, own, patterns));
+}
+
 /** @param {Row} root @param {CaptureFile} file @param {string} gpu */
 function addGpu(root, file, gpu) {
   const top = addRow(root, `g${gpu}`, `GPU ${gpu}`, {hint: file.cards[gpu] ?? ''});
@@ -121,30 +149,33 @@ function addGpu(root, file, gpu) {
   const work = tracks.filter(track => GPU_KINDS.includes(track.kind));
   const waits = tracks.filter(track => track.kind === 'sync');
   const series = file.series.filter(own => own.gpu === gpu);
-  // Ranks on different machines have GPUs of the same number, but seldom the same process ids.
-  const patterns = file.rank === null || !work.length ? [patternOf('gpu', {gpu})] :
-    [...new Set(work.map(({pid}) => patternOf('gpu', {pid, gpu})))];
+  const projections = file.projections.filter(track => track.gpu === gpu);
+  const patterns = [patternOf('gpu', root.file, {gpu})];
   series.filter(own => own.role === 'busy').forEach(own => addSeries(top, own, patterns));
+  for (const track of projections) {
+    addRow(top, `t${track.track}`, 'NVTX on the GPU', {
+      hint: distinction(track, projections).join(' · '), tracks: [track], patterns,
+      startsFolded: track.lanes > MOST_OPEN_PROJECTED_LANES,
+    });
+  }
   addStreams(top, work);
   addTracks(top, tracks.filter(track => !work.includes(track) && !waits.includes(track)));
-  if (waits.length) addTracks(addRow(top, 'sync', 'Synchronisation', {startsFolded: true}), waits);
-  const metrics = series.filter(own => own.role === 'metric');
-  const others = metrics.length > MOST_OPEN_METRICS ?
-    metrics.filter(own => !MAIN_METRICS.test(own.name)) : [];
-  metrics.filter(own => !others.includes(own)).forEach(own => addSeries(top, own, patterns));
-  if (!others.length) return;
-  const more = addRow(top, 'metrics', others.length < metrics.length ? 'More metrics' : 'Metrics',
-    {hint: String(others.length), startsFolded: true});
-  others.forEach(own => addSeries(more, own, patterns));
+  if (waits.length) {
+    addTracks(addRow(top, 'sync', 'Synchronisation', {startsFolded: true, foldsToNothing: true}),
+      waits);
+  }
+  addMetrics(top, series.filter(own => own.role === 'metric'), patterns);
 }
 
 /** @param {Row} root @param {CaptureFile} file @param {string} pid @param {Track[]} tracks */
 function addProcess(root, file, pid, tracks) {
   const canFold = !isQuiet(file.tracks);
-  const process = addRow(root, `p${pid}`, tracks[0].process || 'Process',
+  // A title such as "python -m a/b" starts with the program's folder.
+  const name = tracks[0].process.replace(/^\S*\/(?=\S)/, '');
+  const process = addRow(root, `p${pid}`, name || 'Process',
     {hint: `pid ${pid}`, startsFolded: canFold && isQuiet(tracks)});
   file.series.filter(own => own.role === 'cores' && own.pid === pid)
-    .forEach(own => addSeries(process, own, [patternOf('cpu', {pid})]));
+    .forEach(own => addSeries(process, own, [patternOf('cpu', root.file, {pid})]));
   addTracks(process, tracks.filter(track => track.tid === null));
   const threads = groupBy(tracks.filter(track => track.tid !== null), track => track.tid)
     .sort(quietLast);
@@ -162,10 +193,13 @@ function addFile(root, file) {
   for (const [group, members] of groupBy(loose, own => own.group)) {
     const title = group || (file.isProfile ? 'Other metrics' : 'SoC metrics');
     const parent = addRow(root, `m${members[0].series}`, title);
-    members.forEach(own => addSeries(parent, own, []));
+    const zeros = members.filter(own => !own.least && !own.most && !own.isExtra);
+    members.filter(own => !zeros.includes(own)).forEach(own => addSeries(parent, own, []));
+    addFolded(parent, 'zeros', 'Metrics that are always 0', zeros, []);
   }
   const cores = file.series.filter(own => own.role === 'cores');
-  if (cores.length > 2) addSeries(root, cores.find(own => own.pid === null) ?? cores[0], ['cpu']);
+  const allCores = cores.find(own => own.pid === null) ?? cores[0];
+  if (cores.length > 2) addSeries(root, allCores, [patternOf('cpu', root.file)]);
   const onHost = file.tracks.filter(track => track.gpu === null);
   groupBy(onHost.filter(track => track.pid !== null), track => String(track.pid))
     .sort(quietLast)
@@ -174,21 +208,32 @@ function addFile(root, file) {
   if (rest.length) addTracks(addRow(root, 'system', 'System'), rest);
 }
 
+/** Each GPU with work, and each file without any. @param {CaptureFile[]} files @returns {Line[]} */
+export function linesOf(files) {
+  return files.flatMap(({series, isProfile}, file) => {
+    const gpus = series.filter(own => own.role === 'busy').map(({gpu}) => gpu).sort(compareIds);
+    return isProfile ? [] : (gpus.length ? gpus : [null]).map(gpu => ({file, gpu}));
+  });
+}
+
+/** The map of the ranks. Two GPUs of one capture are easily compared without it. */
+function makeMap(/** @type {CaptureFile[]} */ files) {
+  const lines = linesOf(files);
+  if (lines.length < (files.length > 1 ? 2 : 3)) return [];
+  return [makeRow('ranks', files.length > 1 ? 'All ranks' : 'All GPUs', {lines})];
+}
+
 /** The top rows: one for each rank, or those of the only file. @param {CaptureFile[]} files */
 export function buildRows(files) {
   const ranks = files.map((file, number) => {
-    /** @type {Row} */
-    const root = {
-      id: String(number), file: number, label: `Rank ${file.rank}`, hint: file.name, parent: null,
-      children: [], tracks: [], series: null, patterns: [],
-      startsFolded: files.length > MOST_OPEN_RANKS,
-    };
+    const root = makeRow(String(number), `Rank ${file.rank}`,
+      {file: number, hint: file.name, startsFolded: files.length > MOST_OPEN_RANKS});
     addFile(root, file);
     return root;
   });
-  if (files[0].rank !== null) return ranks;
+  if (files[0].rank !== null) return [...makeMap(files), ...ranks];
   ranks[0].children.forEach(row => row.parent = null);
-  return ranks[0].children;
+  return [...makeMap(files), ...ranks[0].children];
 }
 
 /** @param {Row[]} rows @returns {Row[]} */

@@ -19,12 +19,25 @@ function find(back) {
   return ask('search', {text: state.search, back, from});
 }
 
-const countMatches = oneAtATime(async () => {
-  const text = state.search;
-  const found = text ? await find(false) : null;
-  if (text !== state.search || tally.dataset.text === text) return;
-  tally.dataset.text = text;
-  tally.textContent = !found ? '' : found.count ? `${count(found.count)} found` : 'No match';
+/** The tally for a text and a picked span, so that a step need not ask twice. */
+let known = {text: '', span: state.span, tally: ''};
+
+/** Projections are no matches, although they have the names of their ranges. */
+function isMatch(/** @type {Span} */ {name, file, track}) {
+  return name.toLowerCase().includes(state.search.toLowerCase()) &&
+    state.files[file].tracks.some(own => own.track === track);
+}
+
+const showTally = oneAtATime(async () => {
+  const {search: text, span} = state;
+  if (text && (known.text !== text || known.span !== span)) {
+    const next = await find(false);
+    const all = count(next.count);
+    const place = span && isMatch(span) ? count(next.position - 1 || next.count) : null;
+    known = {text, span, tally: !next.count ? 'No match' : place ? `${place} of ${all}` :
+      `${all} found`};
+  }
+  if (text === state.search) tally.textContent = text && known.tally;
 }, showError);
 
 export function stepSearch(/** @type {boolean} */ back) {
@@ -32,26 +45,25 @@ export function stepSearch(/** @type {boolean} */ back) {
     const text = state.search;
     const found = text ? await find(back) : null;
     if (!found?.span || text !== state.search) return;
+    known = {text, span: found.span, tally: `${count(found.position)} of ${count(found.count)}`};
     goTo(found.span);
-    tally.dataset.text = text;
-    tally.textContent = `${count(found.position)} of ${count(found.count)}`;
   }).catch(showError);
 }
 
 export function startSearch() {
   const follow = () => {
     if (input.value !== state.search) input.value = state.search;
-    countMatches();
+    showTally();
   };
   input.oninput = () => update({search: input.value});
   input.onkeydown = event => {
     if (event.key !== 'Enter') return;
     event.stopPropagation();
-    input.blur();
+    byId('timeline').focus({preventScroll: true});
     stepSearch(event.shiftKey);
   };
   byId('search-next').onclick = () => stepSearch(false);
   byId('search-back').onclick = () => stepSearch(true);
-  watch(['search'], follow);
+  watch(['search', 'span'], follow);
   follow();
 }

@@ -1,66 +1,68 @@
-// The selection as command-line flags, and the patterns of --track.
-/** @import {Layout, Range, Row, Selection, Track} from './types.js' */
+// The selection as command-line flags.
+/** @import {Layout, Range, Scope, Selection} from './types.js' */
 import {typedTime} from './format.js';
+import {coversKind} from './patterns.js';
 import {state, update} from './state.js';
-
-export const GPU_KINDS = ['graph', 'memset', 'memcpy', 'kernel'];
 
 const SWITCHES = ['--any-thread', '--exclude-overhead', '--fold-names'];
 export const WINDOW_FLAGS = ['--time', '--nvtx', '--nvtx-match', '--iteration'];
 
-/** @type {('pid' | 'tid' | 'gpu' | 'context' | 'stream')[]} */
-const TRACK_NUMBERS = ['pid', 'tid', 'gpu', 'context', 'stream'];
+/** The flags that a narrow scope keeps, besides those of the window. */
+const KEPT_FLAGS = {
+  ranks: ['--on', '--fold-names'],
+  gpus: ['--on', '--fold-names', '--exclude-overhead', '--gpu', '--rank', '--tid'],
+};
 
-/** @param {string} kind @param {Partial<Track>} place */
-export function patternOf(kind, place) {
-  const stated = TRACK_NUMBERS.filter(key => /^\d/.test(place[key] ?? ''));
-  return [kind, ...stated.map(key => `${key}=${place[key]}`)].join(':');
+export function hasFlag(/** @type {string} */ name, {flags} = state.selection) {
+  return flags.some(([flag]) => flag === name);
 }
 
-/**
- * Whether all that `narrow` matches is matched by `wide`.
- * @param {string} wide
- * @param {string} narrow
- */
-function covers(wide, narrow) {
-  const [wideKind, ...wideNumbers] = wide.split(':');
-  const [kind, ...numbers] = narrow.split(':');
-  return (wideKind === kind || (wideKind === 'gpu' && GPU_KINDS.includes(kind))) &&
-    wideNumbers.every(number => numbers.includes(number));
+/** All that a flag with a list was given; none if it is absent. */
+export function listOf(/** @type {string} */ name) {
+  return state.selection.flags.filter(([flag]) => flag === name)
+    .flatMap(([, list]) => list.toLowerCase().split(',').map(item => item.trim()));
 }
 
-/** The fewest of the patterns that match the same tracks. */
-export function simplified(/** @type {string[]} */ patterns) {
-  const distinct = [...new Set(patterns)];
-  // Only a pattern without a thread or a stream can stand for others, and those are few.
-  const wide = distinct.filter(pattern => !/:(tid|stream)=/.test(pattern));
-  return distinct.filter(own => !wide.some(other => other !== own && covers(other, own)));
-}
-
-/** The patterns of a row and all its members. @param {Row} row @returns {string[]} */
-export function patternsWithin(row) {
-  return [...row.patterns, ...row.children.flatMap(patternsWithin)];
-}
-
-/** Whether --track, which must not be empty, chooses some of what the row stands for. */
-export function isChosen(/** @type {Row} */ row) {
-  const own = [...patternsWithin(row), ...row.tracks.map(track => patternOf(track.kind, track))];
-  return state.selection.tracks.some(wide => own.some(narrow => covers(wide, narrow)));
-}
-
-export function hasFlag(/** @type {string} */ name) {
-  return state.selection.flags.some(([flag]) => flag === name);
+export function isKindChosen(/** @type {string} */ kind) {
+  return !hasFlag('--kind') || listOf('--kind').some(wide => coversKind(wide, kind));
 }
 
 /** --on alone is for the ruler, and every report would note that it has no use for it. */
-export function selectionWords() {
-  const {range, tracks, name, flags} = state.selection;
+export function selectionWords(selection = state.selection) {
+  const {range, tracks, name, flags} = selection;
   return [
     ...range ? ['--time', `${typedTime(range.start)}/${typedTime(range.end)}`] : [],
     ...tracks.flatMap(pattern => ['--track', pattern]),
     ...name ? ['--name', name] : [],
-    ...flags.filter(([flag]) => flag !== '--on' || hasFlag('--iteration')).flat(),
+    ...flags.filter(([flag]) => flag !== '--on' || hasFlag('--iteration', selection)).flat(),
   ];
+}
+
+/** The flags for the ranks and the GPUs that the tracks are on. @param {Selection} selection */
+function ownersOfTracks(selection) {
+  return ['rank', 'gpu'].flatMap(key => {
+    const numbers = selection.tracks.map(pattern => pattern.match(`:${key}=(\\d+)`)?.[1]);
+    const stated = [...new Set(numbers)].filter(Boolean);
+    const isOpen = !stated.length || (key === 'rank' && numbers.includes(undefined));
+    return isOpen || hasFlag(`--${key}`, selection) ? [] : [[`--${key}`, stated.join(',')]];
+  });
+}
+
+/**
+ * What a report of that scope is asked. Only the statistics are about the work that a range
+ * launched; the reports take the range's time instead.
+ * @param {Scope} scope @returns {Selection}
+ */
+export function scoped(scope, selection = state.selection) {
+  const flags = selection.flags.flatMap(([flag, ...values]) =>
+    flag === '--launched-in' ? hasFlag('--nvtx', selection) ? [] : [['--nvtx', ...values]] :
+      flag === '--any-thread' ? [] : [[flag, ...values]]);
+  if (scope === 'spans') return {...selection, flags};
+  return {
+    range: selection.range, tracks: [], name: '',
+    flags: [...flags.filter(([flag]) => [...WINDOW_FLAGS, ...KEPT_FLAGS[scope]].includes(flag)),
+      ...scope === 'gpus' ? ownersOfTracks(selection) : []],
+  };
 }
 
 /** The selection of the flags that `nspan view` was given. @param {Layout} layout */
@@ -89,7 +91,9 @@ export function select(/** @type {Partial<Selection>} */ changes) {
 
 /** Replaces the window, whichever flags gave it. @param {Range?} range @param {string[][]} more */
 export function selectRange(range, tracks = state.selection.tracks, more = []) {
-  const flags = state.selection.flags.filter(([flag]) => !WINDOW_FLAGS.includes(flag));
+  const replaced = [...WINDOW_FLAGS, ...more.length ? ['--launched-in'] : []];
+  const flags = state.selection.flags.filter(([flag]) =>
+    !replaced.includes(flag) && !more.some(([other]) => other === flag));
   state.windows = [];
   select({range, tracks, flags: [...flags, ...more]});
 }

@@ -1,10 +1,16 @@
 // All that the page shows follows from this state. Values are replaced, never changed in place.
 /** @import {CaptureFile, Details, Iterations, Path, Range, Row} from './types.js' */
-/** @import {Selection, Span, Tab, View} from './types.js' */
+/** @import {Selection, Span, Spot, Tab, View} from './types.js' */
 
 export const state = {
   /** @type {CaptureFile[]} */
   files: [],
+  /** The names of the classes of GPU work, which the server numbers from 1. @type {string[]} */
+  classes: [],
+  /** The value of --align that the user chose here; empty for that of the command line. */
+  align: '',
+  /** The server no longer answers. */
+  isStopped: false,
   /** @type {Range} */
   capture: {start: 0n, end: 1n},
   /** @type {Row[]} */
@@ -20,6 +26,10 @@ export const state = {
   span: null,
   /** @type {Details?} */
   details: null,
+  /** @type {Spot?} */
+  spot: null,
+  scrollPx: 0,
+  isPanelHidden: false,
   search: '',
   /** The reports that the panel offers. @type {Tab[]} */
   tabs: [],

@@ -1,6 +1,6 @@
 // A report's table: shown, sorted and copied.
 /** @import {Cell, Column, Table} from './types.js' */
-import {button, copy, make, showError} from './dom.js';
+import {button, clickable, copy, make, swatch} from './dom.js';
 import * as format from './format.js';
 
 const STRIP_BLOCKS = ' ▁▂▃▄▅▆▇█';
@@ -32,11 +32,7 @@ function makeCell(cell, column) {
   if (cell !== null && column.type !== 'strip') {
     element.title = column.type === 'duration' ? `${cell} ns` : String(cell);
   }
-  if (column.colourOf && cell !== null) {
-    const swatch = make('span', {className: 'swatch'});
-    swatch.style.background = column.colourOf(String(cell));
-    element.prepend(swatch);
-  }
+  if (column.colourOf && cell !== null) element.prepend(swatch(column.colourOf(String(cell))));
   if (column.hasBar && cell !== null) {
     element.classList.add('bar');
     element.style.setProperty('--share', `${cell}%`);
@@ -75,8 +71,11 @@ function toCsv(columns, rows) {
 
 /** @param {() => Promise<Table>} wholeTable with the rows that are not shown too */
 export function copyButton(wholeTable) {
-  return button('Copy as CSV', () => wholeTable().then(({columns, rows}) =>
-    copy(toCsv(columns, rows), `Copied ${format.counted(rows.length, 'row')}.`), showError));
+  return button('Copy as CSV', () => copy(wholeTable().then(({columns, rows, rowCount}) => ({
+    text: toCsv(columns, rows),
+    confirmation: `Copied ${rows.length < rowCount ? `${format.count(rows.length)} of ` : ''}${
+      format.counted(rowCount, 'row')}.`,
+  }))));
 }
 
 /** A row's cells by the names of their columns. @param {Table} table @param {Cell[]} row */
@@ -87,9 +86,9 @@ export function record(table, row) {
 /** @param {Column} column @param {string} order @param {(order: string) => void} onSort */
 function makeTitle({name, type, help}, order, onSort) {
   const [first, second] = type === 'text' ? [name, `-${name}`] : [`-${name}`, name];
-  const title = make('th', {
-    className: type, title: help ?? '', onclick: () => onSort(order === first ? second : first),
-  }, name.replace(/_ns$/, '').replace(/_pct$/, ' %').replaceAll('_', ' '));
+  const text = name.replace(/_ns$/, '').replace(/_pct$/, ' %').replaceAll('_', ' ');
+  const title = clickable(make('th', {className: type, title: help ?? ''}, text),
+    () => onSort(order === first ? second : first));
   title.dataset.column = name;
   title.ariaSort = order === name ? 'ascending' : order === `-${name}` ? 'descending' : null;
   return title;
@@ -104,9 +103,11 @@ function makeTitle({name, type, help}, order, onSort) {
 export function makeTable(table, order, onSort, onClick = null) {
   const shown = [...table.columns.entries()].filter(([i, column]) =>
     !column.isHidden && (!column.isOptional || table.rows.some(row => row[i] !== null)));
-  const makeRow = (/** @type {Cell[]} */ row) =>
-    make('tr', onClick ? {className: 'link', onclick: () => onClick(record(table, row))} : {},
+  const makeRow = (/** @type {Cell[]} */ row) => {
+    const element = make('tr', {className: onClick ? 'link' : ''},
       ...shown.map(([i, column]) => makeCell(row[i], column)));
+    return onClick ? clickable(element, () => onClick(record(table, row))) : element;
+  };
   return make('table', {},
     make('thead', {}, make('tr', {}, ...shown.map(([, own]) => makeTitle(own, order, onSort)))),
     make('tbody', {}, ...table.rows.map(makeRow)));
@@ -114,8 +115,8 @@ export function makeTable(table, order, onSort, onClick = null) {
 
 /** @param {number} shown @param {number} all @param {() => void} showMore */
 export function moreRows(shown, all, showMore) {
-  return shown >= all ? null : make('p', {className: 'muted'},
-    `${format.count(shown)} of ${format.count(all)} rows `, button('Show more', showMore));
+  return shown >= all ? [] : [make('p', {className: 'muted'},
+    `${format.count(shown)} of ${format.count(all)} rows `, button('Show more', showMore))];
 }
 
 export function makeNotes(/** @type {string[]} */ notes) {

@@ -1,5 +1,5 @@
 // Light and dark, for the canvases too.
-import {update} from './state.js';
+import {state, update} from './state.js';
 
 const SPAN_COLOURS = {
   light: ['#7fb0f5', '#f4ad6b', '#79cfa2', '#ee9094', '#b5a0ee', '#6fcbd6', '#e3c75f', '#ec9fcd',
@@ -14,6 +14,28 @@ const CAUSE_COLOURS = {
   cuda_calls: '#12879a', host: '#d2492a', profiler: '#b8508f', unknown: '#737b88',
 };
 
+/**
+ * Computation is green to yellow, so that copies and communication stand out in the blue and the
+ * purple that they have on the critical path. For both themes.
+ * @type {Record<string, string>}
+ */
+const CLASS_COLOURS = {
+  gemm: '#52bd85', attention: '#4fc2b3', convolution: '#8bc45a', normalisation: '#cbc66a',
+  softmax: '#86d6c8', elementwise: '#b4d98f', reduction: '#e2cd74', pooling: '#9fb86f',
+  fft: '#6cb89e', sort: '#bfb58a', indexing: '#d3dc8e', optimiser: '#a3c9a8', graph: '#7fb98a',
+  other: '#84d3a0', copy: '#6ba6f7', communication: '#b79bf2',
+};
+
+/** Names of one class differ in shade, so that neighbours can be told apart. */
+const SHADES = [1, 0.88, 1.1];
+const SHADED = new Map(Object.entries(CLASS_COLOURS).map(([name, colour]) => [name,
+  SHADES.map(shade => colour.replace(/\w\w/g, hex =>
+    Math.min(Math.round(parseInt(hex, 16) * shade), 255).toString(16)))]));
+
+export function classColour(/** @type {string} */ name) {
+  return CLASS_COLOURS[name] ?? CLASS_COLOURS.other;
+}
+
 export function causeColour(/** @type {string} */ cause) {
   return CAUSE_COLOURS[cause] ?? CAUSE_COLOURS.unknown;
 }
@@ -22,6 +44,7 @@ export function causeColour(/** @type {string} */ cause) {
 export const colours = {
   ground: '', raised: '', line: '', grid: '', text: '', muted: '', accent: '', tint: '', veil: '',
   busy: '', graph: '', iteration: '', warm: '', warning: '', unknown: '',
+  copying: '', talking: '', waiting: '', awaited: '',
 };
 
 /** Text on a span's colour. */
@@ -29,9 +52,13 @@ export const INK = '#10141b';
 
 let spanColours = SPAN_COLOURS.light;
 
-/** @param {number} number the server's, which depends only on the name */
-export function spanColour(number) {
-  return spanColours[number % spanColours.length];
+/**
+ * @param {number} number the server's, which depends only on the name
+ * @param {number} classNumber from 1 for GPU work
+ */
+export function spanColour(number, classNumber = 0) {
+  const shades = classNumber && (SHADED.get(state.classes[classNumber - 1]) ?? SHADED.get('other'));
+  return shades ? shades[number % shades.length] : spanColours[number % spanColours.length];
 }
 
 /** @type {Map<string, number>} */

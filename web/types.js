@@ -37,28 +37,37 @@
 
 /**
  * @typedef {{name: string, rank: string?, isProfile: boolean, cards: Record<string, string>,
- *   tracks: Track[], series: Series[]}} CaptureFile
- * @typedef {{id: string, title: string, query: string}} Tab
+ *   tracks: Track[], projections: Track[], series: Series[]}} CaptureFile
+ * @typedef {'spans' | 'gpus' | 'ranks'} Scope What a tab takes of the selection.
+ * @typedef {{id: string, title: string, query: string, scope: Scope}} Tab
  * @typedef {{start: string, end: string, files: CaptureFile[], notes: string[], tabs: Tab[],
- *   selection: string[], window: [string, string]?}} Layout
+ *   selection: string[], window: [string, string]?, classes: string[], align: string,
+ *   alignNote: string?}} Layout
  * @typedef {{file: number, track: number, row: number}} SpanId
- * @typedef {SpanId & {lane: number, name: string, colour: number, start: string, end: string}} Span
+ * @typedef {SpanId & {lane: number, name: string, shortName: string, colour: number,
+ *   class: number, start: string, end: string}} Span
+ * @typedef {{name: string, isFolded: boolean, count: number, index: number}} Instances
  * @typedef {{facts: [string, string][], links: Span[], linkCount: number, path: Span[],
- *   stack: [string, string][]}} Details
+ *   stack: [string, string][], projections?: Span[], instances?: Instances,
+ *   foldedInstances?: Instances, work?: Statistics}} Details
  * @typedef {string | number | null} Cell
  * @typedef {{name: string, type: string, help: string?, isHidden: boolean, isOptional: boolean,
  *   hasBar: boolean, isProse: boolean, shortNames?: Record<string, string>,
  *   colourOf?: (text: string) => string}} Column
  * @typedef {{name: string, title: string, caption: string, columns: Column[], rows: Cell[][],
- *   rowCount: number, isHidden: boolean, isMinor: boolean, placeOnPage: number}} Table
- * @typedef {{tables: Table[], notes: string[], command: string,
+ *   rowCount: number, leftOut: number, isHidden: boolean, isMinor: boolean,
+ *   placeOnPage: number}} Table
+ * @typedef {{tables: Table[], notes: string[], command: string, status: string,
  *   windows: [string, string][]}} Report
- * @typedef {Report & {whole: Report, leftOut: number}} Statistics
+ * @typedef {Report & {ranks: [string, string][]}} Statistics
+ * @typedef {{nodes: Node[], command: string, windows: [string, string][]}} Page What a tab shows.
  */
 
 /**
  * @typedef {{start: bigint, end: bigint}} Range Half-open, in nanoseconds.
  * @typedef {{start: bigint, fraction: number, length: number}} View Begins at start + fraction.
+ * @typedef {{range: Range?, row: string}} Spot What a row of a table led to; the id may be empty.
+ * @typedef {{file: number, gpu: string?}} Line A GPU, or a file that has no GPU work.
  */
 
 /**
@@ -117,8 +126,10 @@
  * @property {Row[]} children
  * @property {Track[]} tracks
  * @property {Series?} series
+ * @property {Line[]} lines those of the map of the ranks; none for any other row
  * @property {string[]} patterns what dragging over it selects
  * @property {boolean} startsFolded
+ * @property {boolean} foldsToNothing it draws no member while it is folded
  */
 
 /**

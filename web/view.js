@@ -102,3 +102,22 @@ export function gridFor(/** @type {View} */ view, /** @type {number} */ widthPx,
   const start = from >> BigInt(shift) << BigInt(shift);
   return {start, shift, buckets: Number(to - start >> BigInt(shift)) + 1};
 }
+
+/** @typedef {{start: bigint, shift: number, buckets: number}} Grid */
+
+/** Whether data on the first grid serves for the second. @param {Grid} held @param {Grid} needed */
+export function gridHolds(held, needed) {
+  const end = (/** @type {Grid} */ {start, shift, buckets}) =>
+    start + (BigInt(buckets) << BigInt(shift));
+  return needed.shift === held.shift && needed.start >= held.start && end(needed) <= end(held);
+}
+
+/**
+ * Turns times from a grid's start into pixels of the view, as ns * scale + offsetPx.
+ * @param {Grid} grid @param {number} widthPx
+ */
+export function gridTransform({start, shift}, widthPx) {
+  const scale = widthPx / state.view.length;
+  const offsetPx = (Number(start - state.view.start) - state.view.fraction) * scale;
+  return {scale, offsetPx, bucketNs: 2 ** shift};
+}

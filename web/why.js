@@ -1,7 +1,5 @@
 // The Why tab: the verdict, the critical path's causes and items, and the what-if field.
-/** @import {Report, Table} from './types.js' */
-/** @import {Page} from './panel.js' */
-import {checkpoint} from './address.js';
+/** @import {Page, Report, Table} from './types.js' */
 import {ask} from './api.js';
 import {make} from './dom.js';
 import {makeProse, makeSection} from './reports.js';
@@ -15,7 +13,6 @@ const field = Object.assign(document.createElement('input'), {
     'Put spaces between several, and press Enter.',
 });
 field.addEventListener('change', () => {
-  checkpoint();
   update({whatIf: field.value.trim()});
 });
 // The field's own clear button is no change until it loses the focus.

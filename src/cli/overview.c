@@ -49,6 +49,7 @@ static bool run_active(struct invocation *invocation, GError **error)
            flag_to_query(invocation, "every", query, error) &&
            flag_to_query(invocation, "class", query, error) &&
            (!flag_value(invocation, "exclusive") || query_set(query, "exclusive", NULL, error)) &&
+           (!flag_value(invocation, "total") || query_set(query, "total", NULL, error)) &&
            print_answer(invocation, job, query, error);
 }
 
@@ -68,6 +69,7 @@ const struct command active_command = {
         CLASS_FLAG,
         {"exclusive", NULL,
          "Add exclusive_ns: overlapping time goes to the span that started first"},
+        {"total", NULL, "Add a table with one row for all that is selected"},
         {0}},
     TAKES_SELECTION | TAKES_OUTPUT | TAKES_MANY_FILES,
     run_active};

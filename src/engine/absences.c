@@ -72,6 +72,8 @@ static void see_track(struct wish *wish, const struct track *track)
 static void see_loaded_tracks(struct wish *wish, const struct trace *trace)
 {
     const char *name = wish->pattern.kind;
+    if (!pattern_has_rank(&wish->pattern, trace->rank))
+        return;
     for (size_t kind = 0; kind < trace->kinds->len; kind++) {
         const struct spans *spans = trace_kind(trace, kind);
         bool is_named = !name || strcmp(name, spans->about.name) == 0 ||

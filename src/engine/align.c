@@ -161,5 +161,6 @@ bool align_files(struct job *job, const struct result *survey, GError **error)
             return false;
     }
     g_ptr_array_add(job->notes, describe_trust(job->alignment, fewest, spread, counts_differ));
+    job->alignment_note = job->notes->pdata[job->notes->len - 1];
     return true;
 }

@@ -25,6 +25,7 @@ struct file_work {
 void request_deinit(struct request *request)
 {
     intervals_deinit(&request->windows);
+    intervals_deinit(&request->ranks);
 }
 
 static void file_work_deinit(struct file_work *work)
@@ -163,6 +164,9 @@ static bool answer_all(struct file_work *work, struct audience *audience, GError
         return false;
     if (work->on_axis && work->on_axis->has_window)
         intervals_include(&work->request->windows, &work->on_axis->window);
+    if (work->file->rank != NO_VALUE)
+        intervals_add(&work->request->ranks,
+                      (struct interval){work->file->rank, work->file->rank + 1});
     for (size_t i = 0; i < work->request->count; i++)
         if (!answer_query(work, i, audience, error))
             return false;

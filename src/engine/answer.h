@@ -12,6 +12,7 @@ struct request {
     size_t count;
 
     struct intervals windows;  /* the union of the files' given windows */
+    struct intervals ranks;    /* of the files that were asked one at a time, and answered */
     size_t skipped;            /* files that a resident job had to leave out */
     struct absences *absences; /* while it runs, if the files are to be searched for its numbers */
 };

@@ -53,10 +53,12 @@ static GPtrArray *merge_apart(struct job *job, struct request *request, struct s
             g_ptr_array_add(queries, request->queries[i]);
     if (request->count && !queries->len)
         return g_ptr_array_new();
-    struct request apart = {request->selector, (struct query **)queries->pdata, queries->len,
-                            request->windows, .absences = request->absences};
+    struct request apart = {request->selector, (struct query **)queries->pdata,
+                            queries->len,      request->windows,
+                            request->ranks,    .absences = request->absences};
     GPtrArray *results = merge_files(job, &apart, stream, error);
     request->windows = apart.windows;
+    request->ranks = apart.ranks;
     request->skipped = apart.skipped;
     return results;
 }
@@ -159,7 +161,8 @@ bool engine_visit(struct job *job, const struct visit *visit, struct result *not
     for (size_t i = 0; i < job->files->len; i++) {
         struct job_file *file = job_file(job, i);
         g_autoptr(GError) cause = NULL;
-        if (!file->has_failed && !visit_file(job, file, visit, absences, notes, &cause) &&
+        if (job_file_counts(file, visit->needs.selector) &&
+            !visit_file(job, file, visit, absences, notes, &cause) &&
             !job_fail_file(job, file, cause, error))
             return false;
     }

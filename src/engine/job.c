@@ -82,8 +82,10 @@ struct trace *job_trace(const struct job *job, const struct job_file *file, stru
 {
     if (file->trace)
         return file->trace;
-    if ((*opened = trace_open(file->path, job->progress, error)))
-        (*opened)->shift_ns = file->shift_ns;
+    if (!(*opened = trace_open(file->path, job->progress, error)))
+        return NULL;
+    (*opened)->shift_ns = file->shift_ns;
+    (*opened)->rank = file->rank;
     return *opened;
 }
 

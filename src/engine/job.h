@@ -25,6 +25,7 @@ struct job {
     struct team *team;            /* may be NULL */
     const GPtrArray *report_dirs; /* where the other processes find users' reports; may be NULL */
     GPtrArray *notes;             /* about the files and the alignment */
+    const char *alignment_note;   /* the one of those on how far to trust the alignment; or NULL */
     bool knows_mpi_ranks;         /* every file opened when it was chosen */
     bool is_prepared;
 
@@ -44,6 +45,12 @@ DEFINE_GUARD(job, job_destroy)
 static inline struct job_file *job_file(const struct job *job, size_t index)
 {
     return &g_array_index(job->files, struct job_file, index);
+}
+
+/** Whether the file is still in the job, and of a rank that the flags choose. */
+static inline bool job_file_counts(const struct job_file *file, const struct selector *selector)
+{
+    return !file->has_failed && selector_has_rank(selector, file->rank);
 }
 
 /** Whether `path` leads to one of its inputs. */

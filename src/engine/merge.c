@@ -97,7 +97,7 @@ static bool skip_resident(const struct job *job, struct request *request, struct
 {
     size_t usable = 0;
     for (size_t i = 0; i < job->files->len; i++)
-        usable += !job_file(job, i)->has_failed;
+        usable += job_file_counts(job_file(job, i), request->selector);
     if (cause->code == ERROR_USAGE || ++request->skipped == usable)
         return fail(error, cause->code, "%s", cause->message);
     for (size_t q = 0; q < request->count; q++)
@@ -114,7 +114,7 @@ static bool merge_all(struct job *job, struct request *request, struct sink *str
     bool ok = true;
     for (size_t i = 0, turn = 0; i < job->files->len; i++) {
         struct job_file *file = job_file(job, i);
-        if (file->has_failed)
+        if (!job_file_counts(file, request->selector))
             continue;
         /* After a failure the others' answers are still collected, or they would wait for ever. */
         size_t member = team ? turn++ % team->size : 0;

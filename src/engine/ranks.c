@@ -102,12 +102,30 @@ static struct result *identify_files(struct job *job, const struct selector *sel
     return g_ptr_array_steal_index(results, 0);
 }
 
-bool rank_files(struct job *job, const struct selector *selector, GError **error)
+static bool check_named_ranks(const struct job *job, const struct selector *selector,
+                              GError **error)
 {
-    if (!check_alignment(job->alignment, error))
-        return false;
-    if (job->is_prepared || job->files->len == 1)
-        return true;
+    g_autoptr(GArray) named = selector_named_ranks(selector);
+    local(keys) known = {1};
+    bool has_chosen = false;
+    for (size_t i = 0; named->len && i < job->files->len; i++) {
+        if (!job_file(job, i)->has_failed)
+            keys_add(&known, &job_file(job, i)->rank);
+        has_chosen |= job_file_counts(job_file(job, i), selector);
+    }
+    for (size_t i = 0; i < named->len; i++)
+        if (keys_find(&known, &g_array_index(named, int64_t, i)) == NO_KEY)
+            return fail(error, ERROR_USAGE,
+                        "no capture has rank %" G_GINT64_FORMAT "; the %u ranks are from "
+                        "%" G_GINT64_FORMAT " to %" G_GINT64_FORMAT,
+                        g_array_index(named, int64_t, i), known.count, keys_key(&known, 0)[0],
+                        keys_key(&known, known.count - 1)[0]);
+    return has_chosen || !named->len ||
+           fail(error, ERROR_USAGE, "--rank and --track have no rank in common");
+}
+
+static bool prepare(struct job *job, const struct selector *selector, GError **error)
+{
     /* The survey also blames the files that do not open, before any row is printed. */
     owned(result) survey = NULL;
     if ((job->alignment || !job->knows_mpi_ranks) &&
@@ -118,4 +136,11 @@ bool rank_files(struct job *job, const struct selector *selector, GError **error
         return false;
     g_array_sort(job->files, compare_ranks);
     return job->is_prepared = true;
+}
+
+bool rank_files(struct job *job, const struct selector *selector, GError **error)
+{
+    return check_alignment(job->alignment, error) &&
+           (job->files->len == 1 || ((job->is_prepared || prepare(job, selector, error)) &&
+                                     check_named_ranks(job, selector, error)));
 }

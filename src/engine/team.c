@@ -22,7 +22,7 @@ void team_assign(const struct job *job, const struct request *request)
     GVariantBuilder files, asked;
     g_variant_builder_init(&files, G_VARIANT_TYPE("a(ayxx)"));
     for (size_t i = 0; i < job->files->len; i++)
-        if (!job_file(job, i)->has_failed)
+        if (job_file_counts(job_file(job, i), request->selector))
             g_variant_builder_add(&files, "(^ayxx)", job_file(job, i)->path, job_file(job, i)->rank,
                                   job_file(job, i)->shift_ns);
     g_variant_builder_init(&asked, G_VARIANT_TYPE("a(aya{say}tb)"));

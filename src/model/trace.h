@@ -75,6 +75,7 @@ struct trace {
     const char *(*advise)(enum topic topic);
     GError *error;        /* once set, nothing more can be trusted */
     int64_t shift_ns;     /* added to every timestamp of the file, to put ranks on one axis */
+    int64_t rank;         /* among the files of its job; NO_VALUE if it is the only one */
     pthread_mutex_t lock; /* for a front end that has several threads */
 
     struct strings *strings;

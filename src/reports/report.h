@@ -32,12 +32,20 @@ struct run {
     size_t file_count;
 };
 
+/** What a tab takes of the viewer's selection. */
+enum tab_scope {
+    TAB_OF_SPANS,    /* all of it */
+    TAB_OF_GPUS,     /* the window and whole GPUs, as the rest would make busy time look idle */
+    TAB_OF_RANKS,    /* the window alone; for captures with several ranks or GPUs */
+    TAB_OF_PROFILES, /* all of it; for kernels that were profiled one by one, and for no others */
+};
+
 /** Where the viewer shows a report. */
 struct tab {
     int place; /* lower ones come first */
     const char *id, *title;
     const char *query;
-    bool is_for_profiles; /* of kernels that were profiled one by one; otherwise for all else */
+    enum tab_scope scope;
 };
 
 struct report {
@@ -131,6 +139,9 @@ bool run_lacks_events(struct run *run, GError **error);
 /** Fails as not captured for profiled launches, whose axis is made up. `what` they lack is a noun.
  */
 bool run_require_timeline(struct run *run, const char *what, GError **error);
+
+/** For reports on idle time: says so if the flags leave out some of a GPU's work. */
+void note_narrowed_work(struct run *run);
 
 /** For reports on the window: says so if the trace is profiled launches laid end to end. */
 void note_profiled_apart(const struct trace *trace, struct result *result);

@@ -112,3 +112,14 @@ bool run_require_chosen(struct run *run, GError **error)
     }
     return true;
 }
+
+void note_narrowed_work(struct run *run)
+{
+    const struct selector *selector = run->selection->selector;
+    if (trace_count(run->trace, GPU_KIND_BITS) &&
+        (selector->name || selector->kinds->len || selector->tracks->len ||
+         selector->numbers[BY_STREAM]->len || selector_launchers(selector)->len ||
+         (selector->edges == EDGES_INSIDE && run->selection->has_window)))
+        result_note(run->result, "idle here means that none of the selected work ran; the GPU may "
+                                 "have been busy with work that the flags leave out");
+}

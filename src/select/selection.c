@@ -23,9 +23,11 @@ static bool lists_kind(const struct selector *selector, const struct trace *trac
     bool by_kind = !selector->kinds->len, by_track = !selector->tracks->len;
     for (size_t i = 0; i < selector->kinds->len; i++)
         by_kind |= names(trace, selector->kinds->pdata[i], kind);
-    for (size_t i = 0; i < selector->tracks->len; i++)
-        by_track |=
-            names(trace, g_array_index(selector->tracks, struct track_pattern, i).kind, kind);
+    for (size_t i = 0; i < selector->tracks->len; i++) {
+        const struct track_pattern *pattern =
+            &g_array_index(selector->tracks, struct track_pattern, i);
+        by_track |= pattern_has_rank(pattern, trace->rank) && names(trace, pattern->kind, kind);
+    }
     return by_kind && by_track;
 }
 
@@ -75,13 +77,16 @@ bool selection_has_track(const struct selection *selection, size_t kind, const s
 {
     const int64_t numbers[TRACK_NUMBERS] = {track->pid, track->tid, track->gpu, track->context,
                                             track->stream};
+    if (!selector_has_rank(selection->selector, selection->trace->rank))
+        return false;
     for (size_t which = 0; which < TRACK_NUMBERS; which++)
         if (!has_number(selection, which, numbers[which], rule))
             return false;
     const GArray *patterns = selection->selector->tracks;
     for (size_t i = 0; i < patterns->len; i++) {
         const struct track_pattern *pattern = &g_array_index(patterns, struct track_pattern, i);
-        bool matches = names_kind(selection->trace, pattern->kind, kind);
+        bool matches = pattern_has_rank(pattern, selection->trace->rank) &&
+                       names_kind(selection->trace, pattern->kind, kind);
         for (size_t which = 0; which < TRACK_NUMBERS; which++)
             matches &=
                 pattern->number[which] == NO_VALUE || pattern->number[which] == numbers[which];
@@ -98,7 +103,9 @@ static bool fits_some_pattern(const struct selection *selection, enum track_numb
     const GArray *patterns = selection->selector->tracks;
     bool is_named = false;
     for (size_t i = 0; i < patterns->len; i++) {
-        int64_t wanted = g_array_index(patterns, struct track_pattern, i).number[which];
+        const struct track_pattern *pattern = &g_array_index(patterns, struct track_pattern, i);
+        int64_t wanted =
+            pattern_has_rank(pattern, selection->trace->rank) ? pattern->number[which] : NO_VALUE;
         if (wanted != NO_VALUE && wanted == number)
             return true;
         is_named |= wanted != NO_VALUE;

@@ -88,7 +88,7 @@ static bool add_nsys_times(struct selector *selector, int usual_edges, const cha
     return is_list || add_nsys_time(selector, usual_edges, value, error);
 }
 
-enum { LIST_OF_KINDS = -1 };
+enum { LIST_OF_KINDS = -1, LIST_OF_RANKS = -2 };
 
 static bool add_list(struct selector *selector, int which, const char *value, GError **error)
 {
@@ -102,7 +102,8 @@ static bool add_list(struct selector *selector, int which, const char *value, GE
         if (which == LIST_OF_KINDS)
             g_ptr_array_add(selector->kinds, g_ascii_strdown(*item, -1));
         else if (parse_integer(*item, 0, INT64_MAX, &number, error))
-            g_array_append_val(selector->numbers[which], number);
+            g_array_append_val(which == LIST_OF_RANKS ? selector->ranks : selector->numbers[which],
+                               number);
         else
             return false;
     }
@@ -117,14 +118,15 @@ static bool add_track(struct selector *selector, int unused G_GNUC_UNUSED, const
         return fail(error, ERROR_USAGE, "the track's kind is missing");
     struct track_pattern pattern = ANY_TRACK;
     for (char **part = parts + 1; *part; part++) {
-        size_t length = strcspn(*part, "="), which = 0;
-        while (which < TRACK_NUMBERS && (strlen(track_number_names[which]) != length ||
-                                         strncmp(*part, track_number_names[which], length) != 0))
-            which++;
-        if (which == TRACK_NUMBERS || !(*part)[length])
+        g_auto(GStrv) pair = g_strsplit(*part, "=", 2);
+        int64_t *number = g_strcmp0(pair[0], "rank") == 0 ? &pattern.rank : NULL;
+        for (size_t which = 0; which < TRACK_NUMBERS; which++)
+            if (g_strcmp0(pair[0], track_number_names[which]) == 0)
+                number = &pattern.number[which];
+        if (!number || !pair[1])
             return fail(error, ERROR_USAGE,
-                        "'%s' is not pid=N, tid=N, gpu=N, context=N or stream=N", *part);
-        if (!parse_integer(*part + length + 1, 0, INT64_MAX, &pattern.number[which], error))
+                        "'%s' is not pid=N, tid=N, gpu=N, context=N, stream=N or rank=N", *part);
+        if (!parse_integer(pair[1], 0, INT64_MAX, number, error))
             return false;
     }
     pattern.kind = g_ascii_strdown(parts[0], -1);
@@ -221,6 +223,7 @@ const struct selector_flag selector_flags[] = {
     {"stream", "LIST", "Only these streams", ASPECT_STREAM, add_list, BY_STREAM},
     {"pid", "LIST", "Only these processes", ASPECT_PID, add_list, BY_PID},
     {"tid", "LIST", "Only these threads", ASPECT_TID, add_list, BY_TID},
+    {"rank", "LIST", "Only these of several captures", 0, add_list, LIST_OF_RANKS},
     {"track", "KIND[:KEY=N...]",
      "Only these tracks, as gpu:gpu=0:stream=7 or api:tid=12; may repeat", ASPECT_TRACK, add_track},
     {"name", "REGEX", "Only spans whose name matches", ASPECT_NAME, set_name},
@@ -287,6 +290,7 @@ struct selector *selector_create(void)
     selector->words = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < TRACK_NUMBERS; i++)
         selector->numbers[i] = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    selector->ranks = g_array_new(FALSE, FALSE, sizeof(int64_t));
     selector->tracks = g_array_new(FALSE, FALSE, sizeof(struct track_pattern));
     g_array_set_clear_func(selector->tracks, clear_pattern);
     return selector;
@@ -304,6 +308,7 @@ void selector_destroy(struct selector *selector)
     g_ptr_array_unref(selector->words);
     for (size_t i = 0; i < TRACK_NUMBERS; i++)
         g_array_unref(selector->numbers[i]);
+    g_array_unref(selector->ranks);
     g_array_unref(selector->tracks);
     g_clear_pointer(&selector->name, g_regex_unref);
     g_free(selector->marker);
@@ -318,4 +323,26 @@ bool selector_limits_spans(const struct selector *selector)
     return has_numbers || selector->projects_nvtx || selector->launched_in->len ||
            selector->kinds->len || selector->tracks->len || selector->name ||
            selector->exclude_overhead;
+}
+
+bool selector_has_rank(const struct selector *selector, int64_t rank)
+{
+    bool by_list = !selector->ranks->len, by_track = !selector->tracks->len;
+    for (size_t i = 0; i < selector->ranks->len; i++)
+        by_list |= g_array_index(selector->ranks, int64_t, i) == rank;
+    for (size_t i = 0; i < selector->tracks->len; i++)
+        by_track |=
+            pattern_has_rank(&g_array_index(selector->tracks, struct track_pattern, i), rank);
+    return by_list && by_track;
+}
+
+GArray *selector_named_ranks(const struct selector *selector)
+{
+    GArray *ranks = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    g_array_append_vals(ranks, selector->ranks->data, selector->ranks->len);
+    for (size_t i = 0; i < selector->tracks->len; i++)
+        if (g_array_index(selector->tracks, struct track_pattern, i).rank != NO_VALUE)
+            g_array_append_val(ranks,
+                               g_array_index(selector->tracks, struct track_pattern, i).rank);
+    return ranks;
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/guard.h"
+#include "base/numbers.h"
 #include "select/time_range.h"
 
 #include <stdint.h>
@@ -36,9 +37,16 @@ extern const char *const track_number_names[TRACK_NUMBERS];
 struct track_pattern {
     char *kind;
     int64_t number[TRACK_NUMBERS]; /* NO_VALUE matches anything */
+    int64_t rank;                  /* likewise */
 };
 
-#define ANY_TRACK ((struct track_pattern){NULL, {NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE}})
+#define ANY_TRACK \
+    ((struct track_pattern){NULL, {NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE}, NO_VALUE})
+
+static inline bool pattern_has_rank(const struct track_pattern *pattern, int64_t rank)
+{
+    return pattern->rank == NO_VALUE || pattern->rank == rank;
+}
 
 struct selector {
     GArray *times;                  /* of struct time_range */
@@ -46,6 +54,7 @@ struct selector {
     GPtrArray *nvtx_patterns;       /* of GRegex */
     GPtrArray *kinds;               /* names in lower case */
     GArray *numbers[TRACK_NUMBERS]; /* of int64_t */
+    GArray *ranks;                  /* likewise */
     GArray *tracks;                 /* of struct track_pattern */
     GRegex *name;
     char *marker; /* --on; or NULL */
@@ -64,7 +73,7 @@ struct selector_flag {
     const char *name;
     const char *value; /* "START/END"; NULL for a switch */
     const char *help;
-    enum aspect aspect; /* 0 if it only changes another flag */
+    enum aspect aspect; /* 0 if it only changes another flag, or applies to all */
     bool (*set)(struct selector *selector, int detail, const char *value, GError **error);
     int detail;
     bool is_from_nsys; /* only the commands that nsys has take it */
@@ -85,6 +94,12 @@ struct selector *selector_from_words(const char *const *words, GError **error);
 
 /** True if anything but the window narrows the selection. */
 bool selector_limits_spans(const struct selector *selector);
+
+/** Whether --rank and --track leave anything of the capture with that rank. */
+bool selector_has_rank(const struct selector *selector, int64_t rank);
+
+/** The ranks (int64_t) that those two flags name. The caller owns the list. */
+GArray *selector_named_ranks(const struct selector *selector);
 
 /** True if NVTX ranges set or narrow its window. */
 static inline bool selector_has_ranges(const struct selector *selector)

@@ -32,6 +32,11 @@ bool selector_check(const struct selector *selector, const struct trace *trace, 
         if (!check_kind(trace, g_array_index(selector->tracks, struct track_pattern, i).kind,
                         error))
             return false;
+    g_autoptr(GArray) ranks = selector_named_ranks(selector);
+    if (ranks->len && trace->rank == NO_VALUE)
+        return fail(error, ERROR_USAGE,
+                    "a rank is one of several captures, and only one was given; --pid chooses "
+                    "among its processes");
     return !selector->projects_nvtx || !selector->launched_in->len ||
            fail(error, ERROR_USAGE, "give --filter-nvtx or --launched-in, not both");
 }

@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+enum { MAX_BUCKETS = 16384 };
+
 bool field_integer(const json_t *request, const char *name, int64_t least, int64_t most,
                    int64_t *value, GError **error)
 {
@@ -28,6 +30,19 @@ struct viewer_file *field_file(const struct viewer *viewer, const json_t *reques
     return field_integer(request, "file", 0, (int64_t)viewer->file_count - 1, &number, error)
                ? &viewer->files[number]
                : NULL;
+}
+
+bool field_grid(const json_t *request, struct lod_grid *grid, GError **error)
+{
+    int64_t shift, count;
+    if (!field_integer(request, "start", -MAX_TIME, MAX_TIME, &grid->start, error) ||
+        !field_integer(request, "shift", 0, 60, &shift, error) ||
+        !field_integer(request, "buckets", 1, MAX_BUCKETS, &count, error))
+        return false;
+    grid->shift = shift;
+    grid->count = count;
+    return ((__int128_t)count << shift) + MAX(grid->start, 0) <= INT64_MAX ||
+           fail(error, ERROR_USAGE, "the buckets end after the last possible time");
 }
 
 struct selector *field_selector(const json_t *request, const char *name, GError **error)

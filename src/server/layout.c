@@ -1,6 +1,7 @@
 /* What the page needs to lay out its rows. How they are grouped is up to web/rows.js. */
 #include "server/requests.h"
 
+#include "engine/unaligned.h"
 #include "reports/registry.h"
 
 static json_t *describe_track(const struct viewer_file *file, size_t number)
@@ -46,9 +47,12 @@ static json_t *describe_file(const struct viewer_file *file)
 {
     struct trace *trace = file->trace;
     json_t *tracks = json_array(), *series = json_array(), *gpus = json_object();
+    json_t *projections = json_array();
     for (size_t i = 0; i < file->lod->track_count; i++)
         if (file->lod->tracks[i].count)
-            json_array_append_new(tracks, describe_track(file, i));
+            json_array_append_new(file->lod->tracks[i].kind == file->lod->projections ? projections
+                                                                                      : tracks,
+                                  describe_track(file, i));
     for (size_t i = 0; i < file->series->len; i++)
         json_array_append_new(series, describe_series(file, i));
     for (size_t i = 0; i < trace_gpus(trace)->list->len; i++) {
@@ -58,9 +62,9 @@ static json_t *describe_file(const struct viewer_file *file)
                             json_string(trace_gpu_name(trace, gpu->id)));
     }
     g_autofree char *name = g_path_get_basename(trace->path);
-    return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o}", "name", text_json(name), "rank",
+    return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o, s:o}", "name", text_json(name), "rank",
                      exact_json(file->source->rank), "isProfile", trace->profile != NULL, "cards",
-                     gpus, "tracks", tracks, "series", series);
+                     gpus, "tracks", tracks, "projections", projections, "series", series);
 }
 
 /** The captures of all files; for a file without spans, its graphs. */
@@ -92,6 +96,10 @@ static json_t *describe_notes(const struct viewer *viewer, struct result *notes)
 
 static json_t *describe_tabs(const struct viewer *viewer)
 {
+    static const char *const scopes[] = {[TAB_OF_SPANS] = "spans",
+                                         [TAB_OF_GPUS] = "gpus",
+                                         [TAB_OF_RANKS] = "ranks",
+                                         [TAB_OF_PROFILES] = "spans"};
     bool has_profile = false;
     for (size_t i = 0; i < viewer->file_count; i++)
         has_profile |= viewer->files[i].trace->profile != NULL;
@@ -99,11 +107,18 @@ static json_t *describe_tabs(const struct viewer *viewer)
     json_t *list = json_array();
     for (size_t i = 0; i < tabs->len; i++) {
         const struct tab *tab = tabs->pdata[i];
-        if (tab->is_for_profiles == has_profile)
-            json_array_append_new(list, json_pack("{s:s, s:s, s:s}", "id", tab->id, "title",
-                                                  tab->title, "query", tab->query));
+        if ((tab->scope == TAB_OF_PROFILES) == has_profile)
+            json_array_append_new(list, json_pack("{s:s, s:s, s:s, s:s}", "id", tab->id, "title",
+                                                  tab->title, "query", tab->query, "scope",
+                                                  scopes[tab->scope]));
     }
     return list;
+}
+
+static json_t *alignment_json(const struct job *job)
+{
+    const char *note = job->alignment_note ?: unaligned_warning(job);
+    return note ? text_json(note) : NULL;
 }
 
 void need_layout(struct needs *needs)
@@ -120,16 +135,20 @@ json_t *describe_layout(struct viewer *viewer, struct result *notes, GError **er
     g_autoptr(GPtrArray) no_results = engine_answers(viewer->job, &chosen, error);
     if (!no_results)
         return NULL;
-    json_t *files = json_array(), *words = json_array();
+    json_t *files = json_array(), *words = json_array(), *classes = json_array();
+    for (size_t i = 0; i < viewer->classes->len; i++)
+        json_array_append_new(classes, json_string(viewer->classes->pdata[i]));
     for (size_t i = 0; i < viewer->file_count; i++)
         json_array_append_new(files, describe_file(&viewer->files[i]));
     for (size_t i = 0; i < selector->words->len; i++)
         json_array_append_new(words, text_json(selector->words->pdata[i]));
     struct interval extent = find_extent(viewer), hull = intervals_hull(&chosen.windows);
-    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o?}", "start", exact_json(extent.start),
-                     "end", exact_json(extent.end), "files", files, "tabs", describe_tabs(viewer),
-                     "notes", describe_notes(viewer, notes), "selection", words, "window",
-                     chosen.windows.count
-                         ? json_pack("[o, o]", exact_json(hull.start), exact_json(hull.end))
-                         : NULL);
+    return json_pack(
+        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o?, s:o?}", "start", exact_json(extent.start),
+        "end", exact_json(extent.end), "files", files, "tabs", describe_tabs(viewer), "notes",
+        describe_notes(viewer, notes), "selection", words, "classes", classes, "align",
+        text_json(viewer->job->alignment ?: alignments[0]), "alignNote",
+        alignment_json(viewer->job), "window",
+        chosen.windows.count ? json_pack("[o, o]", exact_json(hull.start), exact_json(hull.end))
+                             : NULL);
 }

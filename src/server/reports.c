@@ -10,6 +10,8 @@
 /** Only tabs are run: some reports show the captured environment, or rows without number. */
 static bool is_tab(const char *query)
 {
+    if (strcmp(query, "ranks") == 0) /* the second half of that tab */
+        return true;
     g_autoptr(GPtrArray) tabs = report_tabs();
     for (size_t i = 0; i < tabs->len; i++)
         if (strcmp(((const struct tab *)tabs->pdata[i])->query, query) == 0)
@@ -54,6 +56,13 @@ static json_t *column_json(const struct column *column)
                      !!(column->flags & PARAGRAPH));
 }
 
+/** Such a column may hold kernels among other names, which shortening leaves alone. */
+static bool holds_span_names(const struct column *column)
+{
+    return column->type == COLUMN_TEXT &&
+           g_strv_contains((const char *[]){"name", "gpu_work", "next_work", NULL}, column->name);
+}
+
 /** By full name, for those that have a shorter one. */
 static json_t *short_names_json(const struct table *table, size_t column, size_t limit)
 {
@@ -74,7 +83,7 @@ static json_t *table_json(const struct table *table, size_t limit)
     json_t *columns = json_array(), *rows = json_array();
     for (size_t i = 0; i < table->column_count; i++) {
         json_t *column = column_json(&table->columns[i]);
-        if (table->columns[i].flags & KERNEL_NAME)
+        if (table->columns[i].flags & KERNEL_NAME || holds_span_names(&table->columns[i]))
             json_object_set_new(column, "shortNames", short_names_json(table, i, limit));
         json_array_append_new(columns, column);
     }
@@ -85,10 +94,11 @@ static json_t *table_json(const struct table *table, size_t limit)
         json_array_append_new(rows, cells);
     }
     return json_pack(
-        "{s:s, s:o, s:o, s:o, s:o, s:I, s:b, s:b}", "name", table->spec.name ?: "", "title",
+        "{s:s, s:o, s:o, s:o, s:o, s:I, s:I, s:b, s:b}", "name", table->spec.name ?: "", "title",
         text_json(table->spec.title ?: ""), "caption", text_json(table->spec.caption ?: ""),
-        "columns", columns, "rows", rows, "rowCount", (json_int_t)table->row_count, "isHidden",
-        !!(table->spec.flags & TABLE_REPLACED), "isMinor", !!(table->spec.flags & TABLE_MINOR));
+        "columns", columns, "rows", rows, "rowCount", (json_int_t)table->row_count, "leftOut",
+        (json_int_t)table->left_out, "isHidden", !!(table->spec.flags & TABLE_REPLACED), "isMinor",
+        !!(table->spec.flags & TABLE_MINOR));
 }
 
 static json_t *with_standing(json_t *object, struct standing standing)
@@ -162,11 +172,16 @@ static bool read_what_if(const json_t *request, struct query *query, GString *fl
     return true;
 }
 
-/** The query, with "metric" as its argument of that name if there is one. */
-static char *with_metric(const char *query, const json_t *request)
+/** The query with "metric" as that argument, and with "rows" in place of the rows= at its end. */
+static char *with_arguments(const char *query, const json_t *request)
 {
-    const char *pattern = field_text(request, "metric");
-    GString *text = g_string_append(g_string_new(query), *pattern ? ":metric=" : "");
+    const char *pattern = field_text(request, "metric"), *usual_rows = strstr(query, ":rows=");
+    json_int_t rows = json_integer_value(json_object_get(request, "rows"));
+    GString *text = g_string_new(query);
+    if (usual_rows && rows > 0)
+        g_string_append_printf(g_string_truncate(text, usual_rows - query), ":rows=%d",
+                               (int)MIN(rows, MAX_TABLE_ROWS));
+    g_string_append(text, *pattern ? ":metric=" : "");
     for (const char *at = pattern; *at; at++) {
         if (*at == '\\' && at[1])
             g_string_append_c(text, *at++);
@@ -186,7 +201,7 @@ bool answer_report(struct viewer *viewer, json_t *request, struct reply *reply, 
     if (!field_integer(request, "limit", 1, MAX_TABLE_ROWS, &limit, error))
         return false;
     owned(selector) selector = field_selector(request, "selection", error);
-    g_autofree char *whole = with_metric(text, request);
+    g_autofree char *whole = with_arguments(text, request);
     g_autofree char *word = shell_word(whole);
     owned(query) query = selector ? query_parse(whole, NULL, error) : NULL;
     bool is_command =

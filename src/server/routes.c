@@ -1,12 +1,13 @@
 /* Which function answers which request. */
 #include "server/routes.h"
 
+#include "server/loading.h"
 #include "server/requests.h"
 
 #include <string.h>
 
-/** Waits a moment for the layout, so that the page has it as soon as there is one. */
-static json_t *describe_status(struct viewer *viewer)
+/** So that the page has the layout as soon as there is one. */
+static void wait_a_moment(struct viewer *viewer)
 {
     enum { PATIENCE_US = 100000 };
     int64_t until_us = g_get_real_time() + PATIENCE_US;
@@ -14,8 +15,14 @@ static json_t *describe_status(struct viewer *viewer)
     if (!viewer->is_ready)
         pthread_cond_timedwait(&viewer->loaded, &viewer->load_lock,
                                &(struct timespec){until_us / 1000000, until_us % 1000000 * 1000});
+    pthread_mutex_unlock(&viewer->load_lock);
+}
+
+static json_t *describe_status(struct viewer *viewer, bool is_ready)
+{
     /* Jansson marks a value while it copies or encodes it, so threads cannot share one. */
-    json_t *layout = viewer->is_ready ? json_deep_copy(viewer->layout) : NULL;
+    pthread_mutex_lock(&viewer->load_lock);
+    json_t *layout = is_ready ? json_deep_copy(viewer->layout) : NULL;
     pthread_mutex_unlock(&viewer->load_lock);
     double done = (double)viewer->job->progress->done, total = (double)viewer->job->progress->total;
     double files = (double)viewer->loaded_count + (done < total ? done / total : total > 0);
@@ -35,6 +42,9 @@ bool viewer_answer(void *context, const char *name, json_t *request, struct repl
         {"span", answer_span},
         {"details", answer_details},
         {"search", answer_search},
+        {"neighbour", answer_neighbour},
+        {"hits", answer_hits},
+        {"states", answer_states},
         {"statistics", answer_statistics},
         {"report", answer_report},
         {"path", answer_path},
@@ -44,13 +54,19 @@ bool viewer_answer(void *context, const char *name, json_t *request, struct repl
         {"launch", answer_launch_page},
     };
     struct viewer *viewer = context;
-    if (strcmp(name, "status") == 0) {
-        reply->json = describe_status(viewer);
+    bool is_status = strcmp(name, "status") == 0;
+    if (is_status)
+        wait_a_moment(viewer);
+    bool is_ready = viewer->is_ready;
+    if (is_ready && !(viewer = viewer_aligned(viewer, field_text(request, "align"), error)))
+        return false;
+    if (is_status) {
+        reply->json = describe_status(viewer, is_ready);
         return true;
     }
     for (size_t i = 0; i < G_N_ELEMENTS(requests); i++)
         if (strcmp(name, requests[i].name) == 0)
-            return viewer->is_ready ? requests[i].answer(viewer, request, reply, error)
-                                    : fail(error, ERROR_USAGE, "the capture is still loading");
+            return is_ready ? requests[i].answer(viewer, request, reply, error)
+                            : fail(error, ERROR_USAGE, "the capture is still loading");
     return false;
 }

@@ -16,6 +16,7 @@ struct viewer_file {
     const struct lod *lod;   /* this and the next are its timeline's */
     const GPtrArray *series; /* of struct lod_series */
     uint8_t *colours;        /* by string */
+    uint8_t *classes;        /* likewise: 1 + a position in the viewer's, for a name of GPU work */
 };
 
 /** See iterations.c. */
@@ -23,12 +24,21 @@ struct marked_loop;
 void marked_loop_destroy(struct marked_loop *loop);
 DEFINE_GUARD(marked_loop, marked_loop_destroy)
 
+/** See states.c. */
+void gpu_states_deinit(struct keys *lines);
+
+/** The values of --align that the page offers, after none. */
+enum { ALIGNMENTS = 4 };
+extern const char *const alignments[ALIGNMENTS];
+
 struct viewer {
     struct job *job;
+    const GPtrArray *operands;
     const struct selector *first_selector; /* from the command line */
     GPtrArray *file_words;                 /* the arguments that state the job on a command line */
     size_t file_count;
     struct viewer_file *files;
+    GPtrArray *classes; /* the names of the classes of GPU work */
     struct progress own_progress;
 
     pthread_mutex_t load_lock;
@@ -39,6 +49,15 @@ struct viewer {
 
     pthread_mutex_t loop_lock;
     struct marked_loop *loop; /* the latest that was asked for, or NULL */
+
+    pthread_mutex_t states_lock;
+    struct keys states; /* empty until they are asked for */
+
+    /* The same captures on other time axes, each loaded when it is first asked for. */
+    pthread_mutex_t realigned_lock;
+    struct viewer *realigned[ALIGNMENTS];
+    struct job *own_job; /* of such a viewer; likewise the selector */
+    struct selector *own_selector;
 };
 
 /** Opens the job's files but loads no events. `operands` named them. All must outlive it. */

@@ -5,12 +5,12 @@
  */
 #include "server/requests.h"
 
+#include "base/kernel_names.h"
 #include "base/parallel.h"
 
 #include <string.h>
 
 enum {
-    MAX_BUCKETS = 16384,
     MAX_CELLS = 4 * 1024 * 1024, /* buckets times lanes */
     LABEL_BUCKETS = 6,           /* no narrower span has room for a label */
     MAX_LABEL_BYTES = 400,
@@ -25,7 +25,7 @@ struct item {
     uint8_t fill;  /* how much of the bucket is busy, of 255 */
     uint8_t colour;
     uint8_t is_dimmed;
-    uint8_t padding;
+    uint8_t class; /* see struct viewer_file; 0 for all but GPU work */
 };
 
 G_STATIC_ASSERT(sizeof(struct item) == 32);
@@ -43,37 +43,9 @@ struct graph_strip {
 struct picture {
     struct lod_grid grid;
     GArray *strips;
+    GRegex *wanted; /* what the spans that are not dimmed match; NULL for all */
+    bool with_hits; /* a lane's items end with the matches that a longer span may hide */
 };
-
-uint8_t *choose_colours(const struct lod_names *names)
-{
-    uint8_t *colours = g_new(uint8_t, names->count);
-    for (uint32_t i = 0; i < names->count; i++) {
-        uint64_t hash = 0;
-        bool in_word = false;
-        for (const char *c = names->text[i]; *c; c++) {
-            /* The digits of "sm80" are part of a name; those of "step 12" only count. */
-            in_word = g_ascii_isalpha(*c) || (in_word && g_ascii_isdigit(*c));
-            if (in_word || !g_ascii_isdigit(*c))
-                hash = hash * 31 + (uint8_t)*c;
-        }
-        colours[i] = (uint8_t)hash_mix(hash, 0);
-    }
-    return colours;
-}
-
-static bool field_grid(const json_t *request, struct lod_grid *grid, GError **error)
-{
-    int64_t shift, count;
-    if (!field_integer(request, "start", -MAX_TIME, MAX_TIME, &grid->start, error) ||
-        !field_integer(request, "shift", 0, 60, &shift, error) ||
-        !field_integer(request, "buckets", 1, MAX_BUCKETS, &count, error))
-        return false;
-    grid->shift = shift;
-    grid->count = count;
-    return ((__int128_t)count << shift) + MAX(grid->start, 0) <= INT64_MAX ||
-           fail(error, ERROR_USAGE, "the buckets end after the last possible time");
-}
 
 static bool add_source(const struct viewer *viewer, const json_t *source, struct picture *picture,
                        GError **error)
@@ -101,7 +73,37 @@ static bool add_source(const struct viewer *viewer, const json_t *source, struct
                 MAX_CELLS);
 }
 
-/** Leaves each item's name, a string, in its `label`. */
+/** Leaves its name, a string, in its `label`. */
+static struct item make_item(const struct graph_strip *strip, struct lod_bucket bucket,
+                             unsigned shift)
+{
+    const struct spans *spans = &strip->track->kind->spans;
+    uint32_t row = bucket.longest, name = spans->name[row];
+    double fill = ldexp((double)bucket.total, -(int)shift);
+    return (struct item){spans->start[row],
+                         spans->end[row],
+                         row,
+                         bucket.count,
+                         (int32_t)name,
+                         (uint8_t)(UINT8_MAX * MIN(fill, 1)),
+                         strip->file->colours[name],
+                         .class = spans->kind < GPU_KINDS ? strip->file->classes[name] : 0};
+}
+
+/** A match that is as long as a bucket is the longest of its own, and so has an item already. */
+static void add_hits(const struct picture *picture, struct graph_strip *strip,
+                     struct lod_bucket *buckets)
+{
+    local(lod_matcher) matcher = lod_matcher_init(strip->file->lod->names, picture->wanted);
+    size_t count = lod_lane_matches(strip->track, strip->lane, picture->grid, &matcher, buckets);
+    struct item *items = strip->data = g_renew(struct item, strip->data, strip->count + count);
+    for (size_t i = 0; i < count; i++) {
+        struct item hit = make_item(strip, buckets[i], picture->grid.shift);
+        if (picture->grid.shift && !((hit.end - hit.start) >> picture->grid.shift))
+            items[strip->count++] = hit;
+    }
+}
+
 static bool fill_strip(void *context, unsigned worker G_GNUC_UNUSED, size_t index,
                        GError **error G_GNUC_UNUSED)
 {
@@ -114,26 +116,31 @@ static bool fill_strip(void *context, unsigned worker G_GNUC_UNUSED, size_t inde
         lod_series_levels(strip->series, grid, strip->data);
         return true;
     }
-    const struct spans *spans = &strip->track->kind->spans;
     g_autofree struct lod_bucket *buckets = g_new(struct lod_bucket, grid.count + 1);
     strip->count = lod_lane_buckets(strip->track, strip->lane, grid, buckets);
     struct item *items = strip->data = g_new(struct item, strip->count);
+    bool has_crowd = false;
     for (size_t i = 0; i < strip->count; i++) {
-        uint32_t row = buckets[i].longest, name = spans->name[row];
-        double fill = ldexp((double)buckets[i].total, -(int)grid.shift);
-        items[i] = (struct item){
-            spans->start[row],         spans->end[row], row,
-            buckets[i].count,          (int32_t)name,   (uint8_t)(UINT8_MAX * MIN(fill, 1)),
-            strip->file->colours[name]};
+        items[i] = make_item(strip, buckets[i], grid.shift);
+        has_crowd |= buckets[i].count > 1;
     }
+    if (has_crowd && picture->with_hits && picture->wanted)
+        add_hits(picture, strip, buckets);
     return true;
 }
 
 struct labelling {
-    json_t *labels;
+    json_t *labels, *short_labels;
     struct keys known; /* (file, string) */
     struct lod_matcher matcher;
 };
+
+static json_t *label_json(const char *text)
+{
+    const char *end;
+    g_utf8_validate_len(text, strnlen(text, MAX_LABEL_BYTES), &end);
+    return json_stringn(text, end - text);
+}
 
 static void label_items(struct labelling *labelling, const struct graph_strip *strip,
                         unsigned shift)
@@ -148,29 +155,31 @@ static void label_items(struct labelling *labelling, const struct graph_strip *s
         items[i].label = (int32_t)keys_add(&labelling->known, KEY((intptr_t)strip->file, name));
         if ((size_t)items[i].label < json_array_size(labelling->labels))
             continue;
-        const char *text = strip->file->lod->names->text[name], *end;
-        g_utf8_validate_len(text, strnlen(text, MAX_LABEL_BYTES), &end);
-        json_array_append_new(labelling->labels, json_stringn(text, end - text));
+        const char *text = strip->file->lod->names->text[name];
+        g_autofree char *brief = items[i].class ? short_kernel_name(text) : NULL;
+        json_array_append_new(labelling->labels, label_json(text));
+        json_array_append_new(labelling->short_labels, brief ? label_json(brief) : json_null());
     }
 }
 
-static json_t *describe_picture(const struct picture *picture, GRegex *wanted)
+static json_t *describe_picture(const struct picture *picture)
 {
-    struct labelling labelling = {json_array(), {2}};
+    struct labelling labelling = {json_array(), json_array(), {2}};
     json_t *counts = json_array();
     for (size_t i = 0; i < picture->strips->len; i++) {
         const struct graph_strip *strip = &g_array_index(picture->strips, struct graph_strip, i);
         json_array_append_new(counts, json_integer((json_int_t)strip->count));
         if (labelling.matcher.names != strip->file->lod->names) {
             lod_matcher_deinit(&labelling.matcher);
-            labelling.matcher = lod_matcher_init(strip->file->lod->names, wanted);
+            labelling.matcher = lod_matcher_init(strip->file->lod->names, picture->wanted);
         }
         if (strip->track)
             label_items(&labelling, strip, picture->grid.shift);
     }
     lod_matcher_deinit(&labelling.matcher);
     keys_deinit(&labelling.known);
-    return json_pack("{s:o, s:o}", "counts", counts, "labels", labelling.labels);
+    return json_pack("{s:o, s:o, s:o}", "counts", counts, "labels", labelling.labels, "shortLabels",
+                     labelling.short_labels);
 }
 
 static void append_padded(GByteArray *bytes, const void *data, size_t size)
@@ -195,14 +204,16 @@ bool answer_viewport(struct viewer *viewer, json_t *request, struct reply *reply
     for (size_t i = 0; i < json_array_size(sources); i++)
         if (!add_source(viewer, json_array_get(sources, i), &picture, error))
             return false;
-    parallel_for(strips->len, fill_strip, &picture, NULL);
-
     /* A name that is half typed dims nothing; the panel says what is wrong with it. */
     const char *search = field_text(request, "search"), *selected = field_text(request, "name");
     g_autoptr(GRegex) wanted = *search     ? literal_pattern(search)
                                : *selected ? compile_pattern(selected, NULL)
                                            : NULL;
-    json_auto_t *header = describe_picture(&picture, wanted);
+    picture.wanted = wanted;
+    picture.with_hits = json_is_true(json_object_get(request, "withHits"));
+    parallel_for(strips->len, fill_strip, &picture, NULL);
+
+    json_auto_t *header = describe_picture(&picture);
     g_autofree char *text = json_dumps(header, JSON_COMPACT);
     uint64_t length = strlen(text);
     reply->bytes = g_byte_array_new();

@@ -188,6 +188,7 @@ static void keep_rows(struct table *table, const GArray *rows)
         table->columns[shown++] = table->columns[i];
     }
     table->columns[table->column_count = shown] = (struct column){0};
+    table->left_out += table->row_count - rows->len;
     table->row_count = rows->len;
 }
 

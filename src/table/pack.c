@@ -105,6 +105,7 @@ static struct table *take_table(const uint8_t **bytes, struct result *result)
                               order, sent.spec.top, sent.spec.brief};
     struct table *table = table_create(&spec, result->texts, NO_VALUE);
     table->has_rank = sent.has_rank;
+    table->left_out = sent.left_out;
     g_autofree struct cell *cells = g_new0(struct cell, sent.column_count + 1);
     for (size_t row = 0; row < sent.row_count; row++) {
         for (size_t i = 0; i < sent.column_count; i++)

@@ -138,6 +138,7 @@ void result_merge(struct result *result, struct result *part)
         }
         into->spec.flags &= from->spec.flags | ~TABLE_MINOR;
         into->is_streaming |= from->is_streaming;
+        into->left_out += from->left_out;
         if (into->column_count == from->column_count)
             move_rows(into, from);
         else

@@ -20,7 +20,6 @@ struct result {
     bool is_of_profiles; /* its files are not the ranks of one timeline */
     bool per_rank;       /* grouped tables keep the files apart too */
     bool is_captured;    /* some file had what the report needs */
-    size_t left_out;     /* rows that could not be among the first that the caller asked for */
     GError *failure; /* why the report could not run, which leaves the others to go on; or NULL */
 
     /* Sets with a bit for each status that some file had; see result_standing(). */

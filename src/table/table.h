@@ -106,6 +106,7 @@ struct table {
     struct table_spec spec; /* its texts are copies */
     struct strings *texts;  /* borrowed; holds those and the texts of the rows */
     size_t column_count, row_count;
+    size_t left_out; /* rows beyond the top, as far as they were counted */
     struct column *columns;
     struct column_values *values; /* by column */
     struct keys groups;

@@ -5,8 +5,11 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "model/ranges.h"
+#include "timeline/lod_projection.h"
 
 #include <inttypes.h>
+
+enum { OWN_KINDS = 2 }; /* the frames and the projections */
 
 struct lod_names *lod_names_create(struct trace *trace, bool folded)
 {
@@ -163,8 +166,10 @@ struct lod *lod_create(struct selection *everything)
     struct lod *lod = g_new0(struct lod, 1);
     lod->trace = trace;
     lod->kind_count = trace->kinds->len;
-    lod->kinds = g_new0(struct lod_kind, lod->kind_count + 1);
-
+    size_t all_kinds = lod->kind_count + OWN_KINDS;
+    lod->kinds = g_new0(struct lod_kind, all_kinds);
+    lod->frames = &lod->kinds[lod->kind_count];
+    lod->projections = lod->frames + 1;
     lod->capture = trace_extent(trace);
     for (size_t kind = 0; kind < lod->kind_count; kind++) {
         const struct spans *spans = trace_spans(trace, kind);
@@ -173,7 +178,8 @@ struct lod *lod_create(struct selection *everything)
             (struct spans){kind,       spans->about, count,        spans->start,
                            spans->end, spans->name,  spans->track, .tracks = spans->tracks};
     }
-    lod->kinds[lod->kind_count].spans = frames_as_spans(everything);
+    lod->frames->spans = frames_as_spans(everything);
+    lod->projections->spans = projected_spans(everything, &lod->projected_ranges);
     lod->names = lod_names_create(trace, false);
     lod->place_count = trace->tracks.count;
     lod->places = g_new(struct track, lod->place_count + 1);
@@ -181,15 +187,15 @@ struct lod *lod_create(struct selection *everything)
         lod->places[i] = *trace_track(trace, i);
 
     GArray *tracks = g_array_new(FALSE, FALSE, sizeof(struct lod_track));
-    g_autofree int64_t *smallness = g_new(int64_t, lod->kind_count + 1);
-    for (size_t kind = 0; kind <= lod->kind_count; kind++) {
+    g_autofree int64_t *smallness = g_new(int64_t, all_kinds);
+    for (size_t kind = 0; kind < all_kinds; kind++) {
         add_tracks(lod, &lod->kinds[kind], tracks);
         smallness[kind] = -(int64_t)lod->kinds[kind].spans.count;
     }
     lod->track_count = tracks->len;
     lod->tracks = (struct lod_track *)g_array_free(tracks, FALSE);
-    g_autofree uint32_t *largest_first = sorted_rows(lod->kind_count + 1, smallness, NULL);
-    parallel_for(lod->kind_count + 1, index_kind, &(struct build){lod, largest_first}, NULL);
+    g_autofree uint32_t *largest_first = sorted_rows(all_kinds, smallness, NULL);
+    parallel_for(all_kinds, index_kind, &(struct build){lod, largest_first}, NULL);
     return lod;
 }
 
@@ -205,14 +211,16 @@ void lod_destroy(struct lod *lod)
         }
         g_free(track->lanes);
     }
-    for (size_t kind = 0; kind <= lod->kind_count; kind++) {
+    for (size_t kind = 0; kind < lod->kind_count + OWN_KINDS; kind++) {
         g_free(lod->kinds[kind].order);
         g_free(lod->kinds[kind].reach);
         g_free(lod->kinds[kind].track_of);
     }
-    struct spans *frames = &lod->kinds[lod->kind_count].spans;
-    spans_unload(frames);
-    g_array_unref(frames->tracks);
+    for (struct lod_kind *own = lod->frames; own < lod->frames + OWN_KINDS; own++) {
+        spans_unload(&own->spans);
+        g_array_unref(own->spans.tracks);
+    }
+    g_free(lod->projected_ranges);
     lod_names_destroy(lod->names);
     g_free(lod->kinds);
     g_free(lod->tracks);

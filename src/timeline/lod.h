@@ -79,8 +79,10 @@ struct lod {
     const struct trace *trace;
     struct interval capture;
     struct lod_names *names;
-    size_t kind_count;      /* the trace's; one more entry of `kinds` holds the frames */
-    struct lod_kind *kinds; /* by kind */
+    size_t kind_count;      /* the trace's */
+    struct lod_kind *kinds; /* by kind, and then these two */
+    struct lod_kind *frames, *projections;
+    uint32_t *projected_ranges; /* the NVTX row of each projection; see lod_projection.h */
     size_t track_count;
     struct lod_track *tracks;
     size_t place_count;
@@ -116,6 +118,10 @@ struct lod_bucket {
  */
 size_t lod_lane_buckets(const struct lod_track *track, size_t lane, struct lod_grid grid,
                         struct lod_bucket *buckets);
+
+/** The same for only the spans whose names match, and without one that reaches in. */
+size_t lod_lane_matches(const struct lod_track *track, size_t lane, struct lod_grid grid,
+                        struct lod_matcher *matcher, struct lod_bucket *buckets);
 
 /** The row of the lane's last span that contains all of `time`, or NO_ROW. */
 uint32_t lod_lane_around(const struct lod_track *track, size_t lane, struct interval time);

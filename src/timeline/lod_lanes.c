@@ -72,6 +72,26 @@ size_t lod_lane_buckets(const struct lod_track *track, size_t number, struct lod
     return filling.count;
 }
 
+size_t lod_lane_matches(const struct lod_track *track, size_t number, struct lod_grid grid,
+                        struct lod_matcher *matcher, struct lod_bucket *buckets)
+{
+    const struct spans *spans = &track->kind->spans;
+    const struct lod_lane *lane = &track->lanes[number];
+    size_t end =
+        count_started_before(spans, lane->rows, lane->count, lod_grid_edge(grid, grid.count));
+    struct filling filling = {grid, buckets, .bucket_end = INT64_MIN};
+    for (size_t i = count_started_before(spans, lane->rows, lane->count, grid.start); i < end;
+         i++) {
+        uint32_t row = lane->rows[i];
+        if (!lod_matches(matcher, spans->name[row]))
+            continue;
+        int64_t duration = spans->end[row] - spans->start[row];
+        move_to(&filling, spans->start[row]);
+        add(&filling, (struct lod_bucket){row, 1, duration}, duration);
+    }
+    return filling.count;
+}
+
 uint32_t lod_lane_around(const struct lod_track *track, size_t number, struct interval time)
 {
     const struct spans *spans = &track->kind->spans;

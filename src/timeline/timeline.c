@@ -1,6 +1,7 @@
 #include "timeline/timeline.h"
 
 #include "analysis/host/frames.h"
+#include "timeline/lod_projection.h"
 
 #include <string.h>
 
@@ -23,6 +24,7 @@ void need_timeline(struct needs *needs)
 {
     need_whole(needs, ALL_KIND_BITS, 0);
     need_frames(needs);
+    need_projected_spans(needs);
     need_part(needs, PART_COUNTERS);
 }
 

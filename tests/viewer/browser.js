@@ -64,10 +64,13 @@ export class Viewer {
   /** Waits until all parts of the page show the current state. */
   async settle() {
     await this.page.locator('#timeline[aria-busy=false]').waitFor({state: 'attached'});
+    await this.page.locator('#notices[aria-busy=false]').waitFor({state: 'attached'});
+    await this.page.locator('#name[aria-busy=true]').waitFor({state: 'detached'});
     await this.page.locator('#launch[aria-busy=true]').waitFor({state: 'detached'});
     await this.page.locator('#content[aria-busy=false]').waitFor({state: 'attached'});
     await this.page.locator('#loop-label[aria-busy=false]').waitFor({state: 'attached'});
     await this.page.locator('#timeline[aria-busy=false]').waitFor({state: 'attached'});
+    await this.page.locator('#canvas[aria-busy=false]').waitFor({state: 'attached'});
     await this.page.locator('#path-label[aria-busy=true]:visible')
       .waitFor({state: 'detached'});
     await this.page.locator('#details[aria-busy=true]:visible').waitFor({state: 'detached'});

@@ -16,7 +16,8 @@ static int compare_gaps(const void *first, const void *second)
 struct gap_search {
     GArray *gaps;
     int64_t shortest;
-    size_t most;
+    size_t most, count;
+    int64_t shortest_kept;
 };
 
 static void keep_longest(struct gap_search *search)
@@ -26,13 +27,16 @@ static void keep_longest(struct gap_search *search)
         return;
     g_array_set_size(search->gaps, search->most);
     /* Gaps come in the order that breaks ties, so an equal one would lose. */
-    search->shortest =
+    search->shortest_kept =
         interval_length(g_array_index(search->gaps, struct gap, search->most - 1).time) + 1;
 }
 
-static void add_gap(struct gap_search *search, int64_t gpu, struct interval time)
+static inline void add_gap(struct gap_search *search, int64_t gpu, struct interval time)
 {
     if (interval_length(time) < search->shortest)
+        return;
+    search->count++;
+    if (interval_length(time) < search->shortest_kept)
         return;
     struct gap gap = {gpu, time, {0, NO_ROW}, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE, NO_VALUE};
     g_array_append_val(search->gaps, gap);
@@ -54,7 +58,7 @@ static inline void offer_gap(struct gap_search *search, int64_t gpu, struct inte
     add_gap(search, gpu, time);
 }
 
-GArray *find_gaps(struct selection *selection, int64_t shortest, size_t most)
+GArray *find_gaps(struct selection *selection, int64_t shortest, size_t most, size_t *count)
 {
     struct gap_search search = {g_array_new(FALSE, FALSE, sizeof(struct gap)), MAX(shortest, 1),
                                 MAX(most, 1)};
@@ -75,6 +79,7 @@ GArray *find_gaps(struct selection *selection, int64_t shortest, size_t most)
         }
     }
     keep_longest(&search);
+    *count = search.count;
     return search.gaps;
 }
 

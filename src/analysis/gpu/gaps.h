@@ -19,9 +19,11 @@ struct gap {
     uint32_t range_name;         /* its innermost NVTX range over most of the gap */
 };
 
-/** The `most` longest gaps (struct gap) in the window that last `shortest` or more, longest first.
+/**
+ * The `most` longest gaps (struct gap) in the window that last `shortest` or more, longest first.
+ * `*count` becomes the number of all that last so long.
  */
-GArray *find_gaps(struct selection *selection, int64_t shortest, size_t most);
+GArray *find_gaps(struct selection *selection, int64_t shortest, size_t most, size_t *count);
 
 void explain_gaps(struct selection *selection, GArray *gaps);
 

@@ -15,7 +15,7 @@ static const struct table_spec backtrace_tables[] = {
          {"kind", COLUMN_TEXT}, COUNT_AND_TOTAL, {"name", COLUMN_TEXT, "The function"}, STACK, {0}},
      TABLE_GROUPED | TABLE_RANKED, "-total_ns"},
     {"calls", "Calls with their stacks", NULL,
-     (const struct column[]){{"kind", COLUMN_TEXT}, CALL, STACK, {0}}, TABLE_RANKED,
+     (const struct column[]){{"kind", COLUMN_TEXT}, CALL, STACK, WHOLE_CALL, {0}}, TABLE_RANKED,
      "-duration_ns"},
     {0},
 };
@@ -37,9 +37,11 @@ static void add_backtraces(struct run *run, size_t kind, const struct stacks *st
                     name = string_cell(run, calls->name[row]);
         TABLE_ADD(sums, family, integer_cell(1), integer_cell(duration), name,
                   text_cell(text->str));
-        TABLE_ADD(list, family, integer_cell(calls->start[row]), integer_cell(calls->end[row]),
+        struct interval shown = selected_shown(selected, row);
+        TABLE_ADD(list, family, integer_cell(shown.start), integer_cell(shown.end),
                   integer_cell(duration), name, integer_cell(thread->pid),
-                  integer_cell(thread->tid), text_cell(text->str));
+                  integer_cell(thread->tid), text_cell(text->str), integer_cell(calls->start[row]),
+                  integer_cell(calls->end[row]));
     }
 }
 

@@ -8,16 +8,19 @@
 #include "model/ranges.h"
 #include "reports/calls/columns.h"
 
-/** The `most` longest selected rows (uint32_t), longest first; the earlier first among equals. */
-static GArray *longest_rows(struct run *run, const struct selected *selected, size_t most)
+/** The `most` longest of the `*count` selected rows (uint32_t); the earlier first among equals. */
+static GArray *longest_rows(struct run *run, const struct selected *selected, size_t most,
+                            size_t *count)
 {
     const uint32_t *order = order_by_start(run->trace, selected->spans->kind);
     g_autofree int64_t *shortness = g_new(int64_t, selected->count + 1);
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    int64_t shortest = 0, duration;
+    int64_t shortest = 0, duration = 0;
     for (size_t i = 0; i <= selected->count; i++) {
         uint32_t row = i < selected->count ? row_at(order, i) : NO_ROW;
-        if (row != NO_ROW && selected_take(selected, row, &duration) && duration >= shortest) {
+        bool is_selected = row != NO_ROW && selected_take(selected, row, &duration);
+        *count += is_selected;
+        if (is_selected && duration >= shortest) {
             shortness[row] = -duration;
             g_array_append_val(rows, row);
         }
@@ -60,12 +63,12 @@ static void declare_longest(struct needs *needs, const struct query *query G_GNU
 static bool run_longest(struct run *run, GError **error)
 {
     struct trace *trace = run->trace;
-    size_t most;
+    size_t most, count = 0;
     if (!query_rows(run->query, 20, &most, error) || !run_require(run, BIT(KIND_API), error))
         return false;
     const struct selected *selected = select_spans(run->selection, KIND_API, SELECT_LENIENT);
     const struct spans *calls = trace_spans(trace, KIND_API);
-    g_autoptr(GArray) rows = longest_rows(run, selected, most);
+    g_autoptr(GArray) rows = longest_rows(run, selected, most, &count);
     local(intervals) near = {0};
     for (size_t i = 0; i < rows->len; i++)
         intervals_add(&near, (struct interval){calls->start[g_array_index(rows, uint32_t, i)],
@@ -75,6 +78,7 @@ static bool run_longest(struct run *run, GError **error)
 
     struct table *table = run_table(run);
     table->spec.top = most;
+    table->left_out = count - rows->len;
     for (size_t i = 0; i < rows->len; i++) {
         uint32_t row = g_array_index(rows, uint32_t, i);
         const struct track *thread = span_track(trace, calls, row);
@@ -90,15 +94,18 @@ static bool run_longest(struct run *run, GError **error)
             STACK_SEPARATOR);
         int64_t duration = 0;
         selected_take(selected, row, &duration);
-        struct cell cells[12] = {integer_cell(calls->start[row]),
-                                 integer_cell(calls->end[row]),
+        struct interval shown = selected_shown(selected, row);
+        struct cell cells[14] = {integer_cell(shown.start),
+                                 integer_cell(shown.end),
                                  integer_cell(duration),
                                  string_cell(run, calls->name[row]),
                                  integer_cell(thread->pid),
                                  integer_cell(thread->tid),
                                  integer_cell(calls->attribute[ATTR_CORRELATION][row]),
                                  [10] = name_cell(path->str),
-                                 name_cell(stack->str)};
+                                 name_cell(stack->str),
+                                 integer_cell(calls->start[row]),
+                                 integer_cell(calls->end[row])};
         describe_work(run, row, cells + 7);
         table_add(table, cells);
     }
@@ -118,6 +125,7 @@ static const struct table_spec longest_table = {
         {"nvtx_path", COLUMN_TEXT, "The push/pop ranges around it, outermost first",
          .flags = OPTIONAL},
         {"stack", COLUMN_TEXT, "Innermost first, if it was captured", .flags = OPTIONAL},
+        WHOLE_CALL,
         {0}},
     0,
     "-duration_ns"};

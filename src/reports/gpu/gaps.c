@@ -47,10 +47,12 @@ static char *describe_gap(const struct run *run, const struct gap *gap)
 
 void add_gaps(struct run *run, const struct table_spec *spec, int64_t shortest, size_t most)
 {
-    g_autoptr(GArray) gaps = find_gaps(run->selection, shortest, most);
+    size_t count;
+    g_autoptr(GArray) gaps = find_gaps(run->selection, shortest, most, &count);
     explain_gaps(run->selection, gaps);
     struct table *table = result_add_table(run->result, spec);
     table->spec.top = most;
+    table->left_out = count - gaps->len;
     for (size_t i = 0; i < gaps->len; i++) {
         const struct gap *gap = &g_array_index(gaps, struct gap, i);
         g_autofree char *meanwhile = describe_gap(run, gap);
@@ -82,6 +84,7 @@ static bool run_gaps(struct run *run, GError **error)
     if (!run_require_timeline(run, "idle gaps", error) || !run_require(run, GPU_KIND_BITS, error))
         return false;
     add_gaps(run, run->query->report->table, shortest, most);
+    note_narrowed_work(run);
     return true;
 }
 
@@ -94,6 +97,6 @@ const struct report gap_reports[] = {
      run_gaps, &gap_table, NULL, "min=DURATION rows=N",
      .help =
          "The gaps of a GPU add up to its idle time, so they include those at the window's edges.",
-     .tabs = (const struct tab[]){{60, "gaps", "Idle gaps", "gaps:rows=100"}, {0}}},
+     .tabs = (const struct tab[]){{60, "gaps", "Idle gaps", "gaps:rows=100", TAB_OF_GPUS}, {0}}},
     {0},
 };

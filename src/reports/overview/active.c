@@ -8,6 +8,7 @@
 #include "base/suggest.h"
 #include "base/units.h"
 #include "reports/overview/active_exclusive.h"
+#include "reports/overview/active_total.h"
 #include "timeline/timeline.h"
 
 #include <string.h>
@@ -397,7 +398,7 @@ static void tally_timeline(const struct tally *tally)
     for (size_t i = 0; i < count; i++) {
         const struct lod_sum *sum = groups[i];
         if (sort_key(run, sum) > last)
-            run->result->left_out++;
+            table->left_out++;
         else
             add_row(tally, table, (int64_t[DIMENSIONS]){[OF_KIND] = sum->kind},
                     sum->name == EVERY ? "" : names->text[sum->name], 0, (struct interval){0},
@@ -409,8 +410,8 @@ static void tally_timeline(const struct tally *tally)
 static void declare_active(struct needs *needs, const struct query *query)
 {
     need_extent(needs);
-    need_selected(needs, strstr(grouping_of(query), "class") ? GPU_KIND_BITS : ALL_KIND_BITS,
-                  SELECT_STRICT, 0);
+    bool is_of_work = strstr(grouping_of(query), "class") && !query_argument(query, "total");
+    need_selected(needs, is_of_work ? GPU_KIND_BITS : ALL_KIND_BITS, SELECT_STRICT, 0);
 }
 
 static bool run_active(struct run *run, GError **error)
@@ -435,13 +436,9 @@ static bool run_active(struct run *run, GError **error)
         create_table(&tally)->spec.flags |= TABLE_QUIET;
         return false;
     }
-    if (run->result->rank != NO_VALUE && !run->result->per_rank)
-        result_note(run->result, "active time and the window are summed over the files that have "
-                                 "the group; --by rank keeps them apart");
-    if (!run->timeline)
-        return tally_spans(&tally, error);
-    tally_timeline(&tally);
-    return true;
+    if (run->timeline)
+        tally_timeline(&tally);
+    return (run->timeline || tally_spans(&tally, error)) && finish_active(run, error);
 }
 
 static const struct table_spec active_table = {
@@ -464,10 +461,11 @@ static const struct table_spec active_table = {
 
 const struct report active_reports[] = {
     {"active", "Count, total and active time of the selected spans", declare_active, run_active,
-     &active_table, NULL, "by=LIST every=DURATION class=NAME=REGEX exclusive",
+     &active_table, NULL, "by=LIST every=DURATION class=NAME=REGEX exclusive total",
      .help = "every= adds start_ns and end_ns; a span counts in each bucket that it overlaps, cut "
              "to the bucket. Grouping by stream adds "
-             "process, gpu and context at the end.",
-     .suits_timeline = suits_timeline},
+             "process, gpu and context at the end. total adds a table with one row for all that is "
+             "selected.",
+     .suits_timeline = suits_timeline, .compare_ranks = share_total_window},
     {0},
 };

@@ -116,7 +116,12 @@ static bool run_analyze(struct run *run, GError **error)
     spec.name = rule ? rule->name : spec.name;
     spec.title = rule ? rule->summary : spec.title;
 
-    add_findings(run, &spec, rule, &limits, rows);
+    if (add_findings(run, &spec, rule, &limits, rows)->row_count >= rows && !run->query->limit &&
+        !query_argument(run->query, "rows"))
+        result_note(run->result,
+                    "only the %zu findings with most at stake are listed; --limit 0 lists all",
+                    rows);
+    note_narrowed_work(run);
     if (!rule)
         add_evidence(run, FOR_OVERVIEW);
     return true;
@@ -143,7 +148,7 @@ const struct report analyze_reports[] = {
      "rule=RULE rows=N gap=MS threshold=PCT chunks=N under=DURATION",
      .help = "Without a rule, each row sums one rule over one name, and must gain a thousandth of "
              "the window. With a rule, each row is one occurrence.",
-     .tabs = (const struct tab[]){{80, "findings", "Findings", "analyze"}, {0}},
+     .tabs = (const struct tab[]){{80, "findings", "Findings", "analyze", TAB_OF_GPUS}, {0}},
      .compare_ranks = compare_ranks},
     {0},
 };

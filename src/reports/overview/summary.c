@@ -55,6 +55,7 @@ static void summarise_path(struct run *run, struct table *table)
             "Each is of one file alone. `nspan why` follows the path across all ranks.";
         summary_show(run, table, SHOWN_RANKS, SHOWN_RANKS);
     }
+    note_narrowed_work(run);
     if (selector->name || selector->kinds->len || selector_launchers(selector)->len)
         result_note(
             run->result,
@@ -199,7 +200,8 @@ const struct report summary_reports[] = {
      .help =
          "--limit sets how many rows the top lists have, and shows people the minor tables too.",
      .has_several_tables = true,
-     .tabs = (const struct tab[]){{10, "summary", "Where the time went", "summary"}, {0}},
+     .tabs =
+         (const struct tab[]){{10, "summary", "Where the time went", "summary", TAB_OF_GPUS}, {0}},
      .compare_ranks = compare_ranks},
     {0},
 };

@@ -259,7 +259,8 @@ static void declare_samples(struct needs *needs, const struct query *query)
 const struct report pm_sample_reports[] = {
     {"pm_stats", "Nsight Compute: sum, mean, extremes and percentiles of each sampled metric",
      declare_samples, run_pm_stats, &pm_stats_table, NULL, SAMPLE_ARGUMENTS, NULL, SAMPLE_HELP,
-     .tabs = (const struct tab[]){{20, "metrics", "Metrics", "pm_stats:absolute", true}, {0}}},
+     .tabs = (const struct tab[]){{20, "metrics", "Metrics", "pm_stats:absolute", TAB_OF_PROFILES},
+                                  {0}}},
     {"pm_timeline", "Nsight Compute: the sampled metrics, sample by sample", declare_samples,
      run_pm_timeline, &pm_timeline_table, NULL, SAMPLE_ARGUMENTS, NULL, SAMPLE_HELP},
     {"pm_chart", "What `nspan pm timeline` draws", declare_samples, run_pm_chart, pm_chart_tables,

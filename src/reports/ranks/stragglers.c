@@ -239,6 +239,7 @@ const struct report straggler_reports[] = {
              "arrivals are measured back from that end, which needs no common clock. With "
              "by-starts, the tables stragglers and collectives compare them on the axis that "
              "--align gives.",
+     .tabs = (const struct tab[]){{5, "ranks", "Ranks", "stragglers", TAB_OF_RANKS}, {0}},
      .has_several_tables = true, .conclude = conclude_stragglers},
     {0},
 };

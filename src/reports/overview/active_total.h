@@ -1,0 +1,11 @@
+/* The row for all that is selected, which `active:total` adds, and whose window the others share.
+ */
+#pragma once
+
+#include "reports/report.h"
+
+/** After the table of groups: adds the total if it was asked for, and says how files add up. */
+bool finish_active(struct run *run, GError **error);
+
+/** Once the files are merged: a group's share is of all their windows, even if some lack it. */
+void share_total_window(struct result *result);
