@@ -12,6 +12,12 @@
 
 enum { TOKEN_BYTES = 16, PREFIX_LENGTH = 2 * TOKEN_BYTES + 2, STATUS_TOO_LARGE = 413 };
 
+/*
+ * libmicrohttpd reads into one half of this. The other holds a copy of the cookies, and 64 bytes
+ * for each header and cookie: 17 times their size if each is as short as "a=b;".
+ */
+enum { CONNECTION_BYTES = 36 * HTTP_MAX_HEADER_BYTES };
+
 struct http {
     struct MHD_Daemon *daemon;
     http_handler *handler;
@@ -33,14 +39,19 @@ static const char *const headers[][2] = {
     {"Cache-Control", "no-store"},
 };
 
-static enum MHD_Result send_bytes(struct MHD_Connection *connection, unsigned status,
-                                  const char *type, const void *bytes, size_t size)
+static const char plain_text[] = "text/plain; charset=utf-8";
+
+/** `allow` is the value of that header, or NULL. libmicrohttpd leaves the body out for HEAD. */
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
+                               const void *bytes, size_t size, const char *allow)
 {
     struct MHD_Response *response =
         MHD_create_response_from_buffer(size, (void *)bytes, MHD_RESPMEM_MUST_COPY);
     if (!response)
         return MHD_NO;
     MHD_add_response_header(response, "Content-Type", type);
+    if (allow)
+        MHD_add_response_header(response, "Allow", allow);
     for (size_t i = 0; i < G_N_ELEMENTS(headers); i++)
         MHD_add_response_header(response, headers[i][0], headers[i][1]);
     enum MHD_Result queued = MHD_queue_response(connection, status, response);
@@ -48,9 +59,36 @@ static enum MHD_Result send_bytes(struct MHD_Connection *connection, unsigned st
     return queued;
 }
 
+static enum MHD_Result send_bytes(struct MHD_Connection *connection, const char *type,
+                                  const void *bytes, size_t size)
+{
+    return respond(connection, MHD_HTTP_OK, type, bytes, size, NULL);
+}
+
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status, const char *why)
 {
-    return send_bytes(connection, status, "text/plain; charset=utf-8", why, strlen(why));
+    return respond(connection, status, plain_text, why, strlen(why), NULL);
+}
+
+static enum MHD_Result refuse_method(struct MHD_Connection *connection, const char *allowed)
+{
+    g_autofree char *why = g_strconcat("this address allows only ", allowed, NULL);
+    return respond(connection, MHD_HTTP_METHOD_NOT_ALLOWED, plain_text, why, strlen(why), allowed);
+}
+
+static enum MHD_Result add_header_size(void *total, enum MHD_ValueKind kind G_GNUC_UNUSED,
+                                       const char *name G_GNUC_UNUSED, size_t name_size,
+                                       const char *value G_GNUC_UNUSED, size_t value_size)
+{
+    *(size_t *)total += name_size + strlen(": ") + value_size + strlen("\r\n");
+    return MHD_YES;
+}
+
+static size_t size_of_headers(struct MHD_Connection *connection)
+{
+    size_t total = 0;
+    MHD_get_connection_values_n(connection, MHD_HEADER_KIND, add_header_size, &total);
+    return total;
 }
 
 static const char *header(struct MHD_Connection *connection, const char *name)
@@ -88,7 +126,7 @@ static enum MHD_Result send_asset(struct MHD_Connection *connection, const char 
                                                         : "text/html; charset=utf-8";
     for (const struct asset *asset = assets; asset->name; asset++)
         if (strcmp(asset->name, *name ? name : "index.html") == 0)
-            return send_bytes(connection, MHD_HTTP_OK, type, asset->bytes, asset->size);
+            return send_bytes(connection, type, asset->bytes, asset->size);
     return refuse(connection, MHD_HTTP_NOT_FOUND, "there is no such file");
 }
 
@@ -107,10 +145,9 @@ static enum MHD_Result send_answer(const struct http *http, struct MHD_Connectio
         return error ? refuse(connection, MHD_HTTP_BAD_REQUEST, error->message)
                      : refuse(connection, MHD_HTTP_NOT_FOUND, "there is no such request");
     if (bytes)
-        return send_bytes(connection, MHD_HTTP_OK, "application/octet-stream", bytes->data,
-                          bytes->len);
+        return send_bytes(connection, "application/octet-stream", bytes->data, bytes->len);
     g_autofree char *text = json_dumps(json, JSON_COMPACT);
-    return text ? send_bytes(connection, MHD_HTTP_OK, "application/json", text, strlen(text))
+    return text ? send_bytes(connection, "application/json", text, strlen(text))
                 : refuse(connection, MHD_HTTP_INTERNAL_SERVER_ERROR, "cannot encode the answer");
 }
 
@@ -118,13 +155,20 @@ static enum MHD_Result send_answer(const struct http *http, struct MHD_Connectio
 static enum MHD_Result admit(const struct http *http, struct MHD_Connection *connection,
                              const char *path, const char *method, void **body)
 {
+    if (size_of_headers(connection) > HTTP_MAX_HEADER_BYTES)
+        return refuse(connection, MHD_HTTP_REQUEST_HEADER_FIELDS_TOO_LARGE,
+                      "the request's headers are over the limit of 32 KiB; clear the browser's "
+                      "cookies for this host");
     if (!is_from_own_page(connection))
         return refuse(connection, MHD_HTTP_FORBIDDEN, "only the viewer's own page may ask");
     if (!has_token(http, path))
         return refuse(connection, MHD_HTTP_FORBIDDEN,
                       "open the whole address that `nspan view` printed");
-    if (strcmp(method, g_str_has_prefix(path + PREFIX_LENGTH, "api/") ? "POST" : "GET") != 0)
-        return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "that method is not served here");
+    bool is_api = g_str_has_prefix(path + PREFIX_LENGTH, "api/");
+    if (is_api && strcmp(method, "POST") != 0)
+        return refuse_method(connection, "POST");
+    if (!is_api && strcmp(method, "GET") != 0 && strcmp(method, "HEAD") != 0)
+        return refuse_method(connection, "GET, HEAD");
     if (header(connection, "Transfer-Encoding"))
         return refuse(connection, MHD_HTTP_LENGTH_REQUIRED, "the request must state its length");
     if (g_ascii_strtoull(header(connection, "Content-Length") ?: "0", NULL, 10) >
@@ -183,7 +227,7 @@ struct http *http_start(uint16_t port, http_handler *handler, void *context, GEr
         MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC, port, NULL,
         NULL, on_request, http, MHD_OPTION_SOCK_ADDR, &address, MHD_OPTION_CONNECTION_LIMIT,
         (unsigned)HTTP_MAX_CONNECTIONS, MHD_OPTION_CONNECTION_MEMORY_LIMIT,
-        (size_t)HTTP_MAX_HEADER_BYTES, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)HTTP_IDLE_SECONDS,
+        (size_t)CONNECTION_BYTES, MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)HTTP_IDLE_SECONDS,
         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_END);
     if (!http->daemon) {
         error_set(error, ERROR_OUTPUT,

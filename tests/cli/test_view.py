@@ -16,7 +16,7 @@ from chain import SCALE, write_chain
 from support import NSPAN, TRACES, Case, needs_traces, pick, rows
 from synthetic_ncu import sample_report
 
-MAX_BODY, MAX_CONNECTIONS = 1 << 20, 64
+MAX_BODY, MAX_HEADERS, MAX_CONNECTIONS = 1 << 20, 32 << 10, 64
 
 
 class Server:
@@ -155,7 +155,31 @@ class Guards(Case):
                 self.assertEqual(server.send(path).status, 404, path)
             self.assertEqual(server.post("sql", query="SELECT 1").status, 404)
             self.assertEqual(server.post("report", query="info:environment", limit=9).status, 400)
-            self.assertEqual(server.send("api/status").status, 405)
+
+    def test_head_is_get_without_the_body(self):
+        def answer(method, path):
+            connection.request(method, path)
+            response = connection.getresponse()
+            headers = {name: value for name, value in response.getheaders() if name != "Date"}
+            return response.status, headers, response.read()
+
+        with serve(self.sample()) as server, server.connect() as connection:
+            for path, status in ((server.url.path, 200), (server.url.path + "main.js", 200),
+                                 (server.url.path + "absent", 404), ("/", 403)):
+                # A stray body would be taken for the start of the next answer.
+                head, get = answer("HEAD", path), answer("GET", path)
+                self.assertEqual(head, (status, get[1], b""))
+                self.assertEqual((get[0], str(len(get[2]))), (status, head[1]["Content-Length"]))
+
+    def test_a_wrong_method_is_told_the_right_ones(self):
+        with serve(self.sample()) as server:
+            for path, allowed, methods in (("api/status", "POST", "GET HEAD PUT OPTIONS"),
+                                           ("", "GET, HEAD", "POST DELETE OPTIONS")):
+                for method in methods.split():
+                    response = server.send(path, method=method)
+                    self.assertEqual((response.status, response.getheader("Allow")), (405, allowed))
+                    if method != "HEAD":
+                        self.assertIn(f"allows only {allowed}", response.body.decode())
 
     def test_requests_are_limited_in_size(self):
         with serve(self.sample()) as server:
@@ -163,12 +187,29 @@ class Guards(Case):
             for headers, status in (({"Content-Length": str(MAX_BODY + 1)}, 413),
                                     ({"Transfer-Encoding": "chunked"}, 411)):
                 self.assertEqual(server.send("api/status", None, headers, "POST").status, status)
-            self.assertEqual(server.send("", headers={"X-Filler": "x" * 16000}).status, 200)
-            try:
-                status = server.send("", headers={"X-Filler": "x" * 33000}).status
-            except ConnectionError:  # closed with the rest unread
-                status = 431
-            self.assertEqual(status, 431)
+
+    def test_headers_are_served_up_to_their_limit(self):
+        def send(method, path, body, start, piece, size):
+            """The lines of the headers have `size` bytes, filled with `piece`."""
+            lines = f"Host: localhost\r\nContent-Length: {len(body)}\r\n{start}"
+            lines += piece * ((size - len(lines) - 2) // len(piece))
+            lines = lines.ljust(size - 2, "x") + "\r\n"
+            with socket.create_connection((server.url.hostname, server.url.port), 60) as link:
+                link.sendall(f"{method} {server.url.path}{path} HTTP/1.1\r\n{lines}\r\n{body}"
+                             .encode())
+                with closing(http.client.HTTPResponse(link)) as response:
+                    response.begin()
+                    return response.status, response.read()
+
+        with serve(self.sample()) as server:
+            for request in (("GET", "", ""), ("POST", "api/status", "{}".ljust(MAX_BODY))):
+                for filler in (("Cookie: a=", "x"), ("Cookie: a=b", ";a=b"), ("X-Filler: ", "x"),
+                               ("a: b", "\r\na: b")):
+                    with self.subTest(method=request[0], filler=filler):
+                        self.assertEqual(send(*request, *filler, MAX_HEADERS)[0], 200)
+                        status, why = send(*request[:2], "", *filler, MAX_HEADERS + 1)
+                        self.assertEqual(status, 431)
+                        self.assertIn(b"32 KiB", why)
 
     def test_connections_are_limited(self):
         def is_served(connection):
