@@ -82,6 +82,9 @@ GPtrArray *flag_list(const struct invocation *invocation, const char *name);
 bool flag_to_query(const struct invocation *invocation, const char *name, struct query *query,
                    GError **error);
 
+/** Passes the operands as `files`, for the commands that a summary suggests. */
+bool files_to_query(const struct invocation *invocation, struct query *query, GError **error);
+
 /** Fails unless there are that many operands. `most` may be SIZE_MAX. */
 bool expect_operands(const struct invocation *invocation, size_t least, size_t most,
                      GError **error);

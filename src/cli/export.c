@@ -7,6 +7,7 @@
 #include "cli/progress.h"
 #include "engine/database.h"
 #include "engine/kernel_answers.h"
+#include "engine/unaligned.h"
 #include "output/page.h"
 #include "output/perfetto.h"
 #include "reports/parse.h"
@@ -55,10 +56,11 @@ static struct sink *path_stream(struct audience *audience, size_t query G_GNUC_U
     return ((struct path_audience *)audience)->track;
 }
 
-static void take_path_notes(struct result *notes, const struct result *path)
+static void take_notes(struct result *notes, const GPtrArray *texts, const char *prefix)
 {
-    for (size_t i = 0; path->is_captured && i < path->notes->len; i++)
-        result_note(notes, "%s", (const char *)path->notes->pdata[i]);
+    for (size_t i = 0; i < texts->len; i++)
+        if (g_str_has_prefix(texts->pdata[i], prefix))
+            result_note(notes, "%s", (const char *)texts->pdata[i]);
 }
 
 static bool deliver_path(struct audience *audience, size_t query G_GNUC_UNUSED,
@@ -66,7 +68,8 @@ static bool deliver_path(struct audience *audience, size_t query G_GNUC_UNUSED,
 {
     const struct path_audience *own = (struct path_audience *)audience;
     result_send(*result, false, own->track);
-    take_path_notes(own->notes, *result);
+    if ((*result)->is_captured)
+        take_notes(own->notes, (*result)->notes, "");
     return true;
 }
 
@@ -124,6 +127,48 @@ static bool write_folded(const struct export *export, GError **error)
     return true;
 }
 
+/** Adds how far --align moved each file. NULL without that flag. */
+static const struct table *add_shifts(const struct job *job, struct result *result)
+{
+    static const struct column columns[] = {
+        {"rank", COLUMN_ID}, {"shift_ns", COLUMN_DURATION, .flags = SIGNED}, {0}};
+    if (!job->alignment || job->files->len < 2)
+        return NULL;
+    struct table *table = result_add_table(
+        result, &(struct table_spec){"shifts", "How the ranks were aligned", NULL, columns});
+    table_set_caption(table, "--align %s added these to the times in each rank's file.",
+                      job->alignment);
+    for (size_t i = 0; i < job->files->len; i++)
+        if (!job_file(job, i)->has_failed)
+            TABLE_ADD(table, integer_cell(job_file(job, i)->rank),
+                      integer_cell(job_file(job, i)->shift_ns));
+    return table;
+}
+
+/** A page is read far from the terminal, so it has every note, the weightiest first. */
+static void gather_notes(const struct job *job, const GPtrArray *results, struct result *notes)
+{
+    if (unaligned_warning(job))
+        result_note(notes, "%s", unaligned_warning(job));
+    for (const char *const *start = (const char *[]){"aligned by ", "left out ", "skipped ", NULL};
+         *start; start++)
+        take_notes(notes, job->notes, *start);
+    for (size_t i = 0; i < results->len; i++) {
+        const struct result *result = results->pdata[i];
+        /* The summary, which is first, already says what was not captured. */
+        if (i == 0 || result->is_captured)
+            take_notes(notes, result->notes, "");
+    }
+    take_notes(notes, job->notes, "");
+}
+
+static char *page_title(const GPtrArray *operands)
+{
+    g_autofree char *first = g_path_get_basename(operands->pdata[0]);
+    return operands->len > 1 ? g_strdup_printf("%s and %u more", first, operands->len - 1)
+                             : g_steal_pointer(&first);
+}
+
 static bool write_page(const struct export *export, GError **error)
 {
     if (job_is_of_profiles(export->job))
@@ -133,19 +178,25 @@ static bool write_page(const struct export *export, GError **error)
     owned(query) findings = query_parse("analyze", NULL, NULL);
     owned(query) why = query_parse("why", NULL, NULL);
     summary->limit = findings->limit = 10;
+    if (!files_to_query(export->invocation, summary, error))
+        return false;
     local(request)
         request = {export->invocation->selector, (struct query *[]){summary, series, findings, why},
                    wants_path(export) ? 4 : 3};
     g_autoptr(GPtrArray) results = engine_answers(export->job, &request, error);
     if (!results)
         return false;
-    const struct result *path = wants_path(export) ? results->pdata[3] : NULL;
-    if (path)
-        take_path_notes(results->pdata[0], path);
-    tell_notes(export->invocation, ((struct result *)results->pdata[0])->notes);
-    g_autofree char *title = g_path_get_basename(export->invocation->operands->pdata[0]);
-    g_autoptr(GString) page =
-        render_page(title, results->pdata[0], results->pdata[1], results->pdata[2], path);
+    if (((const struct result *)results->pdata[0])->is_of_profiles)
+        return fail(error, ERROR_USAGE,
+                    "a page shows either .ncu-rep files or other captures; export them apart");
+    owned(result) own = result_create();
+    gather_notes(export->job, results, own);
+    tell_notes(export->invocation, own->notes);
+    g_autofree char *title = page_title(export->invocation->operands);
+    g_autoptr(GString) page = render_page(&(struct page_contents){
+        title, export->invocation->selector->words, own->notes, results->pdata[0],
+        results->pdata[1], results->pdata[2], wants_path(export) ? results->pdata[3] : NULL,
+        add_shifts(export->job, own)});
     fwrite(page->str, 1, page->len, export->destination->file);
     return true;
 }

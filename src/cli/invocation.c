@@ -2,6 +2,7 @@
 #include "cli/command.h"
 
 #include "base/suggest.h"
+#include "base/text.h"
 #include "cli/progress.h"
 #include "sql/user_reports.h"
 
@@ -138,6 +139,16 @@ bool flag_to_query(const struct invocation *invocation, const char *name, struct
             !query_set(query, name, invocation->values->pdata[i], error))
             return false;
     return true;
+}
+
+bool files_to_query(const struct invocation *invocation, struct query *query, GError **error)
+{
+    g_autoptr(GString) files = g_string_new(NULL);
+    for (size_t i = 0; i < invocation->operands->len; i++) {
+        g_autofree char *word = shell_word(invocation->operands->pdata[i]);
+        g_string_append(g_string_append(files, i ? " " : ""), word);
+    }
+    return query_set(query, "files", invocation->operands->len > 4 ? "FILE..." : files->str, error);
 }
 
 bool expect_operands(const struct invocation *invocation, size_t least, size_t most, GError **error)

@@ -1,21 +1,13 @@
 /* The commands that run one built-in report: summary, active and info. */
 #include "cli/printer.h"
 
-#include "base/text.h"
 #include "reports/parse.h"
 
 static bool run_summary(struct invocation *invocation, GError **error)
 {
     owned(job) job = invocation_whole_job(invocation, error);
     owned(query) query = query_parse("summary", NULL, NULL);
-    g_autoptr(GString) files = g_string_new(NULL);
-    for (size_t i = 0; i < invocation->operands->len; i++) {
-        g_autofree char *word = shell_word(invocation->operands->pdata[i]);
-        g_string_append(g_string_append(files, i ? " " : ""), word);
-    }
-    return job &&
-           query_set(query, "files", invocation->operands->len > 4 ? "FILE..." : files->str,
-                     error) &&
+    return job && files_to_query(invocation, query, error) &&
            flag_to_query(invocation, "by", query, error) &&
            flag_to_query(invocation, "class", query, error) &&
            print_answer(invocation, job, query, error);

@@ -1,45 +1,74 @@
 #include "output/page.h"
 
+#include "base/text.h"
 #include "base/units.h"
+#include "output/page_charts.h"
 #include "output/writer.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 static const char page_style[] =
-    "body { max-width: 1100px; margin: 2em auto; padding: 0 1em; }\n"
-    "h1 { font-size: 1.5em; margin-bottom: 0.2em; overflow-wrap: anywhere; }\n"
-    ".row { display: grid; grid-template-columns: 15em 1fr; gap: 1em; align-items: center; margin: "
-    "0.3em 0; }\n"
-    ".row > span { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }\n"
-    ".bar { display: flex; height: 1.7em; border-radius: 3px; overflow: hidden; }\n"
-    ".bar div { overflow: hidden; white-space: nowrap; text-align: center; line-height: 1.7em; "
-    "color: #fff; }\n"
-    ".key { display: inline-block; width: 0.8em; height: 0.8em; margin: 0 0.3em 0 1em; "
-    "border-radius: 2px; }\n"
-    ".c0 { background: #2a7ab0; } .c1 { background: #c9701c; } .c2 { background: #8456b8; }\n"
-    ".c3 { background: #2e8b57; } .c4 { background: #b04a5a; } .bar .rest, .rest { background: "
-    "#8883; color: inherit; }\n"
-    "svg { width: 100%; height: 3em; display: block; background: #8882; } path { fill: #2a7ab0; }\n"
-    ".axis { display: flex; justify-content: space-between; opacity: 0.75; }\n"
-    ".finding { border-left: 3px solid #c9701c; padding: 0.1em 0.8em; margin: 0.8em 0; "
-    "overflow-wrap: anywhere; }\n"
-    ".verdict { border-left: 3px solid #2a7ab0; padding: 0 0.8em; margin: 1em 0; "
-    "overflow-wrap: anywhere; }\n"
-    ".verdict p { margin: 0.4em 0; } .verdict p:first-child { font-size: 1.15em; }\n"
-    ".finding p { margin: 0; } .charted { margin-top: 0.8em; overflow-x: auto; }\n";
+    "body { max-width: 1100px; margin: 1.5em auto; padding: 0 1em; }\n"
+    "h1 { font-size: 1.5em; margin: 0; }\n"
+    "code { font-size: 12px; }\n"
+    "footer { margin-top: 2em; opacity: 0.75; }\n"
+    ".verdict, .finding { border-left: 3px solid #2a7ab0; padding-left: 0.8em; margin: 0.9em 0; }\n"
+    ".verdict p:first-child { font-size: 1.15em; opacity: 1; }\n"
+    ".finding { border-color: #b8630f; }\n"
+    ".finding p { margin: 0; }\n"
+    ".facts { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 0.9em; }\n"
+    "summary { padding: 0.6em 0; cursor: pointer; }\n"
+    "summary h2 { display: inline; }\n"
+    "summary small { margin-left: 0.5em; white-space: nowrap; opacity: 0.75; }\n"
+    "body > details:has(h2) { margin-top: 0.6em; }\n"
+    /* Without scripts, only a style can open a fold where there is room. */
+    "@supports selector(::details-content) {\n"
+    "  @media (min-width: 601px), print {\n"
+    "    .on-phones::details-content { content-visibility: visible; }\n"
+    "    .on-phones > summary { display: block; padding: 1.2em 0 0.1em; pointer-events: none; }\n"
+    "    .on-phones > summary small, .on-phones > summary:not(:has(h2)) { display: none; }\n"
+    "    .legend ~ .on-phones { margin-top: 0.6em; }\n"
+    "  }\n"
+    "  @media print { details::details-content { content-visibility: visible; } }\n"
+    "}\n";
 
-static void append_tag(GString *out, const char *open, const char *text, const char *close)
+/* How many stay in view; the rest are folded away. */
+enum { VERDICTS_SHOWN = 2, NOTES_SHOWN = 8, FINDINGS_ON_PHONES = 3, TABLES_WITHOUT_PATH = 2 };
+
+enum folding { FOLDED_NOWHERE, FOLDED_ON_PHONES, FOLDED_EVERYWHERE };
+
+/** Leaves the summary open for its words. */
+static GString *begin_fold(GString *out, enum folding folding)
 {
-    append_html(g_string_append(out, open), text);
-    g_string_append(out, close);
+    return g_string_append(out, folding == FOLDED_ON_PHONES
+                                    ? "<details class=\"on-phones\"><summary>"
+                                    : "<details><summary>");
 }
 
-static void append_heading(GString *out, const struct table_spec *spec)
+/** Call it before each item of a list, and with `count` after the last. */
+static void fold_list(GString *out, size_t index, size_t count, size_t shown, enum folding folding,
+                      const char *noun)
 {
-    append_tag(out, "<h2>", spec->title, "</h2>\n");
-    if (spec->caption)
-        append_tag(out, "<p>", spec->caption, "</p>\n");
+    if (count > shown && index == shown)
+        g_string_append_printf(begin_fold(out, folding), "%s more %s%s</summary>\n",
+                               readable_count((int64_t)(count - shown)).text, noun,
+                               count - shown > 1 ? "s" : "");
+    else if (count > shown && index == count)
+        g_string_append(out, "</details>\n");
+}
+
+static void append_paragraph(GString *out, const char *text)
+{
+    if (!text)
+        return;
+    append_html_element(out, "p", "", text);
+    g_string_append_c(out, '\n');
+}
+
+static void append_heading(GString *out, const char *title, const char *caption)
+{
+    append_html_element(out, "h2", "", title);
+    append_paragraph(out, caption);
 }
 
 static void append_table(GString *out, const struct table *table)
@@ -51,170 +80,164 @@ static void append_table(GString *out, const struct table *table)
     g_string_append(out, writer->pending->str);
 }
 
-/** Opens a chart's row with the cells that say whose it is: those before the first measure. */
-static void begin_row(GString *out, const struct table *table, size_t row)
+static bool is_shown(const struct table *table)
 {
-    g_autoptr(GString) label = g_string_new(NULL);
-    for (size_t i = 0;
-         table->columns[i].type <= COLUMN_ID && strcmp(table->columns[i].name, "slice") != 0; i++) {
-        struct cell cell = table_cell(table, row, i);
-        if (cell.type == CELL_INTEGER && strcmp(table->columns[i].name, "pid") != 0)
-            g_string_append_printf(label, "%s %" PRId64 " ", table->columns[i].name, cell.integer);
-        else if (cell.type == CELL_TEXT)
-            g_string_append(label, cell.text);
-    }
-    append_tag(out, "<div class=\"row\"><span>", label->str, "</span>");
+    return table && table->row_count && !(table->spec.flags & TABLE_REPLACED);
 }
 
-static bool is_shown_percentage(const struct column *column)
+static enum folding folding_of(const struct table *table, enum folding if_short)
 {
-    return column->type == COLUMN_PERCENT && !(column->flags & MACHINES_ONLY);
+    return table->row_count > CHART_ROWS_SHOWN ? FOLDED_EVERYWHERE : if_short;
 }
 
-/** A row's percentages as a bar, or for NULL as its legend. Idle time is uncoloured. */
-static void append_parts(GString *out, const struct table *table, const struct cell *cells)
+static void append_section(GString *out, const struct table *table, enum folding if_short)
 {
-    for (size_t i = 0, colour = 0; i < table->column_count; i++) {
-        if (!is_shown_percentage(&table->columns[i]))
-            continue;
-        bool is_rest = g_strv_contains((const char *[]){"idle_pct", "outside_pct", NULL},
-                                       table->columns[i].name);
-        g_autofree char *class = is_rest ? g_strdup("rest") : g_strdup_printf("c%zu", colour++);
-        g_autofree char *name = g_strdelimit(
-            g_strndup(table->columns[i].name, strlen(table->columns[i].name) - strlen("_pct")), "_",
-            ' ');
-        double percent = cells ? cell_number(cells[i]) : 0;
-        if (!cells)
-            g_string_append_printf(out, "<span class=\"key %s\"></span>%s", class, name);
-        else if (percent > 0)
-            g_string_append_printf(
-                out, "<div class=\"%s\" style=\"width:%s%%\" title=\"%s %s%%\">%s%s</div>", class,
-                decimal_rounded(percent, 3).text, name, decimal_rounded(percent, 1).text,
-                percent >= 6 ? decimal_rounded(percent, 1).text : "", percent >= 6 ? "%" : "");
+    if (!is_shown(table))
+        return;
+    enum folding folding = folding_of(table, if_short);
+    if (folding) {
+        append_html_element(begin_fold(out, folding), "h2", "", table->spec.title);
+        g_string_append_printf(out, " <small>%s row%s</small></summary>\n",
+                               readable_count((int64_t)table->row_count).text,
+                               table->row_count > 1 ? "s" : "");
+        append_paragraph(out, table->spec.caption);
+    } else {
+        append_heading(out, table->spec.title, table->spec.caption);
     }
+    append_table(out, table);
+    g_string_append(out, folding ? "</details>\n" : "");
 }
 
-static void append_bars(GString *out, const struct table *table)
+static void append_charted(GString *out, const struct table *table, const struct table *findings)
 {
-    g_autofree struct cell *cells = g_new(struct cell, table->column_count);
-    for (size_t row = 0; row < table->row_count; row++) {
-        begin_row(out, table, row);
-        append_parts(g_string_append(out, "<div class=\"bar\">"), table,
-                     table_read_row(table, row, cells));
-        g_string_append(out, "</div></div>\n");
-    }
-    append_parts(g_string_append(out, "<div class=\"row\"><span></span><div>"), table, NULL);
-    g_string_append(out, "</div></div>\n");
+    if (!is_shown(table))
+        return;
+    append_heading(out, table->spec.title, table->spec.caption);
+    append_bars(out, table, findings);
+    g_string_append(begin_fold(out, folding_of(table, FOLDED_ON_PHONES)), "As a table</summary>\n");
+    append_table(out, table);
+    g_string_append(out, "</details>\n");
 }
 
-static void append_series(GString *out, const struct table *series)
+static void append_gpus_over_time(GString *out, const struct page_contents *page)
 {
-    append_heading(
-        out,
-        &(struct table_spec){
-            .title = "GPUs over time",
-            .caption = "The height is the share of each slice of time in which the GPU had work."});
-    for (size_t first = 0, end = 1; first < series->row_count; first = end++) {
-        while (end < series->row_count && table_get(series, end, "slice").integer)
-            end++;
-        begin_row(out, series, first);
-        g_string_append_printf(out,
-                               "<div><svg viewBox=\"0 0 %zu 100\" preserveAspectRatio=\"none\" "
-                               "role=\"img\"><path d=\"M0 100",
-                               end - first);
-        for (size_t row = first; row < end; row++)
-            g_string_append_printf(
-                out, "V%sh1",
-                decimal_rounded(100 - cell_number(table_get(series, row, "busy_pct")), 1).text);
-        g_string_append_printf(
-            out,
-            "V100z\"/></svg><div class=\"axis\"><span>%s</span><span>%s</span></div></div></div>\n",
-            typed_time(table_get(series, first, "start_ns").integer).text,
-            typed_time(table_get(series, end - 1, "end_ns").integer).text);
-    }
+    const struct table *series = page->series->tables->pdata[0];
+    if (!series->row_count)
+        return;
+    g_autofree char *caption = g_strconcat(
+        "The height is the share of each slice of time.",
+        !series->has_rank ? ""
+        : page->shifts    ? " The ranks share one axis, which is blank outside a rank's window."
+                          : " The ranks are not aligned, so each row has an axis of its own.",
+        NULL);
+    append_heading(out, "GPUs over time", caption);
+    append_series(out, series, page->findings->tables->pdata[0], page->shifts);
+}
+
+static void append_finding(GString *out, const struct table *findings, size_t row)
+{
+    g_string_append(out, "<div class=\"finding\"><div class=\"facts\">");
+    struct cell at_stake = table_get(findings, row, "at_stake_ns");
+    if (at_stake.type != CELL_NULL)
+        append_html_element(out, "b", "", readable_duration(cell_number(at_stake)).text);
+    append_html_element(g_string_append_c(out, ' '), "b", "",
+                        table_get(findings, row, "rule").text);
+    for (size_t i = 0; i < findings->column_count; i++)
+        if (findings->columns[i].type == COLUMN_ID &&
+            table_cell(findings, row, i).type != CELL_NULL)
+            g_string_append_printf(out, " <span>%s %" PRId64 "</span>", findings->columns[i].name,
+                                   table_cell(findings, row, i).integer);
+    append_html_element(g_string_append_c(out, ' '), "code", "",
+                        table_get(findings, row, "window").text);
+    append_html(g_string_append(out, "</div>\n"), table_get(findings, row, "evidence").text);
+    append_paragraph(out, table_get(findings, row, "advice").text);
+    g_string_append(out, "</div>\n");
 }
 
 static void append_findings(GString *out, const struct table *findings)
 {
-    append_heading(out, &findings->spec);
-    for (size_t row = 0; row < findings->row_count; row++) {
-        struct cell at_stake = table_get(findings, row, "at_stake_ns");
-        g_string_append(out, "<div class=\"finding\">");
-        if (at_stake.type != CELL_NULL)
-            append_tag(out, "<b>", readable_duration(cell_number(at_stake)).text, "</b> ");
-        if (findings->has_rank)
-            g_string_append_printf(out, "rank %" PRId64 ": ", table_cell(findings, row, 0).integer);
-        append_tag(out, "", table_get(findings, row, "evidence").text, "");
-        append_tag(out, "<p>", table_get(findings, row, "advice").text, "</p>");
-        append_tag(out, "<code>", table_get(findings, row, "rule").text, " ");
-        append_tag(out, "", table_get(findings, row, "window").text, "</code></div>\n");
+    if (findings->row_count)
+        append_heading(out, findings->spec.title, findings->spec.caption);
+    for (size_t row = 0; row <= findings->row_count; row++) {
+        fold_list(out, row, findings->row_count, FINDINGS_ON_PHONES, FOLDED_ON_PHONES, "finding");
+        if (row < findings->row_count)
+            append_finding(out, findings, row);
     }
 }
 
-/** `verdict` may be NULL. */
-static void append_verdict(GString *out, const struct table *verdict)
+static void append_verdict(GString *out, const struct table *verdict, size_t row)
 {
-    for (size_t row = 0; verdict && row < verdict->row_count; row++) {
-        g_string_append(out, "<div class=\"verdict\"><p>");
-        if (verdict->has_rank)
-            g_string_append_printf(out, "Rank %" PRId64 ": ", table_cell(verdict, row, 0).integer);
-        append_tag(out, "", table_get(verdict, row, "text").text, "</p>");
-        struct cell next = table_get(verdict, row, "next");
-        if (next.type == CELL_TEXT)
-            append_tag(out, "<p>", next.text, "</p>");
-        g_string_append(out, "</div>\n");
+    g_string_append(out, "<div class=\"verdict\"><p>");
+    if (verdict->has_rank)
+        g_string_append_printf(out, "Rank %" PRId64 ": ", table_cell(verdict, row, 0).integer);
+    append_html(out, table_get(verdict, row, "text").text);
+    g_string_append(out, "</p>");
+    struct cell next = table_get(verdict, row, "next");
+    append_paragraph(out, next.type == CELL_TEXT ? next.text : NULL);
+    g_string_append(out, "</div>\n");
+}
+
+/** What the page is about, its verdict, and the notes that qualify all of it. */
+static void append_top(GString *out, const struct page_contents *page, const struct table *verdict)
+{
+    const struct table *overview = result_table(page->summary, "overview");
+    g_autoptr(GString) subject =
+        g_string_new(overview->has_rank ? page->title : overview->spec.title);
+    for (size_t i = 0; i < page->flags->len; i++) {
+        g_autofree char *word = shell_word(page->flags->pdata[i]);
+        g_string_append_printf(subject, " %s", word);
+    }
+    append_html_element(g_string_append(out, "<h1>Where the time went</h1>\n"), "code", "",
+                        subject->str);
+    append_paragraph(out, overview->has_rank ? NULL : overview->spec.caption);
+    for (size_t row = 0; verdict && row <= verdict->row_count; row++) {
+        fold_list(out, row, verdict->row_count, VERDICTS_SHOWN, FOLDED_EVERYWHERE, "verdict");
+        if (row < verdict->row_count)
+            append_verdict(out, verdict, row);
+    }
+    for (size_t i = 0; i <= page->notes->len; i++) {
+        fold_list(out, i, page->notes->len, NOTES_SHOWN, FOLDED_EVERYWHERE, "note");
+        if (i < page->notes->len)
+            append_note(out, FORMAT_HDOC, page->notes->pdata[i]);
     }
 }
 
-static void append_path(GString *out, const struct result *why)
+/** The summary's tables that have no other place. The first `open_count` also show on a phone. */
+static void append_other_tables(GString *out, const struct result *summary, size_t open_count)
 {
-    for (const char *const *name = (const char *[]){"causes", "path", "processes", NULL}; *name;
-         name++) {
-        const struct table *table = result_table(why, *name);
-        if (!table || !table->row_count || table->spec.flags & TABLE_REPLACED)
-            continue;
-        append_heading(out, &table->spec);
-        append_table(g_string_append(out, "<div>"), table);
-        g_string_append(out, "</div>\n");
-    }
-}
-
-GString *render_page(const char *title, const struct result *summary, const struct result *series,
-                     const struct result *findings, const struct result *why)
-{
-    GString *out =
-        g_string_new("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                     "<meta name=\"viewport\" content=\"width=device-width\">\n"
-                     "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-                     "style-src 'unsafe-inline'\">\n");
-    append_tag(out, "<title>", title, "</title>\n");
-    g_string_append_printf(out,
-                           "<style>\n%s%s</style>\n</head>\n<body>\n<h1>Where the time went</h1>\n",
-                           html_style, page_style);
-    /* The summary judges each file alone, while `why` follows the path across ranks. */
-    bool has_path = why && why->is_captured;
-    append_verdict(out, result_table(has_path ? why : summary, "verdict"));
-    for (size_t i = 0; i < summary->notes->len; i++)
-        append_tag(out, "<p>Note: ", summary->notes->pdata[i], "</p>\n");
-    if (has_path)
-        append_path(out, why);
-    for (size_t i = 0; i < summary->tables->len; i++) {
+    static const char *const placed[] = {"overview", "verdict", "findings",
+                                         "gpus",     "threads", NULL};
+    for (size_t i = 0, count = 0; i < summary->tables->len; i++) {
         const struct table *table = summary->tables->pdata[i];
-        const char *name = table->spec.name;
-        if (!table->row_count || table->spec.flags & TABLE_REPLACED || strcmp(name, "verdict") == 0)
-            continue;
-        if (strcmp(name, "findings") == 0) {
-            append_findings(out, findings->tables->pdata[0]);
-            continue;
-        }
-        append_heading(out, &table->spec);
-        bool has_bars = strcmp(name, "gpus") == 0 || strcmp(name, "threads") == 0;
-        if (has_bars)
-            append_bars(out, table);
-        append_table(g_string_append(out, has_bars ? "<div class=\"charted\">" : "<div>"), table);
-        g_string_append(out, "</div>\n");
-        if (strcmp(name, "gpus") == 0)
-            append_series(out, series->tables->pdata[0]);
+        if (is_shown(table) && !g_strv_contains(placed, table->spec.name))
+            append_section(out, table, count++ < open_count ? FOLDED_NOWHERE : FOLDED_ON_PHONES);
     }
-    return g_string_append(out, "<p><br>Made by nspan " NSPAN_VERSION ".</p>\n</body>\n</html>\n");
+}
+
+GString *render_page(const struct page_contents *page)
+{
+    GString *out = g_string_new(NULL);
+    begin_html_document(out, page->title);
+    g_string_append_printf(out,
+                           "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src "
+                           "'none'; style-src 'unsafe-inline'\">\n"
+                           "<style>\n%s%s</style>\n</head>\n<body>\n",
+                           page_style, chart_style);
+    /* The summary judges each file alone, while `why` follows the path across ranks. */
+    bool has_path = page->why && page->why->is_captured;
+    append_top(out, page, result_table(has_path ? page->why : page->summary, "verdict"));
+    for (const char *const *name = (const char *[]){"causes", "path", "processes", NULL};
+         has_path && *name; name++)
+        append_section(out, result_table(page->why, *name), FOLDED_NOWHERE);
+    const struct table *findings = page->findings->tables->pdata[0];
+    append_findings(out, findings);
+    append_charted(out, result_table(page->summary, "gpus"), findings);
+    append_gpus_over_time(out, page);
+    append_charted(out, result_table(page->summary, "threads"), findings);
+    append_other_tables(out, page->summary, has_path ? 0 : TABLES_WITHOUT_PATH);
+    const struct table *files = result_table(page->summary, "overview");
+    append_section(out, files->has_rank ? files : NULL, FOLDED_ON_PHONES);
+    append_section(out, page->shifts, FOLDED_ON_PHONES);
+    return g_string_append(out,
+                           "<footer>Made by nspan " NSPAN_VERSION ".</footer>\n</body>\n</html>\n");
 }

@@ -186,3 +186,10 @@ void append_html(GString *out, const char *text)
     g_autofree char *escaped = g_markup_escape_text(printable->str, -1);
     g_string_append(out, escaped);
 }
+
+void append_html_element(GString *out, const char *tag, const char *attributes, const char *text)
+{
+    g_string_append_printf(out, "<%s%s>", tag, attributes);
+    append_html(out, text);
+    g_string_append_printf(out, "</%s>", tag);
+}

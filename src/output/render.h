@@ -26,3 +26,6 @@ void append_json_string(GString *out, const char *text);
 
 /** Appends `text` so that HTML shows it as it is. */
 void append_html(GString *out, const char *text);
+
+/** The same within an element. `attributes` is markup: empty, or with a space before each. */
+void append_html_element(GString *out, const char *tag, const char *attributes, const char *text);

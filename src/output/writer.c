@@ -107,11 +107,7 @@ struct writer *writer_create(FILE *file, const struct writer_options *options)
         g_string_append(writer->pending, "{\"tables\": ");
     if (format->type != FORMAT_HDOC)
         return writer;
-    g_string_append(
-        writer->pending,
-        "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n<title>");
-    append_html(writer->pending, *format->title ? format->title : "nspan");
-    g_string_append_printf(writer->pending, "</title>\n<style>\n%s</style>\n", html_style);
+    begin_html_document(writer->pending, *format->title ? format->title : "nspan");
     if (*format->css) {
         append_html(g_string_append(writer->pending, "<link rel=\"stylesheet\" href=\""),
                     format->css);

@@ -80,5 +80,5 @@ void grid_end(struct writer *writer);
 /** A paragraph of a document; paint_markup.c. */
 void append_note(GString *out, enum format_type type, const char *note);
 
-/** The style sheet of HTML output. */
-extern const char html_style[];
+/** Starts an HTML document with the style of its tables, and leaves the head open. */
+void begin_html_document(GString *out, const char *title);

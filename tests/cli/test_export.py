@@ -1,11 +1,14 @@
 """`nspan export`."""
 import html
 import json
+import re
 from collections import defaultdict
 
 from chain import SCALE, write_chain
 from support import TRACES, Case, needs_traces, pick, query, rows, run
+from cluster import write_cluster
 from synthetic import DOMAIN_CREATED, START_END
+from synthetic_ncu import sample_report
 
 
 class Export(Case):
@@ -152,8 +155,29 @@ class Export(Case):
         page = self.text("html", path=self.sample())
         for finding in rows("analyze", self.path)[:3]:
             self.assertIn(finding["evidence"], html.unescape(page))
-        self.assertEqual(page.count("<svg"), 2)
+        self.assertEqual(page.count("<svg"), 4)  # two GPUs, in the chart and in the table
         self.assertNotRegex(page, r"src=|href=|<script|url\(")
+
+    def test_the_page_tells_what_became_of_the_files(self):
+        job = self.folder / "job"
+        job.mkdir()
+        skews = write_cluster(job, 3, straggler=1)
+        (job / "job_42_3.sqlite").write_bytes(b"SQLite format 3\0")
+        page = html.unescape(self.text("html", "--align", "nvtx:step", "--keep-going", "-q",
+                                       path=job))
+        self.assertRegex(page[:page.index("<h2>")], "(?s)Note: aligned by .*Note: skipped .*42_3")
+        shifts = page[page.index("--align nvtx:step added"):]
+        shifts = re.findall(r">(\d)</td><td[^>]*>([-+\d.]+) [mn]s<", shifts)
+        self.assertEqual([rank for rank, _ in shifts], ["0", "1", "2"])
+        for (_, shift), skew in zip(shifts, skews):
+            self.assertAlmostEqual(float(shift), (skews[0] - skew) / 1e6, delta=0.06)
+        self.assertEqual(page.count("nspan view "), 1)
+
+    def test_a_page_is_not_of_profiles_and_timelines_together(self):
+        files = [sample_report().write(self.folder / "a.ncu-rep"), self.path]
+        for order in (files, files[::-1]):
+            self.assert_refused(("export", *order, "--to", "html", "-o", "-"), "export them apart",
+                                status=2)
 
     def test_a_failed_export_leaves_the_old_file(self):
         out = self.folder / "out"

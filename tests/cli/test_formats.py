@@ -22,6 +22,9 @@ def plain_cells(row):
 
 
 def html_rows(text):
+    """With the picture of a strip as the blocks that the other formats have."""
+    text = re.sub(r'<svg[^>]*"Eighths: (\d+)".*?</svg>',
+                  lambda strip: "".join("·▁▂▃▄▅▆▇█"[int(digit)] for digit in strip[1]), text)
     return [[html.unescape(cell).strip() for cell in re.findall("<td[^>]*>(.*?)</td>", row, re.S)]
             for row in re.findall("<tr>(<td.*?)</tr>", text, re.S)]
 

@@ -5,6 +5,7 @@ import subprocess
 from chain import write_chain
 from steps_loop import write_lost_launch, write_steps
 from support import BUILD, ROOT, TRACES, Case, sample
+from cluster import write_cluster
 from rooflines import paged_report
 from synthetic_ncu import sample_report
 from replays import replayed_report
@@ -62,6 +63,8 @@ class Browser(Case):
                 write_steps(export, 7_000_000 * rank, 20 + rank, 100 + rank)
         with self.export("lost.sqlite") as export:
             write_lost_launch(export)
+        (self.folder / "cluster").mkdir()
+        write_cluster(self.folder / "cluster", 20, straggler=18, steps=4)
         done = subprocess.run(
             ["node", ROOT / "tests" / "viewer" / "viewer.test.js"], stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT, encoding="utf-8", timeout=550,

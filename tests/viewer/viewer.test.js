@@ -373,4 +373,5 @@ await scenario('a real capture', [path.join(TRACES, 'training-2gpu', 'h100_2gpu_
 await import('./iterations.test.js');
 await import('./profile.test.js');
 await import('./kernels.test.js');
+await import('./export.test.js');
 await browser.close();
