@@ -51,8 +51,9 @@ function workFlags({file}, own) {
 
 /** What ran during a range is often the work of earlier ones, so its own work comes first. */
 function selectInstances(/** @type {Details} */ details, /** @type {Instances} */ instances) {
-  const flag = details.work?.tables[0].rows.length ? '--launched-in' : '--nvtx';
-  selectRange(null, [], rangeFlags(flag, instances));
+  const hasWork = details.work?.tables[0].rows.length;
+  selectRange(null, [], rangeFlags(hasWork ? '--launched-in' : '--nvtx', instances));
+  if (hasWork) update({tab: 'statistics'});
 }
 
 /** @param {Span} span @param {Details?} details */
@@ -104,9 +105,10 @@ function makeWork(span, {work, instances}) {
     make('li', {title: String(name)},
       make('span', {className: 'name'},
         Object.hasOwn(shortNames, String(name)) ? shortNames[String(name)] : String(name)),
-      make('span', {className: 'muted'}, `${count(Number(times))} × · ${duration(Number(ns))}`)));
+      make('span', {className: 'muted'},
+        `${times === 1 ? '' : `${count(Number(times))} in `}${duration(Number(ns))}`)));
   return [make('h3', {}, `Launched ${counted(Number(sum.count), 'GPU operation')}, ${
-    duration(Number(sum.total_ns))} `, button('list all', showAll, {className: 'plain'})),
+    duration(Number(sum.total_ns))} `, button('List all', showAll, {className: 'plain more'})),
   make('ol', {ariaLabel: 'Its GPU work'}, ...items)];
 }
 

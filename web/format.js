@@ -25,6 +25,7 @@ export function real(/** @type {number} */ value) {
 /** As short as it can be: "1.155 GHz", "12.5k warp". @param {number} value @param {string} unit */
 export function withUnit(value, unit) {
   const power = Math.floor(Math.log10(Math.abs(value)) / 3);
+  if (unit === '%') return `${real(value)}%`;
   if (Math.abs(value) < 1e4 || power > 4) return `${real(value)} ${unit}`.trim();
   const [scaled, prefix] = [real(value / 1000 ** power), ' kMGT'[power]];
   return /^(Hz|B|B\/s|W)$/.test(unit) ? `${scaled} ${prefix}${unit}` :

@@ -70,7 +70,6 @@ export function startHistory(encodeState, restore) {
   addEventListener('keydown', onKeyDown, first);
   addEventListener('wheel', () => begin('wheel'), first);
   addEventListener('input', ({target}) => begin(target), first);
-  addEventListener('beforeunload', () => write());
   addEventListener('popstate', async () => {
     const {hash} = location;
     [isRestoring, isFresh, last] = [true, false, {sort: null, ms: 0}];

@@ -9,7 +9,7 @@ import {lineNumberAt} from './paint_states.js';
 import {currentPath, pieceIn} from './path.js';
 import {lanesOf, levelsOf, pictureTransform} from './picture.js';
 import {
-  LANE_PX, ROW_PADDING_PX, RULER_PX, rowAt, rowsTop, rulerBottom, topOf,
+  LANE_PX, ROW_PADDING_PX, RULER_PX, linePx, rowAt, rowsTop, rulerBottom, topOf,
 } from './placement.js';
 import {state} from './state.js';
 import {AWAITED, STATES, sharesAt} from './states.js';
@@ -62,10 +62,19 @@ export function pieceAt(x, y) {
   return y >= rulerBottom() && y < rowsTop() ? pieceIn({start, end}) : null;
 }
 
-/** The line of the map of the ranks at that height. @returns {Line?} */
-export function lineAt(/** @type {number} */ y) {
+/**
+ * The line of the map of the ranks at a point; among thin ones, an awaited one nearby.
+ * @param {number} x @param {number} y @returns {Line?}
+ */
+export function lineAt(x, y) {
   const placed = rowAt(y);
-  return placed?.shown?.lines[lineNumberAt(placed, y)] ?? null;
+  const lines = placed?.shown?.lines;
+  if (!placed || !lines?.length) return null;
+  const reach = linePx(placed.row) <= REACH_PX ? REACH_PX : 0;
+  const isAwaited = (/** @type {Line} */ line) => sharesAt(line, x, canvas.clientWidth)[AWAITED];
+  const near = lines.slice(Math.max(lineNumberAt(placed, y - reach), 0),
+    lineNumberAt(placed, y + reach) + 1);
+  return near.find(isAwaited) ?? lines[lineNumberAt(placed, y)] ?? null;
 }
 
 /** The iterations at a point of the ruler. @param {number} x @param {number} y */
@@ -193,7 +202,7 @@ export function hover(/** @type {MouseEvent} */ event) {
   hovered = hit && {event, hit};
   const piece = pieceAt(event.offsetX, event.offsetY);
   const mark = markAt(event.offsetX, event.offsetY);
-  const line = lineAt(event.offsetY);
+  const line = lineAt(event.offsetX, event.offsetY);
   if (hit) describeHovered();
   else if (line) describeLine(event, line);
   else if (mark) describeMark(event, mark);

@@ -75,7 +75,7 @@ function describeMap(/** @type {Row} */ row) {
   const names = row.lines.flatMap((line, i) => {
     if (i % every) return [];
     const name = make('span', {className: 'line-name'}, lineName(line));
-    name.style.top = `${ROW_PADDING_PX + (i + 0.5) * linePx(row)}px`;
+    name.style.top = `${Math.max(ROW_PADDING_PX + (i + 0.5) * linePx(row), NUMBER_PX / 2)}px`;
     return [name];
   });
   const legend = STATES.filter((own, i) => STATES.findIndex(({colour}) =>

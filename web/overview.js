@@ -3,7 +3,9 @@ import {ask, oneAtATime} from './api.js';
 import {byId, followDrag, oncePerFrame, sharpContext, showError, snap} from './dom.js';
 import {duration} from './format.js';
 import {onWheel} from './pointer.js';
+import {linesOf} from './rows.js';
 import {state, update, watch} from './state.js';
+import {NOT_COMPUTING, STATES, askForStates} from './states.js';
 import {colours} from './theme.js';
 import {canvas as timeline} from './timeline.js';
 import {
@@ -12,7 +14,7 @@ import {
 
 const GRIP_PX = 5;
 const BUCKETS = 1200;
-const HIT_PX = 5;
+const HIT_PX = 8;
 
 const canvas = /** @type {HTMLCanvasElement} */ (byId('overview-canvas'));
 
@@ -21,6 +23,9 @@ let activity = {start: 0n, shift: 0, counts: [], busy: []};
 
 /** For each of those buckets, the matches of the search. @type {number[]} */
 let hits = [];
+
+/** For each of NOT_COMPUTING, the GPUs' mean share of it and those before. @type {number[][]} */
+let stacked = [];
 
 /** It lines up with the timeline, which is narrower by its scroll bar. */
 function toPx(/** @type {bigint} */ time) {
@@ -58,17 +63,23 @@ const drawSoon = oncePerFrame(() => {
   const band = activity.busy.length ? height / 2 : height;
   const most = Math.max(1, ...activity.counts);
   context.clearRect(0, 0, width, height);
-  context.globalAlpha = 0.7;
   context.fillStyle = colours.busy;
   paintBars(context, activity.busy.map(percent => percent / 100), band, band - 3);
+  for (const [i, shares] of [...stacked.entries()].reverse()) {
+    context.fillStyle = colours[STATES[NOT_COMPUTING[i]].colour];
+    paintBars(context, shares, band, band - 3);
+  }
   context.fillStyle = colours.graph;
   paintBars(context, activity.counts.map(count => Math.sqrt(count / most)), height, band - 3);
+  context.globalAlpha = hits.length ? 0.7 : 0.25;
+  context.fillStyle = colours.ground;
+  context.fillRect(0, 0, width, height);
   context.globalAlpha = 1;
   const [left, right] = viewInPx();
   context.fillStyle = colours.veil;
   context.fillRect(0, 0, left, height);
   context.fillRect(right, 0, timeline.clientWidth - right, height);
-  context.fillStyle = colours.warm;
+  context.fillStyle = colours.warning;
   paintBars(context, hits.map(count => Math.min(count, 1)), HIT_PX + 1, HIT_PX, 2);
   context.fillStyle = colours.accent;
   for (const {start, end} of state.selection.range ? [state.selection.range] : state.windows) {
@@ -85,6 +96,17 @@ function wholeGrid() {
 const loadHits = oneAtATime(async () => {
   const [text, grid] = [state.search, wholeGrid()];
   hits = text ? (await ask('hits', {...grid, start: String(grid.start), text})).counts : [];
+  drawSoon();
+}, showError);
+
+const loadStates = oneAtATime(async () => {
+  const lines = linesOf(state.files).filter(({gpu}) => gpu !== null);
+  const grid = wholeGrid();
+  const shares = lines.length ? await askForStates(lines, grid) : [];
+  const mean = (/** @type {number} */ at) =>
+    shares.reduce((sum, bytes) => sum + bytes[at], 0) / 255 / (lines.length || 1);
+  const sums = new Array(grid.buckets).fill(0);
+  stacked = NOT_COMPUTING.map(own => sums.map((_, i) => sums[i] += mean(i * STATES.length + own)));
   drawSoon();
 }, showError);
 
@@ -143,6 +165,8 @@ export function startOverview() {
   watch(['view', 'selection', 'windows', 'theme'], drawSoon);
   new ResizeObserver(drawSoon).observe(canvas);
   watch(['search'], loadHits);
+  // By then the first picture is there.
+  watch(['unknown'], loadStates);
   load();
   loadHits();
 }

@@ -15,12 +15,17 @@ const LABEL_PADDING_PX = 4;
 const NARROWEST_LETTER_PX = 3;
 const RUN_STATE_INSET_PX = 4;
 
+/** What many names begin with, and a label that lacks room therefore drops first. */
+const SHARED_START = /^(?:\[CUDA (?:memcpy )?(.*)\]$|(?:\w+::)+|cuda(?=[A-Z]))/;
+
 /** One line of pixels for each lane of a row, which is then stretched to the lane's height. */
 const lines = document.createElement('canvas');
 
 /** @param {CanvasRenderingContext2D} context @param {string} name @param {number} roomPx */
 export function fitted(context, name, roomPx) {
-  const whole = name.replace(/^void /, '');
+  const fits =
+    name.length * NARROWEST_LETTER_PX < roomPx && context.measureText(name).width <= roomPx;
+  const whole = fits ? name : name.replace(SHARED_START, '$1');
   let text = whole.slice(0, roomPx / NARROWEST_LETTER_PX);
   for (let width; text && (width = context.measureText(text).width) > roomPx;) {
     text = text.slice(0, Math.min(text.length - 1, text.length * roomPx / width));

@@ -2,7 +2,7 @@
 /** @import {Line, Placed, Row} from './types.js' */
 import {snap} from './dom.js';
 import {ROW_PADDING_PX, linePx, topOf} from './placement.js';
-import {AWAITED, COMMUNICATING, COPYING, STATES, WAITING, sharesOf, states} from './states.js';
+import {AWAITED, NOT_COMPUTING, STATES, sharesOf, states} from './states.js';
 import {colours, pixelOf} from './theme.js';
 import {gridTransform} from './view.js';
 
@@ -100,7 +100,7 @@ export function paintBusyStates(context, line, top, height) {
   const shares = sharesOf(line);
   if (!shares) return;
   const image = new ImageData(states.buckets, height);
-  stack(new Uint32Array(image.data.buffer), shares, [COPYING, WAITING, COMMUNICATING]);
+  stack(new Uint32Array(image.data.buffer), shares, NOT_COMPUTING);
   stretch(context, image, top, height);
 }
 

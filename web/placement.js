@@ -15,7 +15,7 @@ const GRAPH_PX = 34;
 
 /** The map of the ranks is about this high, unless that leaves a rank less than a pixel. */
 const MAP_PX = 200;
-const MOST_LINE_PX = 30;
+const MOST_LINE_PX = 44;
 const LEAST_MAP_PX = 92;
 
 /** Of the timeline's height, so that the other rows can still be reached. */

@@ -59,7 +59,7 @@ function click(/** @type {MouseEvent} */ event) {
   const hit = spanAt(event.offsetX, event.offsetY);
   const piece = pieceAt(event.offsetX, event.offsetY);
   const mark = markAt(event.offsetX, event.offsetY);
-  const line = lineAt(event.offsetY);
+  const line = lineAt(event.offsetX, event.offsetY);
   if (hit) ask('span', hit.id).then(pick, showError);
   else if (line) showLine(line);
   else if (mark) selectTime(mark);

@@ -116,8 +116,11 @@ export function shownTables(/** @type {Report} */ {tables}) {
     .sort((a, b) => a.placeOnPage - b.placeOnPage);
 }
 
-/** Metrics that are 0 throughout go below the others, folded. @param {Table} table */
+/** Values get their units, and metrics that are always 0 are folded away. @param {Table} table */
 function makeMetrics(table, /** @type {string[]} */ words) {
+  const unitColumn = table.columns.findIndex(({name}) => name === 'unit');
+  table.columns.filter(({type}) => type === 'real').forEach(own => own.unitColumn = unitColumn);
+  table.columns[unitColumn].isHidden = true;
   const isZero = (/** @type {Table['rows'][number]} */ row) =>
     record(table, row).min === 0 && record(table, row).max === 0;
   const part = (/** @type {boolean} */ wanted) => {

@@ -1,12 +1,13 @@
 // What each GPU was doing: the data behind the map of the ranks, and the colours of Busy graphs.
 /** @import {Line, Placed} from './types.js' */
+/** @import {Grid} from './view.js' */
 import {post} from './api.js';
 import {state} from './state.js';
 import {gridFor, gridHolds, gridTransform} from './view.js';
 
 const MARGIN = 0.2;
 
-/** With more lines than this, a bucket is several pixels wide. */
+/** With more lines than this, a bucket is twice as wide. */
 const MOST_FINE_LINES = 64;
 
 /** In the order of src/server/states.c. The last overlaps the others. */
@@ -16,7 +17,10 @@ export const STATES = /** @type {const} */ ([
   {colour: 'waiting', text: 'waiting for a rank in MPI'}, {colour: 'unknown', text: 'unknown'},
   {colour: 'awaited', text: 'others wait for it'},
 ]);
-export const [COPYING, WAITING, COMMUNICATING, AWAITED] = [1, 2, 3, 6];
+export const AWAITED = 6;
+
+/** Those in which a GPU is busy, but does not compute. */
+export const NOT_COMPUTING = [1, 2, 3];
 
 export const states = {
   start: 0n,
@@ -44,7 +48,7 @@ function linesIn(rows) {
 /** @param {number} widthPx @param {number} margin */
 function wantedGrid(widthPx, margin = 0) {
   const isCrowded = (state.roots[0]?.lines.length ?? 0) > MOST_FINE_LINES;
-  return gridFor(state.view, isCrowded ? widthPx / 4 : widthPx, margin);
+  return gridFor(state.view, isCrowded ? widthPx / 2 : widthPx, margin);
 }
 
 /** @param {Placed[]} rows @param {number} widthPx */
@@ -53,15 +57,19 @@ export function hasStates(rows, widthPx) {
   return !lines.length || (gridHolds(states, wantedGrid(widthPx)) && lines.every(sharesOf));
 }
 
-/** @param {Placed[]} rows @param {number} widthPx */
-export async function fetchStates(rows, widthPx) {
-  const [lines, grid] = [linesIn(rows), wantedGrid(widthPx, MARGIN)];
+/** The shares of each line. @param {Line[]} lines @param {Grid} grid */
+export async function askForStates(lines, grid) {
   const response = await post('states', {...grid, start: String(grid.start), lines});
   const bytes = new Uint8Array(await response.arrayBuffer());
   const size = grid.buckets * STATES.length;
-  const shares = new Map(lines.map((line, i) =>
-    [keyOf(line), bytes.subarray(i * size, (i + 1) * size)]));
-  Object.assign(states, grid, {shares});
+  return lines.map((_, i) => bytes.subarray(i * size, (i + 1) * size));
+}
+
+/** @param {Placed[]} rows @param {number} widthPx */
+export async function fetchStates(rows, widthPx) {
+  const [lines, grid] = [linesIn(rows), wantedGrid(widthPx, MARGIN)];
+  const shares = await askForStates(lines, grid);
+  Object.assign(states, grid, {shares: new Map(lines.map((line, i) => [keyOf(line), shares[i]]))});
 }
 
 /** Each state's share of the bucket at `x`, from 0 to 1; none outside the data. */

@@ -89,8 +89,9 @@ export async function loadStatistics(reload) {
     (await request(rest, 1)).tables[0].rows.length > 0;
   const lack = `No ${by === 'class' ? 'GPU work' : 'span'} is selected`;
   const body = make('div', {id: 'statistics', className: `by-${by}`},
-    make('div', {className: 'heading'}, makeFigures(answer), make('span', {className: 'caption'}),
-      makeSwitch(), copyButton(async () => (await request(selection, ALL_ROWS)).tables[0])),
+    make('div', {className: 'heading'}, makeFigures(answer),
+      make('div', {className: 'controls'}, makeSwitch(),
+        copyButton(async () => (await request(selection, ALL_ROWS)).tables[0]))),
     ...table.rows.length ? [makeTable(table, order, sort, by === 'class' ? null : filterBy),
       ...moreRows(table.rows.length, table.rowCount + table.leftOut, showMore),
       ...makeNotes(answer.notes)] :

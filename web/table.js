@@ -25,9 +25,11 @@ function cellText(cell, column) {
   }
 }
 
-/** @param {Cell} cell @param {Column} column */
-function makeCell(cell, column) {
-  const element = make('td', {className: column.type}, cellText(cell, column));
+/** @param {Cell} cell @param {Column} column @param {Cell[]} row */
+function makeCell(cell, column, row) {
+  const text = column.unitColumn === undefined || cell === null ? cellText(cell, column) :
+    format.withUnit(Number(cell), String(row[column.unitColumn] ?? ''));
+  const element = make('td', {className: column.type}, text);
   element.classList.toggle('prose', column.isProse);
   if (cell !== null && column.type !== 'strip') {
     element.title = column.type === 'duration' ? `${cell} ns` : String(cell);
@@ -105,7 +107,7 @@ export function makeTable(table, order, onSort, onClick = null) {
     !column.isHidden && (!column.isOptional || table.rows.some(row => row[i] !== null)));
   const makeRow = (/** @type {Cell[]} */ row) => {
     const element = make('tr', {className: onClick ? 'link' : ''},
-      ...shown.map(([i, column]) => makeCell(row[i], column)));
+      ...shown.map(([i, column]) => makeCell(row[i], column, row)));
     return onClick ? clickable(element, () => onClick(record(table, row))) : element;
   };
   return make('table', {},

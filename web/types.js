@@ -53,7 +53,7 @@
  * @typedef {string | number | null} Cell
  * @typedef {{name: string, type: string, help: string?, isHidden: boolean, isOptional: boolean,
  *   hasBar: boolean, isProse: boolean, shortNames?: Record<string, string>,
- *   colourOf?: (text: string) => string}} Column
+ *   colourOf?: (text: string) => string, unitColumn?: number}} Column
  * @typedef {{name: string, title: string, caption: string, columns: Column[], rows: Cell[][],
  *   rowCount: number, leftOut: number, isHidden: boolean, isMinor: boolean,
  *   placeOnPage: number}} Table

@@ -67,7 +67,7 @@ static bool open_section(struct printer *printer)
         return false;
     if (printer->is_shared)
         writer_set_section(printer->writer, printer->query->text,
-                           printer->query->report->has_several_tables);
+                           query_has_several_tables(printer->query));
     return true;
 }
 
@@ -266,8 +266,7 @@ bool print_answers(struct invocation *invocation, struct job *job, const GPtrArr
         struct query *query = queries->pdata[i];
         for (size_t other = 0; other < queries->len; other++)
             printers[i]->is_shared |= other != i && printers[other] == printers[i];
-        printers[i]->has_several_tables =
-            printers[i]->is_shared || query->report->has_several_tables;
+        printers[i]->has_several_tables = printers[i]->is_shared || query_has_several_tables(query);
         query->limit = printers[i]->limit;
     }
     struct dispatcher dispatcher = {

@@ -71,6 +71,7 @@ struct report {
     const char *aliases; /* between spaces */
     const char *help;
     const char *bare_argument; /* the one whose value may stand alone, as in steps:NAME */
+    const char *table_switch;  /* a switch that adds a second table to its only one */
     const struct tab *tabs;    /* up to one whose id is NULL; may be NULL */
     bool is_unlisted;          /* a step of some command, not for `nspan reports` */
     bool has_several_tables;
@@ -109,6 +110,12 @@ bool query_set(struct query *query, const char *name, const char *value, GError 
 
 /** NULL if it was not given. */
 const char *query_argument(const struct query *query, const char *name);
+
+static inline bool query_has_several_tables(const struct query *query)
+{
+    const char *adds_table = query->report->table_switch;
+    return query->report->has_several_tables || (adds_table && query_argument(query, adds_table));
+}
 
 /* These leave `*value` alone if the argument was not given. */
 bool query_integer(const struct query *query, const char *name, int64_t least, int64_t *value,

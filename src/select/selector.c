@@ -315,14 +315,24 @@ void selector_destroy(struct selector *selector)
     g_free(selector);
 }
 
+static bool has_numbers(const struct selector *selector)
+{
+    bool has_some = false;
+    for (size_t i = 0; i < TRACK_NUMBERS; i++)
+        has_some |= selector->numbers[i]->len > 0;
+    return has_some;
+}
+
 bool selector_limits_spans(const struct selector *selector)
 {
-    bool has_numbers = false;
-    for (size_t i = 0; i < TRACK_NUMBERS; i++)
-        has_numbers |= selector->numbers[i]->len > 0;
-    return has_numbers || selector->projects_nvtx || selector->launched_in->len ||
+    return has_numbers(selector) || selector->projects_nvtx || selector->launched_in->len ||
            selector->kinds->len || selector->tracks->len || selector->name ||
            selector->exclude_overhead;
+}
+
+bool selector_names_places(const struct selector *selector)
+{
+    return has_numbers(selector) || selector->tracks->len || selector->ranks->len;
 }
 
 bool selector_has_rank(const struct selector *selector, int64_t rank)

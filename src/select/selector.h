@@ -95,6 +95,9 @@ struct selector *selector_from_words(const char *const *words, GError **error);
 /** True if anything but the window narrows the selection. */
 bool selector_limits_spans(const struct selector *selector);
 
+/** True if it names ranks, processes, threads, GPUs, streams or tracks. */
+bool selector_names_places(const struct selector *selector);
+
 /** Whether --rank and --track leave anything of the capture with that rank. */
 bool selector_has_rank(const struct selector *selector, int64_t rank);
 

@@ -308,7 +308,7 @@ class Numbers(Case):
         sample_report().write(profile := self.folder / "kernels.ncu-rep")
         for path, expected in (
                 (profile, ["Metrics"]),
-                (self.sample(), ["Why", "Where the time went", "Iterations", "GPU metrics",
+                (self.sample(), ["Why", "Ranks", "Where the time went", "Iterations", "GPU metrics",
                                  "Flame graph", "Functions", "Longest calls", "Idle gaps", "Frames",
                                  "Findings"])):
             with serve(path) as server:

@@ -1,19 +1,22 @@
-"""Writes the fixtures of tests/viewer/viewer.test.js, and runs it in Chromium."""
+"""Writes the fixtures of tests/viewer/viewer.test.js, and runs it in the browsers."""
 import os
 import subprocess
+import unittest
 
 from chain import write_chain
 from steps_loop import write_lost_launch, write_steps
-from support import BUILD, ROOT, TRACES, Case, sample
+from support import BUILD, ROOT, SANITIZE, TRACES, Case, sample
 from cluster import write_cluster
 from rooflines import paged_report
 from synthetic_ncu import sample_report
 from replays import replayed_report
+from viewer_captures import write_busy, write_queued
 
 WALL_CLOCK = 1_700_000_000_000_000_000
 ODD_NAMES = ("<img src=x onerror=alert(1)>", "=SUM(A1)", 'a,"b"\n$(touch made)', b"bad \xff")
 
 
+@unittest.skipIf(SANITIZE, "the page needs no sanitizer, and the other tests drive its server")
 class Browser(Case):
     def write_known(self, name, origin, pid=100):
         """A call with a stack, inside two ranges, launches the first of three kernels."""
@@ -27,7 +30,7 @@ class Browser(Case):
             export.event("OSRT_API", origin + 600, origin + 800, "poll", pid=pid, tid=pid,
                          callchainId=export.stack("OSRT_CALLCHAINS", ["poll", "wait_for_data"]))
 
-    def test_in_chromium(self):
+    def test_in_browsers(self):
         sample.write_sample(self.folder / "sample.sqlite")
         sample_report().write(self.folder / "profile.ncu-rep")
         replayed_report().write(self.folder / "replays.ncu-rep")
@@ -65,6 +68,15 @@ class Browser(Case):
             write_lost_launch(export)
         (self.folder / "cluster").mkdir()
         write_cluster(self.folder / "cluster", 20, straggler=18, steps=4)
+        with self.export("queued.sqlite") as export:
+            write_queued(export)
+        with self.export("busy.sqlite") as export:
+            write_busy(export)
+        with self.export("ranges.sqlite") as export:
+            export.range(4_900_000_000, 5_100_000_000, "alone")
+        for ranks, straggler in (16, 11), (150, 97):
+            (self.folder / f"job{ranks}").mkdir()
+            write_cluster(self.folder / f"job{ranks}", ranks, straggler)
         done = subprocess.run(
             ["node", ROOT / "tests" / "viewer" / "viewer.test.js"], stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT, encoding="utf-8", timeout=550,

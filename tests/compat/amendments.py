@@ -115,6 +115,11 @@ def without_gpu_of_sync(row):
     return {**row, "gpu": None} if row["kind"] == "sync" and "gpu" in row else row
 
 
+def with_whole_call(row):
+    return {**row, **{key.removeprefix("whole_"): value for key, value in row.items()
+                      if key.startswith("whole_")}}
+
+
 def without_window_unit(row):
     is_window = row["key"] == "capture"
     return rewritten("value", r"(?<=\d)ns/", "/")(row) if is_window else row
@@ -152,6 +157,7 @@ AMENDMENTS = [
     Amendment("A table of samples", r"\bswitch\.sqlite", "active_ns", lambda row: None),
     Amendment("The unit of a metric", r"^nspan view", "role",
               lambda row: {**row, "unit": None} if row["role"] == "metric" else row),
+    Amendment("A call that the window cuts", "", r"whole_start_\w+", with_whole_call),
     Amendment("Windows in `info`", "", "key", without_window_unit),
     Amendment("`meanwhile`", "", "meanwhile",
               rewritten("meanwhile", r"(in OS calls, longest) .*", r"\1")),

@@ -48,6 +48,7 @@ static void fill_kind(struct trace *trace, size_t kind, int64_t origin, GRand *c
                                                 below(chance, NAMES));
         build_span(trace, kind, time, strings_add(trace->strings, name),
                    tracks[below(chance, TRACKS)]);
+        build_attribute(trace, kind, row, ATTR_CORRELATION, 1 + (int64_t)row);
     }
 }
 
@@ -183,7 +184,7 @@ static void check_lanes(struct trace *trace, const struct lod *lod, GRand *chanc
     }
     for (size_t i = 0; i < G_N_ELEMENTS(used_kinds); i++)
         expected += trace_kind(trace, used_kinds[i])->count;
-    assert_int_equal(placed, expected);
+    assert_int_equal(placed, expected + lod->projections->spans.count);
 }
 
 static void buckets_equal_a_plain_pass(void **state G_GNUC_UNUSED)

@@ -10,12 +10,17 @@ import {chromium} from 'playwright-core';
 export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
 export const BUILD = path.resolve(process.env.NSPAN_BUILD ?? path.join(ROOT, 'build'));
 
-/** NSPAN_CHROMIUM, or the first Chromium on PATH. */
-export function launchBrowser() {
-  const names = ['chromium', 'chromium-browser', 'google-chrome'];
-  const executablePath = process.env.NSPAN_CHROMIUM ?? process.env.PATH.split(path.delimiter)
+/** The program that the variable names, or the first of the names that is on PATH. */
+export function findBrowser(variable, names) {
+  const found = process.env[variable] ?? process.env.PATH.split(path.delimiter)
     .flatMap(folder => names.map(name => path.join(folder, name))).find(existsSync);
-  if (!executablePath) throw new Error('no Chromium is on PATH; install it or set NSPAN_CHROMIUM');
+  if (!found) throw new Error(`no ${names[0]} is on PATH; install it or set ${variable}`);
+  return found;
+}
+
+export function launchBrowser() {
+  const executablePath =
+    findBrowser('NSPAN_CHROMIUM', ['chromium', 'chromium-browser', 'google-chrome']);
   return chromium.launch({executablePath, args: ['--disable-gpu', '--disable-quic']});
 }
 

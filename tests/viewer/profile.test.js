@@ -32,7 +32,7 @@ await scenario('metrics and kernels each have a filter', CAPTURE, async (ui, pag
   assert.deepEqual(await shownRows(page, ...STATISTICS),
     asTexts(printedBy(await ui.copied('Copy as command'))));
   await page.getByLabel('Filter kernels').fill('second');
-  await page.waitForURL(/name=second/);
+  await page.waitForURL(/name=[^&]*second/);
   await page.reload();
   await ui.settle();
   assert.deepEqual(await shownRows(page, 'result', 'mean'), [['1', '60']]);

@@ -33,7 +33,7 @@ export async function scenario(title, words, steps, {skip, tab = 'Statistics', .
         await viewer.page.getByRole('button', {name: 'Timeline'}).click();
       }
       if (tab && tab !== 'Kernels') await viewer.tab(tab);
-      await steps(viewer, viewer.page);
+      await steps(viewer, viewer.page, server);
       assert.deepEqual(viewer.errors, []);
     } finally {
       assert.deepEqual(await server.stop(), {status: 0, errors: ''});
@@ -65,6 +65,29 @@ export function text(page, selector) {
   return page.locator(selector).innerText().then(found => found.replaceAll('\u202f', ''));
 }
 
+export async function expectSpan(viewer, name) {
+  await viewer.page.locator('#details h2', {hasText: name}).waitFor();
+  await viewer.settle();
+}
+
+/** Some values of the page's state. Times come as bigints. */
+export function stateOf(page, key) {
+  return page.evaluate(async wanted => (await import('./state.js')).state[wanted], key);
+}
+
+/** The copied command prints the rows of the first table, and any figures above it. */
+export async function assertCommandAgrees(viewer, ...columns) {
+  const shown = await shownRows(viewer.page, ...columns);
+  const answer = printedBy(await viewer.copied('Copy as command'));
+  if (answer.total) {
+    const [{count, total_ns: total, active_ns: active, window_ns: window}] = answer.total;
+    assert.deepEqual(await figures(viewer.page), [count, total, active, window]);
+  }
+  const printed = (answer.active ?? answer).map(row => columns.map(name => `${row[name]}`));
+  assert.ok(shown.length);
+  assert.deepEqual(shown.sort(), printed.sort());
+}
+
 export function viewOf(page) {
   return page.evaluate(async () => {
     const {view} = (await import('./state.js')).state;
@@ -72,8 +95,8 @@ export function viewOf(page) {
   });
 }
 
-export function colourAt(page, [x, y]) {
-  return page.locator('#canvas').evaluate((canvas, point) => {
+export function colourAt(page, [x, y], selector = '#canvas') {
+  return page.locator(selector).evaluate((canvas, point) => {
     const box = canvas.getBoundingClientRect();
     const [left, top] = [point.x - box.x, point.y - box.y].map(px => px * devicePixelRatio);
     return String(canvas.getContext('2d').getImageData(left, top, 1, 1).data);

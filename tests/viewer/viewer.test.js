@@ -3,23 +3,11 @@ import assert from 'node:assert/strict';
 import {existsSync} from 'node:fs';
 import path from 'node:path';
 import {
-  FIXTURES, TRACES, WITHOUT_TRACES, browser, colourAt, figures, printedBy, scenario, shownRows,
-  text, viewOf,
+  FIXTURES, TRACES, WITHOUT_TRACES, assertCommandAgrees, browser, colourAt, expectSpan, figures,
+  printedBy, scenario, shownRows, text, viewOf,
 } from './scenario.js';
 
-async function assertCommandAgrees(viewer, ...columns) {
-  const shown = await shownRows(viewer.page, ...columns);
-  const printed = printedBy(await viewer.copied('Copy as command'));
-  assert.ok(shown.length);
-  assert.deepEqual(shown.sort(), printed.map(row => columns.map(name => `${row[name]}`)).sort());
-}
-
 const STATISTICS = ['kind', 'name', 'count', 'total_ns', 'active_ns'];
-
-async function expectSpan(viewer, name) {
-  await viewer.page.locator('#details h2', {hasText: name}).waitFor();
-  await viewer.settle();
-}
 
 await scenario('zoom and pan by wheel, keys and overview', ['sample.sqlite'], async (ui, page) => {
   const whole = await viewOf(page);
@@ -100,7 +88,7 @@ await scenario('click, jump and search', ['known.sqlite'], async (ui, page) => {
   await expectSpan(ui, 'cudaLaunchKernel');
   await page.keyboard.press('j');
   await expectSpan(ui, 'first');
-  await page.mouse.dblclick(...await ui.point(0.2, 'NVTX', 0, 1));
+  await page.mouse.dblclick(...await ui.point(0.2, 'NVTX', 1, 1));
   await page.locator('.figures [title="250 ns"]').waitFor();
   assert.deepEqual(await figures(page), [3, 600, 250, 250]);
   await page.mouse.click(...await ui.point(0.7, 'OS calls'));
@@ -155,6 +143,7 @@ await scenario('progress, and every instance of a range', ['sample.sqlite'], asy
   await page.getByLabel('Search names').fill('optimizer');
   await page.getByLabel('Next').click();
   await page.getByRole('button', {name: 'Take all instances'}).click();
+  await page.getByRole('button', {name: 'Ran during'}).click();
   await ui.settle();
   const rows = await shownRows(page, 'name', 'count');
   assert.deepEqual(rows.find(([name]) => name === 'optimizer'), ['optimizer', '16']);
@@ -205,7 +194,7 @@ await scenario('names stay text', ['odd.sqlite'], async (ui, page) => {
   await assertCommandAgrees(ui, ...STATISTICS);
   assert.equal((await figures(page))[1], 88);
   assert.ok(!existsSync(path.join(FIXTURES, 'made')));
-  await page.getByLabel('Filter names').fill('(');
+  await page.getByLabel('Filter names').fill('((');
   await page.locator('#content .error', {hasText: '--name'}).waitFor();
 });
 
@@ -227,6 +216,8 @@ await scenario('ranks on one axis', ['ranks', '-q', '--align', 'start', '--time'
     assert.match(await text(page, '#labels'), /Rank 0[^]*GPU 0[^]*Rank 1[^]*GPU 0/);
     assert.equal((await figures(page))[3], 1300);
     await page.keyboard.press('0');
+    await ui.label('All ranks').click();
+    await ui.label('pid 100').click();
     await ui.drag(await ui.point(0.3, 'Busy', 1), await ui.point(0.75, 'Stream 8', 1));
     assert.deepEqual((await figures(page)).slice(0, 3), [2, 402, 299]);
     await assertCommandAgrees(ui, ...STATISTICS);
@@ -339,7 +330,7 @@ await scenario('the path at any zoom', ['dense.sqlite'], async (ui, page) => {
   await page.mouse.move(...await onPath(ui, 0.5));
   assert.match(await text(page, '#tooltip'), /pieces of the path/);
   await page.evaluate(() => location.hash = 'view=500000000_100000');
-  await page.locator('#origin', {hasText: '500 ms'}).waitFor();
+  await page.waitForURL(/view=500000000_100000&/);
   await ui.settle();
   assert.equal(await colourAt(page, await onPath(ui, 0.2, 0.9)), HOST);
   assert.equal(await colourAt(page, await onPath(ui, 0.7, 0.1)), KERNELS);
@@ -374,4 +365,9 @@ await import('./iterations.test.js');
 await import('./profile.test.js');
 await import('./kernels.test.js');
 await import('./export.test.js');
+await import('./truth.test.js');
+await import('./ranks.test.js');
+await import('./place.test.js');
+await import('./reading.test.js');
 await browser.close();
+await import('./firefox.test.js');

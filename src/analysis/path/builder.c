@@ -82,10 +82,14 @@ static void order_steps(struct graph *graph)
 static void place_files(struct graph *graph)
 {
     align_by_collectives(graph);
+    bool has_chosen = false;
+    for (uint32_t i = 0; i < graph->file_count; i++)
+        has_chosen |= may_end_path(graph->files[i].selection);
     for (uint32_t i = 0; i < graph->file_count; i++) {
         struct graph_file *file = &graph->files[i];
         const struct intervals *window = selection_window(file->selection);
-        for (size_t piece = 0; piece < window->count; piece++)
+        file->is_bystander = has_chosen && !may_end_path(file->selection);
+        for (size_t piece = 0; !file->is_bystander && piece < window->count; piece++)
             intervals_add(&graph->window, shifted(window->items[piece], file->offset));
         file->hull = shifted(intervals_hull(window), file->offset);
         add_step(graph, (struct step){file->hull.start, i, i, NO_ROW, 0, STEP_ORIGIN});
@@ -104,8 +108,11 @@ struct graph *graph_create(struct selection *const *selections, size_t count)
         graph->files[i].selection = selections[i];
     place_files(graph);
     g_autoptr(GArray) attendances = g_array_new(FALSE, FALSE, sizeof(struct attendance));
-    for (uint32_t i = 0; i < count; i++)
-        graph->end = join_steps(graph, graph->end, build_file(graph, i, attendances), false);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t end = build_file(graph, i, attendances);
+        if (!graph->files[i].is_bystander)
+            graph->end = join_steps(graph, graph->end, end, false);
+    }
     join_collectives(graph, attendances);
     order_steps(graph);
     return graph;

@@ -222,5 +222,9 @@ void infer_waits(struct file_builder *builder);
 void watch_for_handover(struct file_builder *builder, uint32_t lane, uint32_t step);
 void infer_handovers(struct file_builder *builder);
 
+/** Whether the track flags choose a thread or a stream of the file, which could then end the path.
+ */
+bool may_end_path(const struct selection *selection);
+
 /** The steps that carry the last thread or stream to the window's end. Returns the last. */
 uint32_t add_ending(struct file_builder *builder);

@@ -23,6 +23,27 @@ static bool is_selected(const struct file_builder *builder, uint32_t number)
            (stream != NO_KEY && is_selected(builder, stream));
 }
 
+bool may_end_path(const struct selection *selection)
+{
+    const struct selector *selector = selection->selector;
+    const uint64_t of_threads = BIT(KIND_API) | BIT(KIND_NVTX);
+    bool is_by_work = selector->numbers[BY_GPU]->len || selector->numbers[BY_STREAM]->len,
+         is_by_thread = selector->numbers[BY_TID]->len;
+    if (!selector_names_places(selector))
+        return true;
+    uint64_t kinds = is_by_thread ? of_threads : GPU_KIND_BITS | (is_by_work ? 0 : of_threads);
+    for (size_t kind = 0; kind < BUILTIN_KINDS; kind++) {
+        const GArray *tracks = trace_kind(selection->trace, kind)->tracks;
+        for (size_t i = 0; kinds & BIT(kind) && i < tracks->len; i++)
+            if (selection_has_track(
+                    selection, kind,
+                    trace_track(selection->trace, g_array_index(tracks, uint32_t, i)),
+                    SELECT_LENIENT))
+                return true;
+    }
+    return false;
+}
+
 /** Gives every thread that calls CUDA a lane, and counts its ranges and MPI calls as activity. */
 static void find_last_activity(struct file_builder *builder)
 {

@@ -48,6 +48,8 @@ struct graph_file {
     struct interval hull; /* of its window, on that axis */
     uint32_t *step_of_work[GPU_KINDS]; /* by row; NO_STEP if it is left out */
     const uint32_t *launches[GPU_KINDS];
+    bool is_bystander; /* the flags choose only other files, so the path may cross it but not end
+                          here */
 };
 
 /** What weakens the answer. */

@@ -438,7 +438,7 @@ static bool run_active(struct run *run, GError **error)
     }
     if (run->timeline)
         tally_timeline(&tally);
-    return (run->timeline || tally_spans(&tally, error)) && finish_active(run, error);
+    return (run->timeline || tally_spans(&tally, error)) && finish_active(run, run_active, error);
 }
 
 static const struct table_spec active_table = {
@@ -466,6 +466,7 @@ const struct report active_reports[] = {
              "to the bucket. Grouping by stream adds "
              "process, gpu and context at the end. total adds a table with one row for all that is "
              "selected.",
-     .suits_timeline = suits_timeline, .compare_ranks = share_total_window},
+     .table_switch = "total", .suits_timeline = suits_timeline,
+     .compare_ranks = share_total_window},
     {0},
 };

@@ -10,7 +10,7 @@ static bool is_by_place(const struct table *groups)
     return false;
 }
 
-static bool add_total(struct run *run, GError **error)
+static bool add_total(struct run *run, bool (*tally)(struct run *, GError **), GError **error)
 {
     owned(query) all = query_create(run->query->report);
     owned(result) own = result_create();
@@ -19,7 +19,7 @@ static bool add_total(struct run *run, GError **error)
     struct run whole = *run;
     whole.query = all;
     whole.result = own;
-    if (!query_set(all, "by", "all", error) || !all->report->run(&whole, error))
+    if (!query_set(all, "by", "all", error) || !tally(&whole, error))
         return false;
     struct table *total = own->tables->pdata[0];
     total->spec.name = "total";
@@ -31,7 +31,7 @@ static bool add_total(struct run *run, GError **error)
     return true;
 }
 
-bool finish_active(struct run *run, GError **error)
+bool finish_active(struct run *run, bool (*tally)(struct run *, GError **), GError **error)
 {
     bool has_total = query_argument(run->query, "total");
     if (run->result->rank != NO_VALUE && !run->result->per_rank)
@@ -40,7 +40,7 @@ bool finish_active(struct run *run, GError **error)
                     has_total && !is_by_place(run->result->tables->pdata[0])
                         ? "the files"
                         : "the files that have the group");
-    return !has_total || add_total(run, error);
+    return !has_total || add_total(run, tally, error);
 }
 
 void share_total_window(struct result *result)

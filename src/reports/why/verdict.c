@@ -229,11 +229,15 @@ static void append_phase(GString *text, const struct path *path, enum phase phas
     g_string_append_c(text, '.');
 }
 
-/** Where ranks arrive far apart and the path keeps to one of them, the others wait for it. */
+/**
+ * Where ranks arrive far apart and the path keeps to one of them, the others wait for it, unless it
+ * was the flags that put the path there.
+ */
 static void append_straggler(GString *text, const struct run *run, const struct path *path,
                              int64_t window)
 {
-    if (percent_of(path->graph->gaps.first_to_last, window) < SECOND_CAUSE_PCT)
+    if (percent_of(path->graph->gaps.first_to_last, window) < SECOND_CAUSE_PCT ||
+        selector_names_places(run->selection->selector))
         return;
     for (uint32_t i = 0; i < path->processes.count; i++) {
         const int64_t *key = keys_key(&path->processes, i),
