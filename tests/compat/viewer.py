@@ -95,7 +95,7 @@ class Viewer:
 
     def with_places(self, value):
         if "row" in value and "track" in value:
-            value.update(track=self.places[value["file"], value["track"]], row="a number")
+            value.update(track=self.places.get((value["file"], value["track"])), row="a number")
         return value
 
     def picture(self, body, sources):
