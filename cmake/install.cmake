@@ -1,4 +1,4 @@
-# Installing, the .deb, and the program for the tarball.
+# Installing, and the .deb.
 set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries go, below the prefix")
 include(GNUInstallDirs)
 
@@ -45,20 +45,3 @@ set(CPACK_COMPONENTS_ALL program library)
 set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
 set(CPACK_STRIP_FILES ON)
 include(CPack)
-
-# The same program with every library but the C library linked in. Debian's libmicrohttpd.a refers
-# to GnuTLS, which cannot be linked statically; the viewer uses no TLS, so those names get a stub.
-pkg_get_variable(HTTP_LIBDIR libmicrohttpd libdir)
-execute_process(COMMAND ${CMAKE_NM} -u ${HTTP_LIBDIR}/libmicrohttpd.a OUTPUT_VARIABLE tls ERROR_QUIET)
-string(REGEX MATCHALL "gnutls_[a-z0-9_]+" tls "${tls}")
-list(REMOVE_DUPLICATES tls)
-list(TRANSFORM tls REPLACE ".+" "-Wl,--defsym=\\0=without_tls")
-set(archives ${CORE_STATIC_LIBRARIES})
-# Only the parts of libdw that open compressed files need the last two, and nspan calls none.
-list(REMOVE_ITEM archives m dl pthread bz2 lzma)
-add_executable(nspan-static EXCLUDE_FROM_ALL src/programs/nspan.c src/programs/without_tls.c)
-add_dependencies(nspan-static cli)
-target_include_directories(nspan-static PRIVATE src ${CORE_INCLUDE_DIRS})
-set_property(TARGET nspan-static PROPERTY LINK_DEPENDS $<TARGET_FILE:cli> $<TARGET_FILE:core>)
-target_link_libraries(nspan-static $<TARGET_FILE:cli> $<TARGET_FILE:core> ${tls} -Wl,-Bstatic
-                      microhttpd ${archives} -Wl,-Bdynamic m Threads::Threads ${CMAKE_DL_LIBS})
