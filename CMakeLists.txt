@@ -47,7 +47,8 @@ include(cmake/cupti.cmake)
 add_executable(nspan src/programs/nspan.c)
 target_link_libraries(nspan cli)
 
-add_library(libnspan SHARED src/api/nspan.c)
+file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.c)
+add_library(libnspan SHARED ${api_sources})
 target_link_libraries(libnspan PRIVATE core)
 if(NOT APPLE)
   target_link_options(libnspan PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/nspan.map)
@@ -61,6 +62,7 @@ if(MPI_C_FOUND)
 endif()
 
 include(cmake/install.cmake)
+include(cmake/python.cmake)
 
 enable_testing()
 add_subdirectory(tests)

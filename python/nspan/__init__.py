@@ -1,0 +1,1 @@
+"""Where the time went in NVIDIA Nsight captures."""

@@ -1,0 +1,13 @@
+"""The `nspan` command: hands over to the program that the package carries."""
+import os
+import sys
+
+COMMAND = os.path.join(os.path.dirname(__file__), "bin", "nspan")
+
+
+def main() -> None:
+    os.execv(COMMAND, ["nspan", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()
