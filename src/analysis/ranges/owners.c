@@ -21,6 +21,20 @@ void find_owners(const struct trace *trace, struct nesting *ranges,
     }
 }
 
+void drop_repeated_owners(const struct nesting *ranges, const uint32_t *names, GArray *owners)
+{
+    const struct owner *items = (const struct owner *)owners->data;
+    size_t launched = 0, common = 0;
+    while (launched < owners->len && items[launched].link != LINK_CAPTURE)
+        launched++;
+    while (common < launched && launched + common < owners->len &&
+           names[ranges->row[items[common].position]] ==
+               names[ranges->row[items[launched + common].position]])
+        common++;
+    if (common)
+        g_array_remove_range(owners, launched, common);
+}
+
 static bool is_in_range(struct nesting *ranges, const struct work_origin *origin)
 {
     return nesting_innermost(ranges, origin->pid, origin->tid, origin->time) != NO_ROW;

@@ -18,6 +18,12 @@ struct owner {
 void find_owners(const struct trace *trace, struct nesting *ranges,
                  const struct work_origin *origins, size_t count, GArray *owners);
 
+/**
+ * Drops those outer ranges around the capture of a graph node that are named as the ones around the
+ * launch, so that the rest read as one path. `names` are those of range_names().
+ */
+void drop_repeated_owners(const struct nesting *ranges, const uint32_t *names, GArray *owners);
+
 /** What NVIDIA's reports, which follow only a launch on the range's own thread, do not count. */
 struct attribution_holes {
     bool of_waits, of_captures, of_crossing_ranges;

@@ -63,25 +63,14 @@ static void fold_samples(struct run *run, struct table *table)
     }
 }
 
-/**
- * The ranges around the launch, and then those around the capture of a graph node, but for the
- * outer ones that the two have in common. Returns the links of the ranges that it took.
- */
+/** Returns the links of the ranges that it took. */
 static uint64_t append_owners(GString *stack, struct run *run, const struct nesting *ranges,
-                              const uint32_t *names, const GArray *owners)
+                              const uint32_t *names, GArray *owners)
 {
+    drop_repeated_owners(ranges, names, owners);
     const struct owner *items = (const struct owner *)owners->data;
-    size_t launched = 0, common = 0;
-    while (launched < owners->len && items[launched].link != LINK_CAPTURE)
-        launched++;
-    while (common < launched && launched + common < owners->len &&
-           names[ranges->row[items[common].position]] ==
-               names[ranges->row[items[launched + common].position]])
-        common++;
     uint64_t links = 0;
     for (size_t i = 0; i < owners->len; i++) {
-        if (i >= launched && i < launched + common)
-            continue;
         append_frame(stack, trace_text(run->trace, names[ranges->row[items[i].position]]), false);
         links |= BIT(items[i].link);
     }
