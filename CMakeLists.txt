@@ -28,8 +28,12 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(CORE REQUIRED IMPORTED_TARGET glib-2.0>=2.66 sqlite3 liblz4 libzstd zlib jansson
-                  libdw>=0.186 libelf)
+set(OLDEST_SQLITE 3.31)
+pkg_check_modules(CORE REQUIRED IMPORTED_TARGET glib-2.0>=2.68 sqlite3>=${OLDEST_SQLITE} liblz4
+                  libzstd>=1.4.0 zlib jansson>=2.13 libdw>=0.186 libelf)
+# Makes it a warning to use what a later GLib added.
+add_compile_definitions(GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68
+                        GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68)
 
 # Everything but the front ends.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)

@@ -40,6 +40,8 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Where the time went in NVIDIA Nsight capt
 set(CPACK_DEBIAN_PACKAGE_MAINTAINER "The nspan authors")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+# dpkg-shlibdeps sees the functions that are called, but not the options that are passed to them.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libsqlite3-0 (>= ${OLDEST_SQLITE})")
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_COMPONENTS_ALL program library)
 set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
