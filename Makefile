@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 SAMPLE := $(BUILD)/sample.sqlite
 
-.PHONY: all demo test compat lint format bench fuzz install deb tarball clean
+.PHONY: all demo test compat lint format bench fuzz install deb tarball wheel test-packages clean
 MAKEFLAGS += --no-print-directory
 
 all:
@@ -55,9 +55,15 @@ fuzz:
 install: all
 	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD)
 
-deb tarball:
+deb tarball wheel:
 	@scripts/dependencies build package
 	@scripts/package $@ $(BUILD)
+
+test-packages: all tarball wheel
+	@scripts/dependencies test
+	@cmake --build $(BUILD) --target make_report
+	NSPAN_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/cli \
+	python3 -B -m unittest discover -v -s tests/packages
 
 clean:
 	rm -rf $(BUILD) build-*

@@ -1,4 +1,4 @@
-"""Installed copies, packages and a fresh clone each run the main job away from the checkout."""
+"""An installed copy, the .deb and a fresh clone each run the main job away from the checkout."""
 import os
 import shutil
 import subprocess
@@ -58,21 +58,13 @@ class Installing(Case):
     def test_the_deb(self):
         fields = self.shell('deb=$("$root/scripts/package" deb "$build"); dpkg-deb -x "$deb" .\n'
                             'dpkg-deb -f "$deb" Package Depends')
-        self.assertRegex(fields, r"Package: nspan\nDepends: .*libsqlite3")
+        self.assertRegex(fields, r"Package: nspan\nDepends: .*libsqlite3-0 \(>= 3.31\)")
         self.assertNotIn("mpi", fields)
         self.assert_runs_main_job(self.folder / "usr/bin/nspan")
 
-    def test_the_tarball_needs_only_the_c_library(self):
-        self.shell('tar xf "$("$root/scripts/package" tarball "$build")"; mv nspan-* "moved here"')
-        program = self.folder / "moved here/bin/nspan"
-        self.assertNotRegex(self.shell('ldd "moved here/bin/nspan"'),
-                            "glib|sqlite|lz4|zstd|jansson|libdw|libelf|microhttpd|gnutls|pcre")
-        self.assert_runs_main_job(program)
-
     @unittest.skipUnless((ROOT / ".git").exists(), "this is not a git checkout")
     def test_a_fresh_clone_runs_the_demo(self):
-        # Unoptimised, only because that compiles several times faster.
-        demo = self.shell('git clone -q "file://$root" alone/nspan\n'
-                          "make -C alone/nspan demo CMAKE_FLAGS=-DCMAKE_BUILD_TYPE=None")
+        # With this build's program; tests/packages compiles a fresh clone.
+        demo = self.shell('git clone -q "file://$root" alone/nspan; cd alone/nspan\n'
+                          'mkdir build; cp "$build/nspan" build; make --old-file=all demo')
         self.assertIn("Synthetic GPU", demo)
-        self.assert_runs_main_job(self.folder / "alone/nspan/build/nspan")
