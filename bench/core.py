@@ -77,6 +77,19 @@ def measure_iterations(bench: Bench, trace: Path) -> None:
                  f"{both.seconds:.3f} s - {alone.seconds:.3f} s", at_most=0.5)
 
 
+def measure_join(bench: Bench) -> None:
+    trace, sums = bench.trace(0.1), "SELECT count(*) AS n, sum(k.start - a.end) AS queued FROM"
+    ours: Command = [bench.nspan, "sql", trace, "-f", "json", f"""{sums} spans a JOIN spans k
+        USING (pid, correlation_id) WHERE a.kind = 'api' AND k.kind = 'kernel'"""]
+    theirs: Command = ["sqlite3", "-json", "-readonly", trace, f"""{sums}
+        CUPTI_ACTIVITY_KIND_RUNTIME a JOIN {KERNELS} k USING (correlationId)
+        WHERE a.globalTid >> 24 = k.globalPid >> 24"""]
+    require_equal("join", values(ours, "n", "queued"), values(theirs, "n", "queued"))
+    own, peer = side_by_side(ours, theirs, rounds=3)
+    bench.report("join on correlation id: sqlite3 / nspan", peer.seconds / own.seconds, "x",
+                 f"{peer.seconds:.3f} s / {own.seconds:.3f} s", at_least=1)
+
+
 def run(bench: Bench) -> None:
     trace = bench.trace()
     kernel_sum: Command = [bench.nspan, "stats", trace, "-r", "cuda_gpu_kern_sum", "-f", "json"]
@@ -112,3 +125,4 @@ def run(bench: Bench) -> None:
                  f"{named.seconds:.3f} s", at_most=15)
     measure_why(bench, trace)
     measure_iterations(bench, trace)
+    measure_join(bench)

@@ -1,13 +1,21 @@
 #include "sql/model.h"
 
+#include "analysis/gpu/span_facts.h"
 #include "analysis/host/frames.h"
 #include "analysis/host/samples.h"
+#include "analysis/ranges/work_paths.h"
 #include "analysis/series/series.h"
 #include "model/launches.h"
 
 #include <string.h>
 
-enum { MAX_COLUMNS = 16 };
+enum { MAX_COLUMNS = 16, KIND_COLUMN = 3, ID_COLUMN = 11 };
+
+/** The kinds that have a correlation id. */
+enum { ID_KINDS = KIND_API + 1, LATE_FACTS = SPAN_FACTS - FACT_CLASS };
+
+/** A plan says which late columns a statement reads, and which arguments its scan gets. */
+enum { READS_FACTS = 1, READS_PATH = 2, READS = 3, GIVEN_KIND = 4, GIVEN_ID = 8 };
 
 struct cursor;
 
@@ -15,7 +23,12 @@ struct cursor;
 struct view {
     const char *name;
     const char *columns; /* start, end and duration come first, if it has them */
-    int kind_column;     /* `kind = ...` reads only that part; or -1 */
+
+    /**
+     * For a table of spans, which can look up a kind and a correlation id; otherwise 0. The span's
+     * facts start at this column, and its NVTX path follows. They are loaded and read on demand.
+     */
+    int first_late;
 
     /** What a scan reads. `kinds` are those that its `kind = ...` allows. */
     void (*declare)(struct needs *needs, uint64_t kinds);
@@ -32,7 +45,12 @@ struct model_table {
     const struct view *view;
     struct run *run;
     struct selection *selection;
-    GArray *items; /* samples or frames, kept between scans */
+
+    /* Kept between scans, as a join starts one for each row. */
+    GArray *items;              /* samples or frames */
+    uint64_t loaded[READS + 1]; /* kinds */
+    uint32_t *by_id[ID_KINDS];  /* rows */
+    struct span_facts facts[GPU_KINDS];
 };
 
 struct cursor {
@@ -40,7 +58,11 @@ struct cursor {
     struct model_table *table;
     struct trace *trace;
     char *only_kind;
-    size_t part, row, count;
+    bool has_id;
+    int64_t id;
+    size_t part, row;
+    size_t position, end;  /* in `order`; `end` is SIZE_MAX past the last part */
+    const uint32_t *order; /* the part's rows; NULL for the file's order */
     const struct selected *selected;
     const uint32_t *launches;
     GString *text;
@@ -66,12 +88,12 @@ static struct cell string(const struct cursor *cursor, int64_t id)
 static void declare_spans(struct needs *needs, uint64_t kinds)
 {
     need_selected(needs, kinds, SELECT_STRICT, 0);
-    need_selected(needs, kinds & (BIT(KIND_API + 1) - 1), SELECT_STRICT, BIT(ATTR_CORRELATION));
+    need_selected(needs, kinds & (BIT(ID_KINDS) - 1), SELECT_STRICT, BIT(ATTR_CORRELATION));
 }
 
 static size_t open_kind(struct cursor *cursor)
 {
-    if (cursor->part >= cursor->trace->kinds->len)
+    if (cursor->part >= (cursor->has_id ? ID_KINDS : cursor->trace->kinds->len))
         return SIZE_MAX;
     if (cursor->only_kind &&
         strcmp(cursor->only_kind, trace_kind(cursor->trace, cursor->part)->about.name) != 0)
@@ -91,8 +113,8 @@ static bool read_span(struct cursor *cursor, struct cell *cells)
         text_cell(spans->about.name), string(cursor, cursor->selected->name[cursor->row]),
         integer_cell(track->pid), integer_cell(track->tid), integer_cell(track->gpu),
         integer_cell(track->context), integer_cell(track->stream), string(cursor, track->domain),
-        integer_cell(spans->kind <= KIND_API ? spans->attribute[ATTR_CORRELATION][cursor->row]
-                                             : NO_VALUE));
+        integer_cell(spans->kind < ID_KINDS ? spans->attribute[ATTR_CORRELATION][cursor->row]
+                                            : NO_VALUE));
     return true;
 }
 
@@ -120,6 +142,21 @@ static bool read_launch(struct cursor *cursor, struct cell *cells)
     cells[10] = string(cursor, calls->name[call]);
     PUT(cells + 12, integer_cell(calls->start[call]), integer_cell(calls->end[call]));
     return true;
+}
+
+static struct cell read_late(const struct cursor *cursor, int late)
+{
+    struct model_table *table = cursor->table;
+    if (cursor->part >= GPU_KINDS)
+        return NULL_CELL;
+    if (late == LATE_FACTS)
+        return string(cursor, work_path(work_paths_of(table->selection),
+                                        (struct work){cursor->part, cursor->row}, NULL));
+    struct span_facts *facts = &table->facts[cursor->part];
+    if (!facts->spans)
+        span_facts_init(facts, cursor->trace, cursor->part, NULL);
+    int64_t fact = span_fact(facts, cursor->row, FACT_CLASS + late);
+    return late == 0 ? string(cursor, fact) : integer_cell(fact);
 }
 
 static void declare_counters(struct needs *needs, uint64_t kinds G_GNUC_UNUSED)
@@ -210,17 +247,22 @@ static bool read_frame(struct cursor *cursor, struct cell *cells)
 
 #define TIMES "start INT, end INT, duration INT, "
 #define WORK TIMES "kind TEXT, name TEXT, pid INT, tid INT, gpu INT, context INT, stream INT, "
+#define FACTS                                                                               \
+    "class TEXT, bytes INT, grid_x INT, grid_y INT, grid_z INT, block_x INT, block_y INT, " \
+    "block_z INT"
 
 static const struct view views[] = {
-    {"spans", WORK "domain TEXT, correlation_id INT", 3, declare_spans, open_kind, read_span},
-    {"launches", WORK "call TEXT, correlation_id INT, call_start INT, call_end INT", 3,
-     declare_launches, open_launches, read_launch},
-    {"counters", TIMES "gpu INT, metric TEXT, value REAL, type_id INT, unit TEXT", -1,
+    {"spans", WORK "domain TEXT, correlation_id INT, " FACTS, 12, declare_spans, open_kind,
+     read_span},
+    {"launches",
+     WORK "call TEXT, correlation_id INT, call_start INT, call_end INT, " FACTS ", nvtx_path TEXT",
+     14, declare_launches, open_launches, read_launch},
+    {"counters", TIMES "gpu INT, metric TEXT, value REAL, type_id INT, unit TEXT", 0,
      declare_counters, open_counter, read_counter},
     {"samples",
-     "time INT, pid INT, tid INT, cpu INT, cycles INT, symbol TEXT, module TEXT, stack TEXT", -1,
+     "time INT, pid INT, tid INT, cpu INT, cycles INT, symbol TEXT, module TEXT, stack TEXT", 0,
      declare_samples, open_samples, read_sample},
-    {"frames", TIMES "api TEXT, pid INT, frame INT, stutter INT", -1, declare_frames, open_frames,
+    {"frames", TIMES "api TEXT, pid INT, frame INT, stutter INT", 0, declare_frames, open_frames,
      read_frame},
 };
 
@@ -245,25 +287,45 @@ static int connect_table(sqlite3 *database, void *run, int count G_GNUC_UNUSED,
 
 static int disconnect_table(sqlite3_vtab *base)
 {
-    g_clear_pointer(&((struct model_table *)base)->items, g_array_unref);
-    g_free(base);
+    struct model_table *table = (struct model_table *)base;
+    g_clear_pointer(&table->items, g_array_unref);
+    for (size_t kind = 0; kind < ID_KINDS; kind++)
+        g_free(table->by_id[kind]);
+    for (size_t kind = 0; kind < GPU_KINDS; kind++)
+        span_facts_deinit(&table->facts[kind]);
+    g_free(table);
     return SQLITE_OK;
+}
+
+/** Asks for the value of `column = ...`, if the statement has one. SQLite still tests each row. */
+static bool take_equality(sqlite3_index_info *plan, int column, int argument)
+{
+    for (int i = 0; i < plan->nConstraint; i++) {
+        const struct sqlite3_index_constraint *constraint = &plan->aConstraint[i];
+        if (constraint->usable && constraint->op == SQLITE_INDEX_CONSTRAINT_EQ &&
+            constraint->iColumn == column &&
+            g_ascii_strcasecmp(sqlite3_vtab_collation(plan, i), "BINARY") == 0) {
+            plan->aConstraintUsage[i].argvIndex = argument;
+            return true;
+        }
+    }
+    return false;
 }
 
 static int plan_scan(sqlite3_vtab *base, sqlite3_index_info *plan)
 {
+    int first_late = ((struct model_table *)base)->view->first_late;
     plan->estimatedCost = 1e7;
-    for (int i = 0; i < plan->nConstraint; i++) {
-        const struct sqlite3_index_constraint *constraint = &plan->aConstraint[i];
-        if (constraint->usable && constraint->op == SQLITE_INDEX_CONSTRAINT_EQ &&
-            constraint->iColumn >= 0 &&
-            constraint->iColumn == ((struct model_table *)base)->view->kind_column &&
-            g_ascii_strcasecmp(sqlite3_vtab_collation(plan, i), "BINARY") == 0) {
-            plan->aConstraintUsage[i].argvIndex = 1;
-            plan->estimatedCost = 1e6;
-            break;
-        }
-    }
+    if (!first_late)
+        return SQLITE_OK;
+    uint64_t late = plan->colUsed >> first_late;
+    bool has_kind = take_equality(plan, KIND_COLUMN, 1),
+         has_id = take_equality(plan, ID_COLUMN, has_kind + 1);
+    plan->idxNum = (late & (BIT(LATE_FACTS) - 1) ? READS_FACTS : 0) |
+                   (late >> LATE_FACTS ? READS_PATH : 0) | (has_kind ? GIVEN_KIND : 0) |
+                   (has_id ? GIVEN_ID : 0);
+    plan->estimatedCost = (has_id ? 100 : 1e7) / (has_kind ? 10 : 1);
+    plan->estimatedRows = (sqlite3_int64)(plan->estimatedCost / 10);
     return SQLITE_OK;
 }
 
@@ -286,59 +348,103 @@ static int close_cursor(sqlite3_vtab_cursor *base)
     return SQLITE_OK;
 }
 
+/** Narrows the part to the rows with the cursor's correlation id, in the file's order. */
+static void find_id(struct cursor *cursor)
+{
+    const int64_t *ids = cursor->selected->spans->attribute[ATTR_CORRELATION];
+    uint32_t **rows = &cursor->table->by_id[cursor->part];
+    size_t count = cursor->end;
+    if (!*rows)
+        *rows = sorted_rows(count, ids, NULL);
+    cursor->order = *rows;
+    cursor->end = cursor->position = first_row_from(ids, *rows, 0, count, count / 2, cursor->id);
+    while (cursor->end < count && ids[cursor->order[cursor->end]] == cursor->id)
+        cursor->end++;
+}
+
+static void enter_part(struct cursor *cursor, size_t part)
+{
+    cursor->part = part;
+    cursor->position = 0;
+    cursor->order = NULL;
+    cursor->end = cursor->table->view->open_part(cursor);
+    if (cursor->has_id && cursor->end && cursor->end != SIZE_MAX)
+        find_id(cursor);
+}
+
 /** Moves on to the first row, from the current one, that is selected. */
 static int settle(struct cursor *cursor)
 {
-    const struct view *view = cursor->table->view;
-    while (cursor->count != SIZE_MAX &&
-           !(cursor->row < cursor->count && view->read_row(cursor, cursor->cells))) {
-        if (++cursor->row < cursor->count)
-            continue;
-        cursor->part++;
-        cursor->row = 0;
-        cursor->count = view->open_part(cursor);
-    }
+    for (; cursor->end != SIZE_MAX; enter_part(cursor, cursor->part + 1))
+        for (; cursor->position < cursor->end; cursor->position++) {
+            cursor->row = cursor->order ? cursor->order[cursor->position] : cursor->position;
+            if (cursor->table->view->read_row(cursor, cursor->cells))
+                return SQLITE_OK;
+        }
     return SQLITE_OK;
 }
 
-static bool load_for_scan(const struct cursor *cursor)
+static bool load_for_scan(const struct cursor *cursor, int reads)
 {
+    struct model_table *table = cursor->table;
     uint64_t kinds = cursor->only_kind ? 0 : ALL_KIND_BITS;
     for (size_t kind = 0; cursor->only_kind && kind < cursor->trace->kinds->len; kind++)
         if (strcmp(cursor->only_kind, trace_kind(cursor->trace, kind)->about.name) == 0)
             kinds |= BIT(kind_slot(kind));
-    struct needs needs = {cursor->table->selection->selector};
-    cursor->table->view->declare(&needs, kinds);
-    return cursor->table->run->load(cursor->table->run, &needs, NULL);
+    if (cursor->has_id)
+        kinds &= BIT(ID_KINDS) - 1;
+    if (!(kinds & ~table->loaded[reads]))
+        return true;
+    struct needs needs = {table->selection->selector};
+    table->view->declare(&needs, kinds);
+    if (reads & READS_FACTS)
+        need_span_facts(&needs, kinds);
+    if (reads & READS_PATH)
+        need_work_paths(&needs);
+    table->loaded[reads] |= kinds;
+    return table->run->load(table->run, &needs, NULL);
 }
 
-static int start_scan(sqlite3_vtab_cursor *base, int plan G_GNUC_UNUSED,
-                      const char *name G_GNUC_UNUSED, int count, sqlite3_value **arguments)
+static int start_scan(sqlite3_vtab_cursor *base, int plan, const char *name G_GNUC_UNUSED,
+                      int count, sqlite3_value **arguments)
 {
     struct cursor *cursor = (struct cursor *)base;
+    cursor->end = SIZE_MAX;
+    for (int i = 0; i < count; i++)
+        if (sqlite3_value_type(arguments[i]) == SQLITE_NULL)
+            return SQLITE_OK;
     g_free(cursor->only_kind);
-    cursor->only_kind = count ? g_strdup((const char *)sqlite3_value_text(arguments[0])) : NULL;
-    if (!load_for_scan(cursor))
+    cursor->only_kind =
+        plan & GIVEN_KIND ? g_strdup((const char *)sqlite3_value_text(arguments[0])) : NULL;
+    cursor->has_id = plan & GIVEN_ID;
+    if (cursor->has_id) {
+        /* As in a comparison, the text '1e2' becomes the number 100. */
+        sqlite3_value_numeric_type(arguments[count - 1]);
+        cursor->id = sqlite3_value_int64(arguments[count - 1]);
+    }
+    if (!load_for_scan(cursor, plan & READS))
         return SQLITE_ERROR;
-    cursor->part = cursor->row = 0;
-    cursor->count = cursor->table->view->open_part(cursor);
+    enter_part(cursor, 0);
     return settle(cursor);
 }
 
 static int next_row(sqlite3_vtab_cursor *base)
 {
-    ((struct cursor *)base)->row++;
+    ((struct cursor *)base)->position++;
     return settle((struct cursor *)base);
 }
 
 static int is_at_end(sqlite3_vtab_cursor *base)
 {
-    return ((struct cursor *)base)->count == SIZE_MAX;
+    return ((struct cursor *)base)->end == SIZE_MAX;
 }
 
 static int read_column(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
 {
-    struct cell cell = ((struct cursor *)base)->cells[column];
+    const struct cursor *cursor = (struct cursor *)base;
+    int first_late = cursor->table->view->first_late;
+    struct cell cell = first_late && column >= first_late ? read_late(cursor, column - first_late)
+                                                          : cursor->cells[column];
     if (cell.type == CELL_INTEGER)
         sqlite3_result_int64(context, cell.integer);
     else if (cell.type == CELL_REAL)

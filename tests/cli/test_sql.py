@@ -1,10 +1,15 @@
 """`nspan sql`, and reports that users write."""
+import csv
 import os
+import random
 import re
+import statistics
+import unittest
 
 from support import ROOT, TRACES, Case, needs_traces, pick, query, report, rows, run
 
 EXAMPLES = ROOT / "examples" / "reports"
+MANUAL = TRACES.parent / "background/sqlite-examples.txt"
 
 
 class Sql(Case):
@@ -83,10 +88,67 @@ class Sql(Case):
             self.assertIn(cause, run(*words, status=1).stderr)
 
 
+class Functions(Case):
+    def setUp(self):
+        super().setUp()
+        with self.export() as export:
+            export.kernel(0, 60, b"gemm\xff_tn")
+
+    def over(self, numbers, columns):
+        listed = ", ".join(f"({i}, {'NULL' if x is None else x})" for i, x in enumerate(numbers))
+        return [tuple(row.values()) for row in rows(
+            "sql", self.path, f"WITH t(i, x) AS (VALUES {listed}) SELECT {columns} FROM t")]
+
+    def test_percentiles_equal_python_s(self):
+        noise = random.Random(1)
+        for count in (2, 3, 10, 101, 400):
+            numbers = [noise.choice((noise.randint(-5, 5), noise.uniform(-1e9, 1e9)))
+                       for _ in range(count)]
+            cuts = statistics.quantiles(numbers, n=1000, method="inclusive")
+            found, = self.over([None, *numbers], "median(x), " + ", ".join(
+                f"percentile(x, {p})" for p in (0, 25, 99.9, 100)))
+            for own, expected in zip(found, (statistics.median(numbers), min(numbers), cuts[249],
+                                             cuts[998], max(numbers)), strict=True):
+                self.assertAlmostEqual(own, expected, delta=1e-3)
+
+    def test_the_median_of_few_or_huge_values(self):
+        for numbers, expected in (([None], None), ([7], 7), ([1, 2], 1.5), ([-1e308, 1e308], 0)):
+            self.assertEqual(self.over(numbers, "median(x)"), [(expected,)])
+        self.assertEqual(rows("sql", self.path, "SELECT median(1) AS m WHERE 0"), [{"m": None}])
+
+    def test_the_median_over_a_window(self):
+        self.assertEqual(self.over([9, 1, None, 5, None, None, None, 2],
+                                   "median(x) OVER (ORDER BY i ROWS 2 PRECEDING)"),
+                         [(9,), (5,), (5,), (3,), (5,), (5,), (None,), (2,)])
+        self.assertEqual(self.over([1, 10, 2, 30, 9], "median(x) OVER (PARTITION BY i % 2)"),
+                         [(2,), (2,), (2,), (20,), (20,)])
+
+    def test_regexp(self):
+        self.assertEqual(
+            self.over(["'^gemm.*tn$'", "'GEMM'", "'(?i)GEMM'", "'m._'", "''", None],
+                      "(SELECT value FROM StringIds WHERE id = 0) REGEXP x, x REGEXP 'GEMM'"),
+            [(1, 0), (0, 1), (1, 1), (1, 0), (1, 0), (None, None)])
+
+    def test_bad_arguments_are_errors(self):
+        for call, cause in (("median('fast')", "finite numbers"), ("median(1e999)", "finite"),
+                            ("percentile(x, 101)", "0 to 100"), ("percentile(x, NULL)", "0 to 100"),
+                            ("percentile(x, x)", "one p"), ("x REGEXP 'a('", "meant literally")):
+            self.assert_refused(
+                ("sql", self.path, f"SELECT {call} FROM (SELECT 1 AS x UNION SELECT 2)"), cause)
+
+
 @needs_traces
-class NvidiasExamples(Case):
-    def test_they_run_unchanged_on_a_scratch_copy(self):
-        text = (TRACES.parent / "background/sqlite-examples.txt").read_text()
+class Real(Case):
+    def test_the_median_is_nvidia_s(self):
+        with open(TRACES / "julia/report1_cuda_api_sum.csv", newline="") as reference:
+            expected = {row["Name"]: float(row["Med (ns)"]) for row in csv.DictReader(reference)}
+        found = rows("sql", TRACES / "julia/report1.sqlite",
+                     "SELECT name, median(duration) AS m FROM spans WHERE kind = 'api' GROUP BY 1")
+        self.assertEqual(dict(pick(found, "name", "m")), expected)
+
+    @unittest.skipUnless(MANUAL.exists(), "the SQL examples of NVIDIA's manual are absent")
+    def test_nvidia_s_examples_run_unchanged_on_a_scratch_copy(self):
+        text = MANUAL.read_text()
         path = TRACES / "cloverleaf/saxpy-mpi-cuda_nsys_perlmutter0.sqlite"
         first_word = re.compile(r"^(ALTER|CREATE|SELECT)\s", re.M)
         for title in ("Remove ranges overlapping", "Thread summary\n", "Thread running time",
