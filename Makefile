@@ -4,7 +4,8 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 SAMPLE := $(BUILD)/sample.sqlite
 
-.PHONY: all demo test compat lint format bench fuzz install deb tarball wheel test-packages clean
+.PHONY: all demo test captures compat lint format bench fuzz install deb tarball wheel \
+	test-packages clean
 MAKEFLAGS += --no-print-directory
 
 all:
@@ -24,6 +25,10 @@ test:
 	@$(MAKE) all
 	@cmake --build $(BUILD) --parallel $(JOBS) --target test_programs
 	@scripts/run-tests $(BUILD)
+
+captures:
+	@scripts/dependencies captures
+	@scripts/captures $(CAPTURES)
 
 # build-release exits with 77 where the git history is absent, and has then said that it skips.
 compat: all

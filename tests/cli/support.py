@@ -25,7 +25,7 @@ import sample  # noqa: E402
 import synthetic  # noqa: E402
 
 needs_traces = unittest.skipUnless(TRACES.is_dir(),
-                                   "the real captures (../shared/traces) are absent")
+                                   "the real captures are absent; `make captures` gets them")
 
 
 def run(*words, status=0, program=NSPAN, **options):

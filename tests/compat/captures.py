@@ -152,7 +152,7 @@ def captures():
         paths += [path for path in sorted(TRACES.glob("*/*")) if path.suffix in SUFFIXES]
         paths += [TRACES / name for name in FOLDERS_OF_RANKS if (TRACES / name).is_dir()]
     else:
-        print("skipped the real captures: ../shared/traces is absent", flush=True)
+        print("skipped the real captures, which `make captures` gets", flush=True)
     return in_parallel(Capture, paths)
 
 

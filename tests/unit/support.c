@@ -12,7 +12,7 @@ GPtrArray *real_traces(const char *suffix)
     int status = glob(pattern, 0, NULL, &found);
     g_free(pattern);
     if (status != 0) {
-        print_message("skipped: the real captures (../shared/traces) are absent\n");
+        print_message("skipped: the real captures are absent; `make captures` gets them\n");
         skip();
     }
     GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);

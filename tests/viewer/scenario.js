@@ -9,7 +9,7 @@ import {BUILD, Viewer, launchBrowser, startServer} from './browser.js';
 export const FIXTURES = process.env.NSPAN_FIXTURES;
 export const TRACES = process.env.NSPAN_TRACES;
 export const WITHOUT_TRACES =
-  !existsSync(TRACES) && 'skipped: the real captures (../shared/traces) are absent';
+  !existsSync(TRACES) && 'skipped: the real captures are absent; `make captures` gets them';
 
 export const browser = await launchBrowser();
 
