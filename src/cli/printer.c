@@ -30,13 +30,6 @@ void tell_notes(const struct invocation *invocation, const GPtrArray *notes)
     }
 }
 
-void add_skipped_files(const struct job *job, struct result *result)
-{
-    for (size_t i = 0; i < job->files->len; i++)
-        if (job_file(job, i)->has_failed)
-            result_add_status(result, NULL, STATUS_FAILED);
-}
-
 bool check_not_input(const struct job *job, const char *path, GError **error)
 {
     return !job || !job_has_input(job, path) ||

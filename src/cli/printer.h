@@ -64,8 +64,5 @@ bool print_answer(struct invocation *invocation, struct job *job, struct query *
 /** Writes texts to stderr, each only once in the process, unless --quiet was given. */
 void tell_notes(const struct invocation *invocation, const GPtrArray *notes);
 
-/** Makes the result partial if --keep-going left a file out. */
-void add_skipped_files(const struct job *job, struct result *result);
-
 /** Fails if `path` is one of the job's files, under any name. */
 bool check_not_input(const struct job *job, const char *path, GError **error);

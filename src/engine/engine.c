@@ -102,6 +102,13 @@ bool engine_run(struct job *job, struct request *request, struct audience *audie
     return ok;
 }
 
+void add_skipped_files(const struct job *job, struct result *result)
+{
+    for (size_t i = 0; i < job->files->len; i++)
+        if (job_file(job, i)->has_failed)
+            result_add_status(result, NULL, STATUS_FAILED);
+}
+
 struct gatherer {
     struct audience audience;
     GPtrArray *results;

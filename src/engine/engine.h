@@ -20,6 +20,9 @@ GPtrArray *engine_answers(struct job *job, struct request *request, GError **err
 struct result *engine_answer(struct job *job, const struct selector *selector, struct query *query,
                              GError **error);
 
+/** Makes the result partial if --keep-going left a file out. */
+void add_skipped_files(const struct job *job, struct result *result);
+
 /** For what reads a selection and is no report, such as an export. */
 struct visit {
     const char *name;   /* for notes */

@@ -114,10 +114,8 @@ static struct query *read_query(struct query_reader *reader, GError **error)
         if (!read_argument(reader, query, error))
             return NULL;
     }
-    if (query_argument(query, "base") && query_argument(query, "mangled")) {
-        error_set(error, ERROR_USAGE, "%s takes base or mangled, not both", report->name);
+    if (!query_check(query, error))
         return NULL;
-    }
     g_free(query->text);
     query->text = g_strstrip(g_strndup(start, reader->rest - start));
     return g_steal_pointer(&query);

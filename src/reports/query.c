@@ -47,6 +47,21 @@ bool query_set(struct query *query, const char *name, const char *value, GError 
                 report->arguments ? report->arguments : "none");
 }
 
+bool query_set_each(struct query *query, const char *name, const GPtrArray *names,
+                    const GPtrArray *values, GError **error)
+{
+    for (size_t i = 0; i < names->len; i++)
+        if (strcmp(names->pdata[i], name) == 0 && !query_set(query, name, values->pdata[i], error))
+            return false;
+    return true;
+}
+
+bool query_check(const struct query *query, GError **error)
+{
+    return !query_argument(query, "base") || !query_argument(query, "mangled") ||
+           fail(error, ERROR_USAGE, "%s takes base or mangled, not both", query->report->name);
+}
+
 const char *query_argument(const struct query *query, const char *name)
 {
     return g_hash_table_lookup(query->arguments, name);

@@ -99,6 +99,13 @@ DEFINE_GUARD(query, query_destroy)
 /** Fails unless the report takes that argument. `value` is NULL for a switch. */
 bool query_set(struct query *query, const char *name, const char *value, GError **error);
 
+/** query_set() with each of `values` whose place in `names` holds `name`. */
+bool query_set_each(struct query *query, const char *name, const GPtrArray *names,
+                    const GPtrArray *values, GError **error);
+
+/** Fails if its arguments contradict each other. */
+bool query_check(const struct query *query, GError **error);
+
 /** NULL if it was not given. */
 const char *query_argument(const struct query *query, const char *name);
 
