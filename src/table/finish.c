@@ -165,15 +165,16 @@ static GArray *rank_rows(const struct table *table)
 static bool has_overflowed(const struct table *table, size_t column)
 {
     enum column_type type = table->columns[column].type;
-    for (size_t row = 0; row < table->row_count; row++) {
-        struct cell cell = table_cell(table, row, column);
-        if (cell.type == CELL_INTEGER && cell.integer == INT64_MAX)
-            return type == COLUMN_DURATION || type == COLUMN_BYTES;
-    }
+    const struct column_values *values = &table->values[column];
+    for (size_t row = 0;
+         (type == COLUMN_DURATION || type == COLUMN_BYTES) && row < table->row_count; row++)
+        if (values->data[row].integer == INT64_MAX &&
+            column_values_type(values, row) == CELL_INTEGER)
+            return true;
     return false;
 }
 
-static void keep_rows(struct table *table, const GArray *rows)
+static void drop_hidden_columns(struct table *table)
 {
     size_t shown = 0;
     for (size_t i = 0; i < table->column_count; i++) {
@@ -181,13 +182,20 @@ static void keep_rows(struct table *table, const GArray *rows)
             table_clear_column(table, i);
             continue;
         }
-        struct column_values kept =
-            column_values_take(&table->values[i], (const uint32_t *)rows->data, rows->len);
-        table_clear_column(table, i);
-        table->values[shown] = kept;
+        table->values[shown] = table->values[i];
         table->columns[shown++] = table->columns[i];
     }
     table->columns[table->column_count = shown] = (struct column){0};
+}
+
+static void keep_rows(struct table *table, const GArray *rows)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        struct column_values kept =
+            column_values_take(&table->values[i], (const uint32_t *)rows->data, rows->len);
+        table_clear_column(table, i);
+        table->values[i] = kept;
+    }
     table->row_count = rows->len;
 }
 
@@ -212,8 +220,10 @@ void table_finish(struct table *table, struct table_caveats *caveats)
     for (size_t i = 0; i < table->column_count; i++)
         if (table->columns[i].fold == FOLD_SHARE || table->columns[i].fold == FOLD_RATIO)
             compute_column(table, i, caveats);
-    g_autoptr(GArray) rows = rank_rows(table);
-    keep_rows(table, rows);
+    g_autoptr(GArray) rows = table->spec.order || table->spec.top ? rank_rows(table) : NULL;
+    drop_hidden_columns(table);
+    if (rows)
+        keep_rows(table, rows);
     for (size_t i = 0; i < table->column_count; i++)
         caveats->has_overflowed |=
             !(table->spec.flags & TABLE_VERBATIM) && has_overflowed(table, i);

@@ -33,6 +33,27 @@ struct interval sample_interval(const struct counter *counter, size_t index, int
                              index + 1 < counter->count ? counter->time[index + 1] : last_end};
 }
 
+bool selection_has_counter(const struct selection *selection, const struct counter *counter)
+{
+    return selection_has_gpu(selection, counter->gpu) &&
+           selection_has_name(selection, trace_text(selection->trace, counter->name));
+}
+
+bool counter_take(const struct selection *selection, const struct counter *counter, size_t index,
+                  struct interval *shown, int64_t *duration)
+{
+    *shown = sample_interval(
+        counter, index, index + 1 < counter->count ? 0 : counter_end(selection->trace, counter));
+    *duration = interval_length(*shown);
+    if (!selection->has_window)
+        return true;
+    if (!window_take(&selection->window, selection->selector->edges, *shown, duration))
+        return false;
+    if (selection->selector->edges == EDGES_CLIP)
+        *shown = interval_clip(*shown, intervals_hull(&selection->window));
+    return true;
+}
+
 void weighted_samples_add(struct weighted_samples *samples, const struct counter *counter,
                           int64_t last_end, const struct intervals *window, enum edges edges)
 {

@@ -17,6 +17,13 @@ struct interval sample_interval(const struct counter *counter, size_t index, int
 /** Needs the trace's extent. */
 int64_t counter_end(struct trace *trace, const struct counter *counter);
 
+/** Whether the flags pass the counter. */
+bool selection_has_counter(const struct selection *selection, const struct counter *counter);
+
+/** Whether the window takes a sample, as selected_take() and selected_shown() say of a span. */
+bool counter_take(const struct selection *selection, const struct counter *counter, size_t index,
+                  struct interval *shown, int64_t *duration);
+
 /** Adds the samples that the window takes; all of them if `window` is NULL. */
 void weighted_samples_add(struct weighted_samples *samples, const struct counter *counter,
                           int64_t last_end, const struct intervals *window, enum edges edges);
