@@ -57,6 +57,8 @@ void input_close(struct input *input)
 bool input_read(const struct input *input, uint64_t offset, void *buffer, size_t size,
                 GError **error)
 {
+    if (input->progress->is_cancelled)
+        return fail(error, ERROR_INPUT, "reading was cancelled");
     if (offset > input->size || size > input->size - offset)
         return fail(error, ERROR_INPUT, "the file is cut short (truncated); copy it again");
     for (size_t done = 0; done < size;) {

@@ -9,6 +9,7 @@
 /** How far the current pass over a file has come, in any unit. Any thread may read it. */
 struct progress {
     _Atomic uint64_t done, total;
+    atomic_bool is_cancelled; /* once some thread sets it, every read fails */
 };
 
 /** A file opened read-only. It is read, never mapped, so a file that shrinks is only an error. */

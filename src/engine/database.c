@@ -16,7 +16,8 @@ static bool copy_database(const struct trace *trace, sqlite3 *copy, GError **err
                 sqlite3_errmsg(copy));
 }
 
-sqlite3 *database_open(struct trace *trace, const char *script, bool must_be_copy, GError **error)
+static sqlite3 *open_or_copy(struct trace *trace, const char *script, bool must_be_copy,
+                             GError **error)
 {
     if (trace_is_export(trace) && !must_be_copy)
         return trace_connect(trace, error);
@@ -29,6 +30,20 @@ sqlite3 *database_open(struct trace *trace, const char *script, bool must_be_cop
         return NULL;
     connection_defend(database);
     return g_steal_pointer(&database);
+}
+
+static int is_cancelled(void *progress)
+{
+    return ((struct progress *)progress)->is_cancelled;
+}
+
+sqlite3 *database_open(struct trace *trace, const char *script, bool must_be_copy, GError **error)
+{
+    enum { STEPS_BETWEEN_LOOKS = 10000 };
+    sqlite3 *database = open_or_copy(trace, script, must_be_copy, error);
+    if (database && trace->progress)
+        sqlite3_progress_handler(database, STEPS_BETWEEN_LOOKS, is_cancelled, trace->progress);
+    return database;
 }
 
 static bool leaves_rows_out(const struct selector *selector)

@@ -92,6 +92,7 @@ static bool open_any(struct trace *trace, struct progress *progress, GError **er
 struct trace *trace_open(const char *path, struct progress *progress, GError **error)
 {
     owned(trace) trace = trace_create(path);
+    trace->progress = progress;
     open_any(trace, progress, &trace->error);
     return trace_check(trace, error) ? g_steal_pointer(&trace) : NULL;
 }

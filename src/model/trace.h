@@ -73,9 +73,10 @@ struct trace {
     char *path;
     struct loader *loader;
     const char *(*advise)(enum topic topic);
-    GError *error;        /* once set, nothing more can be trusted */
-    int64_t shift_ns;     /* added to every timestamp of the file, to put ranks on one axis */
-    pthread_mutex_t lock; /* for a front end that has several threads */
+    struct progress *progress; /* whoever opened it watches this; may be NULL */
+    GError *error;             /* once set, nothing more can be trusted */
+    int64_t shift_ns;          /* added to every timestamp of the file, to put ranks on one axis */
+    pthread_mutex_t lock;      /* for a front end that has several threads */
 
     struct strings *strings;
     struct keys tracks;        /* each key is a struct track */

@@ -66,10 +66,11 @@ static int open_file(sqlite3_vfs *vfs G_GNUC_UNUSED, const char *name, sqlite3_f
     /* Temporary tables and sorting need files of their own. */
     if (!(flags & SQLITE_OPEN_MAIN_DB))
         return system_vfs->xOpen(system_vfs, name, file, flags, granted);
-    *(struct borrowed_file *)file =
-        (struct borrowed_file){{&methods},
-                               {.descriptor = (int)sqlite3_uri_int64(name, "descriptor", -1),
-                                .size = sqlite3_uri_int64(name, "size", 0)}};
+    struct borrowed_file *own = (struct borrowed_file *)file;
+    *own = (struct borrowed_file){{&methods},
+                                  {.progress = &own->input.own_progress,
+                                   .descriptor = (int)sqlite3_uri_int64(name, "descriptor", -1),
+                                   .size = sqlite3_uri_int64(name, "size", 0)}};
     if (granted)
         *granted = SQLITE_OPEN_READONLY;
     return SQLITE_OK;
