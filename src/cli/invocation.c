@@ -133,11 +133,7 @@ GPtrArray *flag_list(const struct invocation *invocation, const char *name)
 bool flag_to_query(const struct invocation *invocation, const char *name, struct query *query,
                    GError **error)
 {
-    for (size_t i = 0; i < invocation->names->len; i++)
-        if (strcmp(invocation->names->pdata[i], name) == 0 &&
-            !query_set(query, name, invocation->values->pdata[i], error))
-            return false;
-    return true;
+    return query_set_each(query, name, invocation->names, invocation->values, error);
 }
 
 bool expect_operands(const struct invocation *invocation, size_t least, size_t most, GError **error)
@@ -190,11 +186,6 @@ GPtrArray *invocation_user_reports(struct invocation *invocation, GError **error
     for (size_t i = 0; i < invocation->names->len; i++)
         if (strcmp(invocation->names->pdata[i], "report-dir") == 0)
             g_ptr_array_add(invocation->report_dirs, g_strdup(invocation->values->pdata[i]));
-    /* Unlike in PATH, an empty entry is not the current folder, which may hold anyone's programs.
-     */
-    g_auto(GStrv) listed = g_strsplit(g_getenv("NSPAN_REPORT_PATH") ?: "", ":", -1);
-    for (char **folder = listed; *folder; folder++)
-        if (g_file_test(*folder, G_FILE_TEST_IS_DIR))
-            g_ptr_array_add(invocation->report_dirs, g_strdup(*folder));
+    add_report_path(invocation->report_dirs);
     return find_user_reports(invocation->report_dirs, error);
 }

@@ -141,6 +141,15 @@ static int compare_texts(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+void add_report_path(GPtrArray *folders)
+{
+    /* Unlike in PATH, an empty entry is not the current folder, where anyone's programs may be. */
+    g_auto(GStrv) listed = g_strsplit(g_getenv("NSPAN_REPORT_PATH") ?: "", ":", -1);
+    for (char **folder = listed; *folder; folder++)
+        if (g_file_test(*folder, G_FILE_TEST_IS_DIR))
+            g_ptr_array_add(folders, g_strdup(*folder));
+}
+
 GPtrArray *find_user_reports(const GPtrArray *folders, GError **error)
 {
     g_autoptr(GPtrArray) reports = g_ptr_array_new_with_free_func(user_report_destroy);

@@ -1,7 +1,7 @@
 /*
  * The values of one column, in the layout of an Arrow array, so that a view needs no copy: a bitmap
  * of the rows that have a value, and eight bytes a row. Integers are Arrow's int64 and reals its
- * float64. Texts are int64 indices of a dictionary, which is the table's pool of strings.
+ * float64. Texts are numbers in the table's pool of strings.
  */
 #pragma once
 
