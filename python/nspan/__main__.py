@@ -2,7 +2,7 @@
 import os
 import sys
 
-COMMAND = os.path.join(os.path.dirname(__file__), "bin", "nspan")
+from ._library import COMMAND
 
 
 def main() -> None:
