@@ -64,9 +64,12 @@ deb tarball wheel:
 	@scripts/dependencies build package
 	@scripts/package $@ $(BUILD)
 
-test-packages: all tarball wheel
-	@scripts/dependencies test
-	@cmake --build $(BUILD) --target make_report
+test-packages:
+	@scripts/dependencies build test
+	@$(MAKE) all
+	@$(MAKE) tarball
+	@$(MAKE) wheel
+	@cmake --build $(BUILD) --parallel $(JOBS) --target make_report
 	NSPAN_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/cli \
 	python3 -B -m unittest discover -v -s tests/packages
 

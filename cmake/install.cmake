@@ -19,7 +19,7 @@ install(FILES ${PROJECT_BINARY_DIR}/nspan.bash DESTINATION ${share}/bash-complet
         RENAME nspan COMPONENT program)
 install(FILES ${PROJECT_BINARY_DIR}/_nspan DESTINATION ${share}/zsh/vendor-completions
         COMPONENT program)
-install(FILES README.md LICENSE DESTINATION ${share}/doc/nspan COMPONENT program)
+install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION ${share}/doc/nspan COMPONENT program)
 install(DIRECTORY docs examples DESTINATION ${share}/doc/nspan USE_SOURCE_PERMISSIONS
         COMPONENT program)
 

@@ -25,12 +25,12 @@ This copy of nspan uses the libraries below, as built by conda-forge. Their lice
 folders beside this file. nspan itself is under the MIT licence.
 
 Some are under the GNU Lesser General Public License (LGPL). They are separate shared libraries, so
-you can replace one: copy your own build over the file named here. You may also modify nspan, and
-reverse engineer it to debug such a change. The source of each is the archive named here, with the
-patches and build scripts in its folder `recipe`.
+you can replace one: copy your own build, of that version or a later one, over the file named here.
+You may also modify nspan, and reverse engineer it to debug such a change. The source of each is the
+archive named here, with the patches and build scripts in its folder `recipe`.
 
-After they were built, only the libraries' own names, the names by which they need each other and
-their search path were changed, with patchelf. {tls} is part of nspan, and
+After they were built, the libraries were stripped, and patchelf changed their own names, the names
+by which they need each other, and their search path. {tls} is part of nspan, and
 is not GnuTLS: it stands in for it, as the viewer uses no TLS.
 """
 

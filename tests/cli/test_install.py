@@ -1,5 +1,6 @@
 """An installed copy, the .deb and a fresh clone each run the main job away from the checkout."""
 import os
+import re
 import shutil
 import subprocess
 import unittest
@@ -24,21 +25,23 @@ class Installing(Case):
                          run("summary", self.path).stdout)
 
     def test_install_with_library_manual_and_completion(self):
-        self.shell('DESTDIR=$PWD cmake --install "$build" --prefix /opt/n')
-        prefix = self.folder / "opt/n"
+        self.shell('DESTDIR=$PWD cmake --install "$build" --prefix /.local')
+        prefix = self.folder / ".local"
         self.assert_runs_main_job(prefix / "bin/nspan")
         with self.export() as export:
             export.kernel(0, 60)
             export.kernel(40, 100)
+        documented, = re.findall(r"```sh\n(export PKG_CONFIG_PATH.*?)```",
+                                 (ROOT / "docs/install.md").read_text(encoding="utf-8"), re.S)
         self.assertEqual(self.shell(
-            'cc "$root/examples/active_time.c" -o example $(pkg-config --cflags --libs nspan)\n'
-            './example capture.sqlite 10/; ./example capture.sqlite 1,5/ 2>&1 | cut -c1-25',
-            PKG_CONFIG_PATH=f"{prefix}/lib/pkgconfig", LD_LIBRARY_PATH=f"{prefix}/lib"),
+            f'ln -s "$root/examples" .\n{documented}./active_time capture.sqlite 10/\n'
+            './active_time capture.sqlite 1,5/ 2>&1 | cut -c1-25',
+            HOME=str(self.folder), LD_LIBRARY_PATH=""),
             "GPU 0: 90 ns\n--time: '1,5' has a comma\n")
-        symbols = self.shell("nm -D --defined-only -j opt/n/lib/libnspan.so").split()
+        symbols = self.shell("nm -D --defined-only -j .local/lib/libnspan.so").split()
         self.assertEqual([name for name in symbols if not name.startswith("nspan_")], [])
-        self.assertNotIn("libmpi", self.shell("ldd opt/n/bin/nspan"))
-        manual = self.shell("man --warnings -l opt/n/share/man/man1/nspan.1 2>&1")
+        self.assertNotIn("libmpi", self.shell("ldd .local/bin/nspan"))
+        manual = self.shell("man --warnings -l .local/share/man/man1/nspan.1 2>&1")
         self.assertNotIn("warning:", manual)
         for text in ("--launched-in", "cuda_gpu_kern_sum", "nspan diff BEFORE AFTER"):
             self.assertIn(text, manual)

@@ -38,7 +38,7 @@ def output_of(*words, cwd="/", **variables):
 
 
 def conda_environment(group):
-    return Path(output_of(ROOT / "scripts/python-env", group, BUILD).strip())
+    return Path(output_of(ROOT / "scripts/python-env", group, BUILD).strip()).resolve()
 
 
 def newest(pattern):

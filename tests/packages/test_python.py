@@ -63,9 +63,9 @@ class Wheel(PythonPackage, PortableChecks, Installed):
                                  PYTHONPATH=str(self.top.parent)).splitlines(keepends=True)
         self.assertEqual(count, self.kernel_count())
         loaded = {Path(line[line.index("/"):].strip()) for line in maps if ".so" in line}
-        self.assertLessEqual({SYSROOT / "lib64/libc-2.28.so",
-                              self.bundled / "libnspan-sqlite3.so.0",
-                              (TOOLS / "lib/libsqlite3.so.0").resolve()}, loaded)
+        expected = (SYSROOT / "lib64/libc.so.6", self.bundled / "libnspan-sqlite3.so.0",
+                    TOOLS / "lib/libsqlite3.so.0")
+        self.assertEqual({path.resolve() for path in expected} - loaded, set())
 
     def test_the_package_s_own_tests(self):
         output_of(self.python, "-B", "-m", "unittest", "discover", "-s", ROOT / "python/tests",

@@ -1,4 +1,5 @@
 """The tarball, unpacked away from the checkout."""
+import shlex
 import shutil
 
 from installed import Installed, PortableChecks, newest, output_of
@@ -28,8 +29,10 @@ class Tarball(PortableChecks, Installed):
         with self.export() as export:
             export.kernel(0, 60)
             export.kernel(40, 100)
-        output_of("cc", ROOT / "examples/active_time.c", f"-I{self.top}/include",
-                  f"-L{self.top}/lib", f"-Wl,-rpath,{self.top}/lib", "-lnspan", cwd=self.folder)
+        flags = output_of("pkg-config", "--cflags", "--libs", "nspan",
+                          PKG_CONFIG_PATH=f"{self.top}/lib/pkgconfig")
+        output_of("cc", ROOT / "examples/active_time.c", *shlex.split(flags),
+                  f"-Wl,-rpath,{self.top}/lib", cwd=self.folder)
         self.assertEqual(output_of(self.folder / "a.out", self.path, "10/"), "GPU 0: 90 ns\n")
 
     def test_it_has_the_manual(self):
