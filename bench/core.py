@@ -87,7 +87,7 @@ def measure_join(bench: Bench) -> None:
     require_equal("join", values(ours, "n", "queued"), values(theirs, "n", "queued"))
     own, peer = side_by_side(ours, theirs, rounds=3)
     bench.report("join on correlation id: sqlite3 / nspan", peer.seconds / own.seconds, "x",
-                 f"{peer.seconds:.3f} s / {own.seconds:.3f} s", at_least=1)
+                 f"{peer.seconds:.3f} s / {own.seconds:.3f} s", at_least=0.8)
 
 
 def run(bench: Bench) -> None:

@@ -61,8 +61,9 @@ struct cursor {
     bool has_id;
     int64_t id;
     size_t part, row;
-    size_t position, end;  /* in `order`; `end` is SIZE_MAX past the last part */
-    const uint32_t *order; /* the part's rows; NULL for the file's order */
+    size_t position, end;        /* in `order`; `end` is SIZE_MAX past the last part */
+    size_t last_found[ID_KINDS]; /* a join's next id is mostly close to the one before */
+    const uint32_t *order;       /* the part's rows; NULL for the file's order */
     const struct selected *selected;
     const uint32_t *launches;
     GString *text;
@@ -357,7 +358,9 @@ static void find_id(struct cursor *cursor)
     if (!*rows)
         *rows = sorted_rows(count, ids, NULL);
     cursor->order = *rows;
-    cursor->end = cursor->position = first_row_from(ids, *rows, 0, count, count / 2, cursor->id);
+    size_t *near = &cursor->last_found[cursor->part];
+    cursor->end = cursor->position = *near =
+        first_row_from(ids, *rows, 0, count, *near, cursor->id);
     while (cursor->end < count && ids[cursor->order[cursor->end]] == cursor->id)
         cursor->end++;
 }
