@@ -7,11 +7,13 @@ void appender_deinit(struct appender *appender)
     g_free(appender->own);
 }
 
-void appender_expect(struct appender *appender, size_t rows)
+bool appender_expect(struct appender *appender, size_t rows, GError **error)
 {
     struct table *table = appender->table;
     for (size_t i = 0; !table->is_streaming && i < table->column_count; i++)
-        column_values_reserve(&table->values[i], table->row_count + rows);
+        if (!column_values_try_reserve(&table->values[i], table->row_count + rows, error))
+            return false;
+    return true;
 }
 
 static uint32_t own_string(struct appender *appender, uint32_t string)
@@ -42,26 +44,46 @@ static bool stream_row(const struct appender *appender, const int64_t *row)
     return table_add(table, cells);
 }
 
-bool appender_add(struct appender *appender, const int64_t *row)
+static void append_column(struct appender *appender, size_t column, const int64_t *from,
+                          size_t count, size_t width)
+{
+    const struct table *table = appender->table;
+    struct column_values *values = &table->values[column];
+    union stored_value *data = values->data;
+    uint8_t *validity = values->validity;
+    const bool is_text = table->columns[column].type == COLUMN_TEXT;
+    const size_t end = table->row_count + count;
+    bool has_any = false;
+    g_assert(end <= values->capacity);
+    for (size_t row = table->row_count; row < end;) {
+        unsigned bits = 0;
+        for (size_t stop = MIN(end, (row | 7) + 1); row < stop; row++, from += width) {
+            bool has_value = *from != NO_VALUE && (*from || !is_text);
+            data[row].integer = !has_value ? 0
+                                : is_text  ? own_string(appender, (uint32_t)*from)
+                                           : *from;
+            bits |= (unsigned)has_value << row % 8;
+        }
+        validity[(row - 1) / 8] |= bits;
+        has_any |= bits;
+    }
+    if (has_any)
+        values->type = is_text ? CELL_TEXT : CELL_INTEGER;
+}
+
+bool appender_add(struct appender *appender, const int64_t *rows, size_t count, size_t width)
 {
     struct table *table = appender->table;
-    if (table->is_streaming)
-        return stream_row(appender, row);
-    if (table->row_count == table->values[0].capacity)
-        appender_expect(appender, 1);
-    const size_t at = table->row_count++, count = table->column_count, first = table->has_rank;
-    const struct column *column = table->columns;
-    struct column_values *values = table->values;
-    for (size_t i = 0; i < count; i++, column++, values++) {
-        int64_t value = i < first ? table->rank : row[i - first];
-        bool is_text = column->type == COLUMN_TEXT;
-        if (value == NO_VALUE || (is_text && !value)) {
-            values->data[at].integer = 0;
-            continue;
-        }
-        values->data[at].integer = is_text ? own_string(appender, (uint32_t)value) : value;
-        values->type = is_text ? CELL_TEXT : CELL_INTEGER;
-        values->validity[at / 8] |= 1 << at % 8;
+    if (table->is_streaming) {
+        for (size_t i = 0; i < count; i++)
+            if (!stream_row(appender, rows + i * width))
+                return false;
+        return true;
     }
+    if (table->has_rank)
+        append_column(appender, 0, &table->rank, count, 0);
+    for (size_t column = table->has_rank; column < table->column_count; column++)
+        append_column(appender, column, rows + column - table->has_rank, count, width);
+    table->row_count += count;
     return true;
 }

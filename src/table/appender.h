@@ -17,10 +17,11 @@ struct appender {
 void appender_deinit(struct appender *appender);
 
 /**
- * As table_add(). `row` has a string of `source` for each COLUMN_TEXT and an integer for each other
- * column. NO_VALUE and the empty string make an empty cell.
+ * As table_add() for `count` rows that lie `width` apart. Each has a string of `source` for each
+ * COLUMN_TEXT and an integer for each other column. NO_VALUE and the empty string make an empty
+ * cell.
  */
-bool appender_add(struct appender *appender, const int64_t *row);
+bool appender_add(struct appender *appender, const int64_t *rows, size_t count, size_t width);
 
-/** Makes room for that many more rows. */
-void appender_expect(struct appender *appender, size_t rows);
+/** Makes room for that many more rows, as it must before they are added. */
+bool appender_expect(struct appender *appender, size_t rows, GError **error);

@@ -12,17 +12,31 @@ void column_values_deinit(struct column_values *values)
     *values = (struct column_values){0};
 }
 
+static size_t grown_capacity(const struct column_values *values, size_t rows)
+{
+    return (MAX(rows, 2 * values->capacity) + 63) / 64 * 64;
+}
+
 void column_values_reserve(struct column_values *values, size_t rows)
 {
     if (rows <= values->capacity)
         return;
-    size_t capacity = (MAX(rows, 2 * values->capacity) + 63) / 64 * 64;
+    size_t capacity = grown_capacity(values, rows);
     values->validity = g_renew(uint8_t, values->validity, capacity / 8);
     memset(values->validity + values->capacity / 8, 0, (capacity - values->capacity) / 8);
     values->data = array_resize(values->data, capacity, sizeof *values->data);
     if (values->types)
         values->types = g_renew(uint8_t, values->types, capacity);
     values->capacity = capacity;
+}
+
+bool column_values_try_reserve(struct column_values *values, size_t rows, GError **error)
+{
+    if (rows > values->capacity &&
+        !array_try_resize(&values->data, grown_capacity(values, rows), sizeof *values->data, error))
+        return false;
+    column_values_reserve(values, rows);
+    return true;
 }
 
 union stored_value stored_value_of(struct cell cell, struct strings *texts)

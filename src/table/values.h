@@ -30,6 +30,9 @@ void column_values_deinit(struct column_values *values);
 /** Makes room for `rows` rows. */
 void column_values_reserve(struct column_values *values, size_t rows);
 
+/** The same for a number of rows that comes from the input. */
+bool column_values_try_reserve(struct column_values *values, size_t rows, GError **error);
+
 /** A text is interned in `texts`. */
 union stored_value stored_value_of(struct cell cell, struct strings *texts);
 

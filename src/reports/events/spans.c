@@ -31,6 +31,8 @@ enum {
     ROW_WIDTH,
 };
 
+enum { BLOCK_ROWS = 128 };
+
 /** The selected spans of one kind. */
 struct span_rows {
     struct trace *trace;
@@ -59,12 +61,46 @@ static void span_rows_deinit(struct span_rows *rows)
     span_facts_deinit(&rows->facts);
 }
 
-/** False if the selection leaves the span out. */
-static bool read_span(const struct span_rows *rows, uint32_t row, int64_t values[ROW_WIDTH])
+/**
+ * Rows on their way into the table. Large columns start at the same place in a page, so touching
+ * all of them for each row would evict one with the next; a block goes column by column.
+ */
+struct row_block {
+    struct appender appender;
+    size_t count;
+    const struct span_facts *facts[BLOCK_ROWS];
+    uint32_t spans[BLOCK_ROWS];
+    int64_t values[BLOCK_ROWS][ROW_WIDTH];
+};
+
+static void row_block_deinit(struct row_block *block)
+{
+    appender_deinit(&block->appender);
+}
+
+/** False once no more rows are wanted. */
+static bool flush(struct row_block *block)
+{
+    size_t count = block->count;
+    for (enum span_fact fact = 0; fact < SPAN_FACTS; fact++)
+        for (size_t i = 0; i < count; i++)
+            block->values[i][AT_FACTS + fact] = span_fact(block->facts[i], block->spans[i], fact);
+    block->count = 0;
+    return appender_add(&block->appender, block->values[0], count, ROW_WIDTH);
+}
+
+static bool flush_if_full(struct row_block *block)
+{
+    return block->count < BLOCK_ROWS || flush(block);
+}
+
+/** Returns its values, or NULL if the selection leaves it out. */
+static int64_t *add_span(struct row_block *block, const struct span_rows *rows, uint32_t row)
 {
     const struct selected *selected = rows->selected;
+    int64_t *values = block->values[block->count];
     if (!selected->count || !selected_take(selected, row, &values[AT_DURATION]))
-        return false;
+        return NULL;
     struct interval time = selected_shown(selected, row);
     const struct track *track = span_track(rows->trace, selected->spans, row);
     values[AT_START] = time.start;
@@ -77,9 +113,9 @@ static bool read_span(const struct span_rows *rows, uint32_t row, int64_t values
     values[AT_CONTEXT] = track->context;
     values[AT_STREAM] = track->stream;
     values[AT_DOMAIN] = track->domain;
-    for (enum span_fact fact = 0; fact < SPAN_FACTS; fact++)
-        values[AT_FACTS + fact] = span_fact(&rows->facts, row, fact);
-    return true;
+    block->facts[block->count] = &rows->facts;
+    block->spans[block->count++] = row;
+    return values;
 }
 
 static void declare_spans(struct needs *needs, const struct query *query G_GNUC_UNUSED)
@@ -94,18 +130,20 @@ static bool run_spans(struct run *run, GError **error)
     if (!classes || !run_require_chosen(run, error))
         return false;
     note_profiled_apart(run->trace, run->result);
-    local(appender) appender = {run_table(run), run->trace->strings};
+    local(row_block) block = {{run_table(run), run->trace->strings}};
     for (size_t kind = 0; kind < run->trace->kinds->len; kind++) {
         local(span_rows) rows;
         size_t count = span_rows_init(&rows, run, kind, classes);
         if (!count)
             continue;
-        appender_expect(&appender, count);
+        if (!appender_expect(&block.appender, count, error))
+            return false;
         const uint32_t *order = order_by_start(run->trace, kind);
-        int64_t values[ROW_WIDTH];
         for (size_t i = 0; i < rows.selected->count; i++)
-            if (read_span(&rows, row_at(order, i), values) && !appender_add(&appender, values))
+            if (add_span(&block, &rows, row_at(order, i)) && !flush_if_full(&block))
                 return true;
+        if (!flush(&block))
+            return true;
     }
     return true;
 }
@@ -115,7 +153,7 @@ struct launch_rows {
     const struct origins *origins;
     struct work_paths *paths;
     struct indirect_time indirect;
-    int64_t without_call;
+    int64_t count, without_call; /* of the rows so far */
 };
 
 static void launch_rows_deinit(struct launch_rows *rows)
@@ -124,14 +162,16 @@ static void launch_rows_deinit(struct launch_rows *rows)
         span_rows_deinit(&rows->kinds[kind]);
 }
 
-static bool read_launch(struct launch_rows *rows, struct work work, int64_t values[ROW_WIDTH])
+static bool add_launch(struct row_block *block, struct launch_rows *rows, struct work work)
 {
-    if (!read_span(&rows->kinds[work.kind], work.row, values))
+    int64_t *values = add_span(block, &rows->kinds[work.kind], work.row);
+    if (!values)
         return false;
     uint32_t call = rows->origins->launches[work.kind][work.row];
     const struct trace *trace = rows->origins->trace;
     const struct spans *calls = trace_kind(trace, KIND_API);
     bool has_call = call != NO_ROW;
+    rows->count++;
     rows->without_call += !has_call;
     values[AT_TID] = has_call ? span_track(trace, calls, call)->tid : NO_VALUE;
     values[AT_CALL] = has_call ? calls->name[call] : NO_VALUE;
@@ -152,6 +192,20 @@ static bool has_start_end_ranges(const struct trace *trace)
     return false;
 }
 
+static void note_launches(struct run *run, const struct launch_rows *rows)
+{
+    note_profiled_apart(run->trace, run->result);
+    note_indirect_time(run->result, &rows->indirect);
+    if (has_start_end_ranges(run->trace))
+        result_note(run->result, "start/end ranges do not nest, so nvtx_path leaves them out; "
+                                 "nvtx_tree has their GPU work");
+    if (rows->without_call)
+        result_note(run->result,
+                    "the launch of %s of these %s GPU operations is not in the file, so their call "
+                    "is empty and their ranges are unknown",
+                    readable_count(rows->without_call).text, readable_count(rows->count).text);
+}
+
 static void declare_launches(struct needs *needs, const struct query *query G_GNUC_UNUSED)
 {
     need_selected(needs, GPU_KIND_BITS, SELECT_STRICT, 0);
@@ -169,26 +223,19 @@ static bool run_launches(struct run *run, GError **error)
     size_t count = 0;
     for (size_t kind = 0; kind < GPU_KINDS; kind++)
         count += span_rows_init(&rows.kinds[kind], run, kind, classes);
-    local(appender) appender = {run_table(run), run->trace->strings};
-    appender_expect(&appender, count);
+    local(row_block) block = {{run_table(run), run->trace->strings}};
+    if (!appender_expect(&block.appender, count, error))
+        return false;
     struct merged_walk walk;
     merged_walk_init(&walk, run->trace, GPU_KIND_BITS);
-    int64_t values[ROW_WIDTH];
     uint32_t row = 0;
-    for (const struct spans *spans; (spans = merged_walk_next(&walk, &row));)
-        if (read_launch(&rows, (struct work){spans->kind, row}, values) &&
-            !appender_add(&appender, values))
-            return true;
-    note_profiled_apart(run->trace, run->result);
-    note_indirect_time(run->result, &rows.indirect);
-    if (has_start_end_ranges(run->trace))
-        result_note(run->result, "start/end ranges do not nest, so nvtx_path leaves them out; "
-                                 "nvtx_tree has their GPU work");
-    if (rows.without_call)
-        result_note(run->result,
-                    "the launch of %s of these %s GPU operations is not in the file, so their call "
-                    "is empty and their ranges are unknown",
-                    readable_count(rows.without_call).text, readable_count((int64_t)count).text);
+    bool wants_more = true;
+    for (const struct spans *spans; wants_more && (spans = merged_walk_next(&walk, &row));)
+        wants_more =
+            !add_launch(&block, &rows, (struct work){spans->kind, row}) || flush_if_full(&block);
+    if (wants_more)
+        flush(&block);
+    note_launches(run, &rows);
     return true;
 }
 
