@@ -134,26 +134,16 @@ static size_t open_counter(struct cursor *cursor)
     if (cursor->part >= counters->len)
         return SIZE_MAX;
     const struct counter *counter = counters->pdata[cursor->part];
-    const struct selection *selection = cursor->table->selection;
-    return selection_has_gpu(selection, counter->gpu) &&
-                   selection_has_name(selection, trace_text(cursor->trace, counter->name))
-               ? counter->count
-               : 0;
+    return selection_has_counter(cursor->table->selection, counter) ? counter->count : 0;
 }
 
 static bool read_counter(struct cursor *cursor, struct cell *cells)
 {
-    const struct selection *selection = cursor->table->selection;
     const struct counter *counter = cursor->trace->counters->pdata[cursor->part];
-    struct interval time =
-        sample_interval(counter, cursor->row,
-                        cursor->row + 1 < counter->count ? 0 : counter_end(cursor->trace, counter));
-    int64_t duration = interval_length(time);
-    if (selection->has_window &&
-        !window_take(&selection->window, selection->selector->edges, time, &duration))
+    struct interval time;
+    int64_t duration;
+    if (!counter_take(cursor->table->selection, counter, cursor->row, &time, &duration))
         return false;
-    if (selection->has_window && selection->selector->edges == EDGES_CLIP)
-        time = interval_clip(time, intervals_hull(&selection->window));
     PUT(put_time(cells, time, duration), integer_cell(counter->gpu), string(cursor, counter->name),
         real_cell(counter->value[cursor->row]), integer_cell(counter->type_id),
         string(cursor, counter->unit));
