@@ -20,6 +20,8 @@ foreach(path ${unit_tests})
   string(REPLACE "test_" "unit/" label ${name})
   add_test(NAME ${label} COMMAND ${name})
 endforeach()
+target_link_libraries(test_api libnspan)
+target_link_libraries(test_api_arrow libnspan)
 
 # Each tools/*.c is a program that the command-line tests and the benchmarks run.
 file(GLOB test_tools CONFIGURE_DEPENDS tools/*.c)

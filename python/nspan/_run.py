@@ -44,7 +44,8 @@ def _ask(function: Any, runs: Sequence[Run], texts: Sequence[str], options: Mapp
             for run in sorted(set(runs), key=id):
                 locks.enter_context(run._lock)
                 run._check_open()
-            return create(function, lib.nspan_result_free, *arguments, progress)
+            result = create(function, lib.nspan_result_free, *arguments, progress)
+        return result
 
     return _give_notes(Tables(interruptibly(call, on_progress)))
 
@@ -69,7 +70,8 @@ class Run:
         self._paths = [_absolute(path) for path in given]
         self._options: dict[str, list[str]] = {}
         for key, value in pairs_of(options):
-            self._options.setdefault(key, []).append(_absolute(value) if key == "report_dir" else value)
+            kept = _absolute(value) if key == "report_dir" else value
+            self._options.setdefault(key, []).append(kept)
         self._progress = progress
         self._lock = threading.Lock()
         arguments = c_list([c_text(path) for path in self._paths]), c_options(self._options)

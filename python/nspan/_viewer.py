@@ -25,6 +25,7 @@ class Viewer:
         self._process = subprocess.Popen(
             [COMMAND, "view", *flags, "--", *paths], stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8", errors="replace")
+        self._is_closed = False
         atexit.register(self.close)
         assert self._process.stdout and self._process.stderr
         with self._process.stdout as output:
@@ -41,7 +42,8 @@ class Viewer:
         assert self._process.stderr
         with self._process.stderr as messages:
             for line in messages:
-                sys.stderr.write(line)
+                if not self._is_closed:  # it would say that it was interrupted
+                    sys.stderr.write(line)
 
     def wait(self) -> None:
         """Blocks until Ctrl-C, so that a script does not end and take the viewer with it."""
@@ -53,6 +55,7 @@ class Viewer:
 
     def close(self) -> None:
         atexit.unregister(self.close)
+        self._is_closed = True
         self._process.terminate()
         self._process.wait()
 

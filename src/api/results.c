@@ -24,14 +24,15 @@ struct nspan_result {
 struct nspan_result *publish_result(struct result *result, bool has_several_tables)
 {
     size_t count = result->tables->len;
-    struct nspan_result *public = g_malloc(sizeof *public + count * sizeof *public->tables);
-    public->result = result;
-    public->owner =
+    struct nspan_result *published =
+        g_malloc(sizeof *published + count * sizeof *published->tables);
+    published->result = result;
+    published->owner =
         g_bytes_new_with_free_func(result, sizeof *result, (GDestroyNotify)result_destroy, result);
-    public->is_one_table = !has_several_tables && count == 1;
+    published->is_one_table = !has_several_tables && count == 1;
     for (size_t i = 0; i < count; i++)
-    public->tables[i] = (struct nspan_table){result_table_at(result, i), public->owner};
-    return public;
+        published->tables[i] = (struct nspan_table){result_table_at(result, i), published->owner};
+    return published;
 }
 
 void nspan_result_free(struct nspan_result *result)
