@@ -28,8 +28,12 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(CORE REQUIRED IMPORTED_TARGET glib-2.0>=2.66 sqlite3 liblz4 libzstd zlib jansson
-                  libdw>=0.186 libelf)
+set(OLDEST_SQLITE 3.31)
+pkg_check_modules(CORE REQUIRED IMPORTED_TARGET glib-2.0>=2.68 sqlite3>=${OLDEST_SQLITE} liblz4
+                  libzstd>=1.4.0 zlib jansson>=2.13 libdw>=0.186 libelf)
+# Makes it a warning to use what a later GLib added.
+add_compile_definitions(GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68
+                        GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68)
 
 # Everything but the front ends.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
@@ -47,7 +51,8 @@ include(cmake/cupti.cmake)
 add_executable(nspan src/programs/nspan.c)
 target_link_libraries(nspan cli)
 
-add_library(libnspan SHARED src/api/nspan.c)
+file(GLOB api_sources CONFIGURE_DEPENDS src/api/*.c)
+add_library(libnspan SHARED ${api_sources})
 target_link_libraries(libnspan PRIVATE core)
 if(NOT APPLE)
   target_link_options(libnspan PRIVATE -Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/nspan.map)
@@ -61,6 +66,7 @@ if(MPI_C_FOUND)
 endif()
 
 include(cmake/install.cmake)
+include(cmake/python.cmake)
 
 enable_testing()
 add_subdirectory(tests)

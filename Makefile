@@ -4,7 +4,8 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 SAMPLE := $(BUILD)/sample.sqlite
 
-.PHONY: all demo test compat lint format bench fuzz install deb tarball clean
+.PHONY: all demo test captures compat lint format bench fuzz install deb tarball wheel \
+	test-packages clean
 MAKEFLAGS += --no-print-directory
 
 all:
@@ -24,6 +25,10 @@ test:
 	@$(MAKE) all
 	@cmake --build $(BUILD) --parallel $(JOBS) --target test_programs
 	@scripts/run-tests $(BUILD)
+
+captures:
+	@scripts/dependencies captures
+	@scripts/captures $(CAPTURES)
 
 # build-release exits with 77 where the git history is absent, and has then said that it skips.
 compat: all
@@ -55,9 +60,18 @@ fuzz:
 install: all
 	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD)
 
-deb tarball:
+deb tarball wheel:
 	@scripts/dependencies build package
 	@scripts/package $@ $(BUILD)
+
+test-packages:
+	@scripts/dependencies build test
+	@$(MAKE) all
+	@$(MAKE) tarball
+	@$(MAKE) wheel
+	@cmake --build $(BUILD) --parallel $(JOBS) --target make_report
+	NSPAN_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/cli \
+	python3 -B -m unittest discover -v -s tests/packages
 
 clean:
 	rm -rf $(BUILD) build-*

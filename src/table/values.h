@@ -1,7 +1,7 @@
 /*
  * The values of one column, in the layout of an Arrow array, so that a view needs no copy: a bitmap
  * of the rows that have a value, and eight bytes a row. Integers are Arrow's int64 and reals its
- * float64. Texts are int64 indices of a dictionary, which is the table's pool of strings.
+ * float64. Texts are numbers in the table's pool of strings.
  */
 #pragma once
 
@@ -29,6 +29,9 @@ void column_values_deinit(struct column_values *values);
 
 /** Makes room for `rows` rows. */
 void column_values_reserve(struct column_values *values, size_t rows);
+
+/** The same for a number of rows that comes from the input. */
+bool column_values_try_reserve(struct column_values *values, size_t rows, GError **error);
 
 /** A text is interned in `texts`. */
 union stored_value stored_value_of(struct cell cell, struct strings *texts);
