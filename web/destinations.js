@@ -21,9 +21,11 @@ function rowOf(/** @type {Cells} */ cells) {
   const rows = allRows(state.roots).filter(row => row.file === file);
   const ofGpu = rows.filter(({series}) => series && series.gpu === (gpu === null ? gpu : `${gpu}`));
   const withId = (/** @type {string} */ id) => rows.find(row => row.id === id);
+  const calls = rows.filter(({tracks: [own]}) => own?.kind === 'api' && own.pid === `${pid}`)
+    .sort((a, b) => b.tracks[0].count - a.tracks[0].count);
   return ofGpu.find(({label}) => label === cells.metric) ??
     ofGpu.find(({series}) => series?.role === 'busy') ??
-    withId(`${file}/p${pid}/h${tid}`) ?? withId(`${file}/p${pid}`) ??
+    withId(`${file}/p${pid}/h${tid}`) ?? calls[0] ?? withId(`${file}/p${pid}`) ??
     (rank === null ? null : withId(String(file)) ?? null);
 }
 

@@ -55,6 +55,13 @@ function offerNotes(/** @type {string[]} */ notes) {
   });
 }
 
+/** Several GPUs, or several processes that use CUDA or MPI. @param {Layout} layout */
+function hasPeers({files}) {
+  const callers = files[0].tracks.filter(({kind, domain}) =>
+    ['api', 'mpi'].includes(kind) || domain === 'MPI');
+  return linesOf(files).length > 1 || new Set(callers.map(({pid}) => pid)).size > 1;
+}
+
 /** The tab that has most to say about this capture. @param {Layout} layout */
 function firstTab({files, tabs}) {
   if (files.some(file => file.isProfile && file.series.length > 1)) return 'metrics';
@@ -68,8 +75,7 @@ async function start() {
   startTheme();
   update({align: addressFields().get('align') ?? ''});
   const layout = await waitForLayout();
-  const hasPeers = linesOf(layout.files).length > 1;
-  const tabs = layout.tabs.filter(({scope}) => scope !== 'ranks' || hasPeers);
+  const tabs = layout.tabs.filter(({scope}) => scope !== 'ranks' || hasPeers(layout));
   const window = layout.window && rangeOf({start: layout.window[0], end: layout.window[1]});
   update({files: layout.files, classes: layout.classes, capture: rangeOf(layout)});
   update({roots: buildRows(layout.files)});

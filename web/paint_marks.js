@@ -49,11 +49,14 @@ export function paintRuler(context, widthPx) {
   context.fillStyle = colours.line;
   context.fillRect(0, RULER_PX - 1, widthPx, 1);
   context.fillRect(0, placement.pinnedBottom - 1, widthPx, placement.pinned.length ? 2 : 1);
+  const covered = handleBoxes(context, widthPx);
   for (const {px, label} of rulerTicks(widthPx).ticks) {
+    const end = px + 5 + context.measureText(label).width;
+    const isCovered = covered.some(([left, width]) => left < end && left + width > px + 5);
     context.fillStyle = colours.line;
     context.fillRect(px, 6, 1, RULER_PX - 6);
     context.fillStyle = colours.muted;
-    if (px >= 0) context.fillText(label, px + 5, RULER_PX / 2);
+    if (px >= 0 && !isCovered) context.fillText(label, px + 5, RULER_PX / 2);
   }
 }
 
@@ -113,30 +116,39 @@ export function paintSpot(/** @type {CanvasRenderingContext2D} */ context,
   context.globalAlpha = 1;
 }
 
-/** @param {CanvasRenderingContext2D} context @param {number} widthPx @param {number} heightPx */
-export function paintHandles(context, widthPx, heightPx) {
-  const windows = windowsInPx(widthPx);
-  const {range} = state.selection;
-  context.fillStyle = colours.accent;
-  for (const [left, right] of windows) {
-    context.fillRect(left, RULER_PX - 3, Math.max(right - left, 1), 3);
-  }
-  if (!range || !windows.length) return;
-  const [left, right] = windows[0];
-  const text = duration(range.end - range.start);
-  const textPx = context.measureText(text).width + 12;
+/**
+ * The range's two handles and then its length on the ruler, as [left, width].
+ * @param {CanvasRenderingContext2D} context @param {number} widthPx
+ */
+function handleBoxes(context, widthPx) {
+  const [{range}, [window]] = [state.selection, windowsInPx(widthPx)];
+  if (!range || !window) return [];
+  const [left, right] = window;
+  const textPx = context.measureText(duration(range.end - range.start)).width + 12;
   const middle = (Math.max(left, 0) + Math.min(right, widthPx)) / 2;
   const textLeft = right - left > textPx + 12 ? middle - textPx / 2 :
     right + textPx + 8 < widthPx ? right + 8 : left - textPx - 8;
-  context.fillRect(left, RULER_PX, 1, heightPx);
-  context.fillRect(right - 1, RULER_PX, 1, heightPx);
+  return [[left - 3, 7], [right - 4, 7], [textLeft, textPx]];
+}
+
+/** @param {CanvasRenderingContext2D} context @param {number} widthPx @param {number} heightPx */
+export function paintHandles(context, widthPx, heightPx) {
+  const {range} = state.selection;
+  const [start, end, text] = handleBoxes(context, widthPx);
+  context.fillStyle = colours.accent;
+  for (const [left, right] of windowsInPx(widthPx)) {
+    context.fillRect(left, RULER_PX - 3, Math.max(right - left, 1), 3);
+  }
+  if (!range || !text) return;
   context.beginPath();
-  context.roundRect(left - 3, 5, 7, RULER_PX - 5, 2);
-  context.roundRect(right - 4, 5, 7, RULER_PX - 5, 2);
-  context.roundRect(textLeft, 4, textPx, 17, 4);
+  for (const [left, width] of [start, end]) {
+    context.fillRect(left + 3, RULER_PX, 1, heightPx);
+    context.roundRect(left, 5, width, RULER_PX - 5, 2);
+  }
+  context.roundRect(text[0], 4, text[1], 17, 4);
   context.fill();
   context.fillStyle = colours.ground;
-  context.fillText(text, textLeft + 6, RULER_PX / 2);
+  context.fillText(duration(range.end - range.start), text[0] + 6, RULER_PX / 2);
 }
 
 /** @param {Span} span @param {number} widthPx */

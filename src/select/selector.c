@@ -198,8 +198,7 @@ static bool turn_on(struct selector *selector, int offset, const char *value G_G
 }
 
 const struct selector_flag selector_flags[] = {
-    {"time", "START/END",
-     "The window, as 1.5s/2s, 1.5s/+500ms, or +0/+1s from the capture's start; may repeat",
+    {"time", "START/END", "The window, as 1.5s/2s, or +0/+1s from the capture's start; may repeat",
      ASPECT_WINDOW, add_time, false},
     {"nvtx", "NAME[@DOMAIN][/INDEX]",
      "The window is this range's instances, or one of them, from 0", ASPECT_WINDOW, add_range,
