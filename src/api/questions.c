@@ -82,8 +82,9 @@ static struct result *answer_report(struct question *question, GError **error)
         query = query_parse(question->text, extra, error);
     if (!query)
         return NULL;
-    question->has_several_tables = query->report->has_several_tables;
-    return answer_query(question, query, query->report->arguments, error);
+    struct result *result = answer_query(question, query, query->report->arguments, error);
+    question->has_several_tables = query_has_several_tables(query);
+    return result;
 }
 
 struct nspan_result *nspan_report(struct nspan_trace *trace, const char *report,
