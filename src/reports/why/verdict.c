@@ -108,27 +108,49 @@ static void leader_deinit(struct leader *leader)
     g_free(leader->name);
 }
 
+/** The path without its last range; NULL for an outermost one, or for any other name. */
+static char *outer_path(const char *name, enum name_source source)
+{
+    const char *cut = source == FROM_RANGES ? strrchr(name, *BETWEEN_RANGES) : NULL;
+    return cut ? g_strndup(name, cut - name) : NULL;
+}
+
+/** Also adds the paths around it, with no time. */
+static struct leader *total_of(GHashTable *totals, const char *name, enum name_source source)
+{
+    char *missing = g_strdup(name);
+    while (missing && !g_hash_table_contains(totals, missing)) {
+        g_hash_table_insert(totals, missing,
+                            g_memdup2(&(struct leader){.source = source}, sizeof(struct leader)));
+        missing = outer_path(missing, source);
+    }
+    g_free(missing);
+    return g_hash_table_lookup(totals, name);
+}
+
+static int compare_inner_first(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)b, *(char *const *)a);
+}
+
 /** By name. A range also gets the time of the ranges inside it. */
 static GHashTable *total_names(const struct part *part, enum cause cause)
 {
     GHashTable *totals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     for (size_t i = 0; i < part->path->items->len; i++) {
         const struct path_item *item = &g_array_index(part->path->items, struct path_item, i);
-        const char *name = path_name(part->path, item->activity);
-        if (item->activity.cause != cause || !(part->phases & BIT(item->phase)))
-            continue;
-        for (const char *end = name + strlen(name); end;
-             end = item->activity.source == FROM_RANGES
-                       ? g_strrstr_len(name, end - name, BETWEEN_RANGES)
-                       : NULL) {
-            char *own = g_strndup(name, end - name);
-            struct leader *total = g_hash_table_lookup(totals, own);
-            if (total)
-                g_free(own);
-            else
-                g_hash_table_insert(totals, own, total = g_new0(struct leader, 1));
-            *total = (struct leader){NULL, item->activity.source, total->time + item->time};
-        }
+        if (item->activity.cause == cause && part->phases & BIT(item->phase))
+            total_of(totals, path_name(part->path, item->activity), item->activity.source)->time +=
+                item->time;
+    }
+    unsigned count;
+    g_autofree void **names = g_hash_table_get_keys_as_array(totals, &count);
+    qsort(names, count, sizeof *names, compare_inner_first);
+    for (unsigned i = 0; i < count; i++) {
+        const struct leader *own = g_hash_table_lookup(totals, names[i]);
+        g_autofree char *outer = outer_path(names[i], own->source);
+        if (outer)
+            ((struct leader *)g_hash_table_lookup(totals, outer))->time += own->time;
     }
     return totals;
 }
@@ -155,7 +177,7 @@ static struct leader leader_init(const struct part *part, enum cause cause)
                     strpbrk(cut, ":#(<");) {
         g_autofree char *name = g_strndup(best.name, cut - best.name);
         const struct leader *outer = g_hash_table_lookup(totals, name);
-        if (outer->time - best.time > best.time / 10)
+        if (!outer || outer->time - best.time > best.time / 10)
             break;
         *cut = '\0';
         best.time = outer->time;
