@@ -203,6 +203,14 @@ void build_record(struct trace *trace, enum record_set set, const int64_t *field
     }
 }
 
+void build_memory_event(struct trace *trace, const struct memory_event *event)
+{
+    G_STATIC_ASSERT(sizeof *event == USAGE_FIELDS * sizeof(int64_t));
+    int64_t fields[USAGE_FIELDS];
+    memcpy(fields, event, sizeof fields);
+    build_record(trace, RECORDS_GPU_MEMORY, fields, USAGE_FIELDS);
+}
+
 void build_records(struct trace *trace, enum record_set set, struct records *records)
 {
     if (records->warning)

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "model/memory_events.h"
 #include "model/trace.h"
 
 /* Spans. */
@@ -71,6 +72,9 @@ void build_counter_sample(struct counter *counter, int64_t time, double value);
 
 /** Appends one row of `count` fields. */
 void build_record(struct trace *trace, enum record_set set, const int64_t *fields, size_t count);
+
+/** Appends to RECORDS_GPU_MEMORY. Events may come in any order; those of one time keep theirs. */
+void build_memory_event(struct trace *trace, const struct memory_event *event);
 
 /** Takes all rows of a set over. */
 void build_records(struct trace *trace, enum record_set set, struct records *records);

@@ -15,6 +15,7 @@ enum record_set {
     RECORDS_EVENTS,         /* enum event_field: where each call recorded a CUDA event */
     RECORDS_STREAMS,        /* enum stream_field */
     RECORDS_CONTEXTS,       /* enum context_field */
+    RECORDS_GPU_MEMORY,     /* enum usage_field; see model/memory_events.h */
     RECORDS_CPU_FAULTS,     /* enum fault_field */
     RECORDS_GPU_FAULTS,     /* enum fault_field */
     RECORDS_DX12_MEMORY,    /* enum memory_operation_field */
@@ -79,7 +80,7 @@ enum stream_sort { STREAM_BLOCKING = 1, STREAM_NON_BLOCKING, STREAM_NULL };
 
 enum severity { SEVERITY_INFO = 1, SEVERITY_WARNING, SEVERITY_ERROR, SEVERITY_VERBOSE };
 
-enum { MAX_RECORD_FIELDS = 8 };
+enum { MAX_RECORD_FIELDS = 12 };
 
 /** In the file's order. A missing number is NO_VALUE and a missing string is 0. */
 struct records {

@@ -147,7 +147,7 @@ enum copy_direction {
     COPY_UNIFIED_TO_DEVICE = 11,
     COPY_UNIFIED_TO_HOST = 12,
 };
-enum memory_kind { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_MANAGED = 4 };
+enum memory_kind { MEMORY_PAGEABLE, MEMORY_PINNED, MEMORY_DEVICE, MEMORY_MANAGED = 4 };
 
 /** NULL for NO_VALUE. */
 const char *memory_kind_name(int64_t kind);

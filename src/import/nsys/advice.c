@@ -62,6 +62,7 @@ static const struct {
     [TOPIC_GENERIC_EVENTS] = {PROFILE("--ftrace=EVENT,..."), "GENERIC_EVENTS"},
     [TOPIC_SYSTEM_CALLS] = {PROFILE("--ftrace=raw_syscalls/sys_enter"), "GENERIC_EVENTS"},
     [TOPIC_OUTPUT] = {PROFILE("COMMAND"), "ProcessStreams"},
+    [TOPIC_GPU_MEMORY] = {PROFILE(CUDA " --cuda-memory-usage=true")},
     [TOPIC_UNIFIED_MEMORY] = {PROFILE(
                                   "--cuda-um-cpu-page-faults=true --cuda-um-gpu-page-faults=true"),
                               "CUDA_UM_GPU_PAGE_FAULT_EVENTS"},
