@@ -1,5 +1,6 @@
 #include "report_writer.h"
 
+#include "report_layouts.h"
 #include "report_wire.h"
 #include "source/sqlite/connection.h"
 
@@ -9,54 +10,6 @@
 #include <string.h>
 
 enum { MAX_FIELDS = 64 };
-
-/** Field lists are words of the form NUMBER=COLUMN or NUMBER=CONSTANT. */
-#define GPU \
-    "1=start 2=end 3=correlationId 4=deviceId 5=contextId 6=streamId 8=globalPid 9=greenContextId"
-#define CALL "1=start 2=end 3=correlationId 6=eventClass 7=nameId 8=returnValue 13=globalTid"
-#define STACK_FRAME \
-    "1=symbol 2=module 4=kernelMode 5=thumbCode 6=unresolved 8=originalIP 9=unwindMethod"
-
-static const struct event_layout {
-    const char *table;
-    unsigned type, payload;
-    const char *fields;
-    unsigned inner;
-    const char *inner_fields;
-    const char *stacks, *stack_key; /* the inner messages are the rows of another table */
-} event_layouts[] = {
-    {"CUPTI_ACTIVITY_KIND_KERNEL", 79, 107, GPU " 7=3", 101,
-     "1=demangledName 2=shortName 3=mangledName 8=demangledName 10=gridX 11=gridY 12=gridZ "
-     "13=blockX 14=blockY 15=blockZ 16=staticSharedMemory 17=dynamicSharedMemory "
-     "18=localMemoryPerThread 19=localMemoryTotal 20=gridId 21=registersPerThread "
-     "22=sharedMemoryExecuted 23=cacheConfig 24=launchType 26=0 27=graphNodeId "
-     "28=sharedMemoryLimitConfig 29=graphId"},
-    {"CUPTI_ACTIVITY_KIND_MEMCPY", 80, 107, GPU " 7=1", 102,
-     "1=bytes 2=copyKind 4=srcKind 5=dstKind 6=srcDeviceId 7=srcContextId 8=dstDeviceId "
-     "9=dstContextId 10=migrationCause 11=graphNodeId 12=virtualAddress 16=copyCount"},
-    {"CUPTI_ACTIVITY_KIND_MEMSET", 80, 107, GPU " 7=2", 103,
-     "1=bytes 2=value 3=graphNodeId 4=memKind"},
-    {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", 106, 107, GPU " 7=5", 105,
-     "1=eventId 3=eventSyncId 4=syncType"},
-    {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", 130, 107, GPU " 7=7", 107, "1=graphId 2=graphExecId"},
-    {"CUPTI_ACTIVITY_KIND_RUNTIME", 48, 108, CALL},
-    {"CUDNN_EVENTS", 48, 108, CALL " 6=28"},
-    {"CUBLAS_EVENTS", 48, 108, CALL " 6=29"},
-    {"CUPTI_ACTIVITY_KIND_OVERHEAD", 48, 108, CALL " 8=overheadType"},
-    {"PROFILER_OVERHEAD", 48, 108, CALL " 6=3 8=overheadType"},
-    {"OSRT_API", 48, 108, CALL " 20=nestingLevel", 15, STACK_FRAME, "OSRT_CALLCHAINS",
-     "callchainId"},
-    {"NVTX_EVENTS", 59, 102,
-     "1=eventType 2=start 4=rangeId 5=category 6=color 7=text 9=globalTid 10=end 11=endGlobalTid "
-     "12=textId 13=domainId 14=1",
-     8, "1=uint64Value 2=int64Value 3=doubleValue 7=jsonTextId"},
-    {"COMPOSITE_EVENTS", 31, 104, "1=start 3=cpu 6=threadState 11=globalTid 12=1", 4, STACK_FRAME,
-     "SAMPLING_CALLCHAINS", "id"},
-    {"SCHED_EVENTS", 41, 106, "1=start 3=cpu 4=isSchedIn 5=threadState 6=globalTid 7=1"},
-    {"DIAGNOSTIC_EVENT", 49, 110, "2=source 3=severity 4=text 5=globalPid", 1,
-     "1=timestamp 2=timestampType"},
-    {"PROCESSES", 27, 113, "2=globalPid 6=name 12=1"},
-};
 
 struct fields {
     size_t count;
@@ -71,7 +24,7 @@ struct fields {
 struct file_cursor {
     const struct event_layout *layout;
     sqlite3_stmt *rows, *stack;
-    struct fields fields, inner_fields;
+    struct fields fields, inner_fields, detail_fields;
     int start_column;
     int64_t start;
 };
@@ -216,6 +169,10 @@ static void write_event(struct writer *writer, struct file_cursor *cursor)
         put_stack(writer, cursor);
     } else if (layout->inner && !layout->stacks) {
         put_fields(writer->inner, cursor->rows, &cursor->inner_fields);
+        if (layout->details) {
+            put_fields(writer->event, cursor->rows, &cursor->detail_fields);
+            put_child(writer->inner, layout->details, writer->event);
+        }
         if (writer->inner->len || layout->payload == GPU_WORK)
             put_child(writer->payload, layout->inner, writer->inner);
     }
@@ -254,6 +211,7 @@ static void cursor_init(struct file_cursor *cursor, sqlite3 *export,
     cursor->fields = find_fields(cursor->rows, layout->fields);
     cursor->inner_fields =
         find_fields(layout->stacks ? cursor->stack : cursor->rows, layout->inner_fields);
+    cursor->detail_fields = find_fields(cursor->rows, layout->detail_fields);
     cursor->start_column = find_column(cursor->rows, "start");
     advance(cursor);
 }
@@ -395,6 +353,8 @@ static void write_target(struct writer *writer)
     put_integer(writer->payload, 1, UINT64_C(1) << 48);
     put_child(writer->payload, 2, writer->inner);
     put_child(target, 1, writer->payload);
+    put_table(target, 13, writer->export, "TARGET_INFO_NVTX_CUDA_STREAM",
+              "1=name 2=hwId 3=vmId 4=processId 5=deviceId 6=contextId 7=streamId");
     put_table(target, 14, writer->export, "TARGET_INFO_CUDA_CONTEXT_INFO",
               "1=nullStreamId 2=hwId 3=vmId 4=processId 5=deviceId 6=contextId");
     put_table(target, 15, writer->export, "TARGET_INFO_CUDA_STREAM",

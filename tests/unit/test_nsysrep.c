@@ -14,6 +14,10 @@
 #define CALL                                                                                   \
     "1000 * i - 5100 AS start, 1000 * i AS end, (1 << 48) + (77 << 24) + i % 4 AS globalTid, " \
     "i % 9 AS nameId"
+#define OPENACC                                                                                    \
+    CALL                                                                                           \
+        ", i AS eventKind, 4 AS DeviceType, 50 + i AS lineNo, 0 AS cuDeviceId, 1 AS cuContextId, " \
+        "16 AS cuStreamId, 20 AS srcFile, 21 AS funcName, 100 + i AS correlationId"
 #define STACKS                                                                               \
     "SELECT n.i AS id, d.i AS symbol, n.i % 5 AS module, nullif(d.i % 2, 0) AS unresolved, " \
     "-n.i * d.i AS originalIP, d.i - 1 AS stackDepth FROM n, n AS d WHERE d.i <= 1 + n.i % 4"
@@ -42,7 +46,35 @@ static const char *const fixture[][2] = {
     {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
      "SELECT " GPU_WORK ", 1 AS graphId, 2 AS graphExecId FROM n"},
     {"CUPTI_ACTIVITY_KIND_RUNTIME",
-     "SELECT " CALL ", i % 2 AS eventClass, 100 + i AS correlationId, 0 AS returnValue FROM n"},
+     "SELECT " CALL ", iif(i % 5, i % 2, 67) AS eventClass, 100 + i AS correlationId, "
+     "0 AS returnValue, iif(i % 5, NULL, i / 5) AS callchainId FROM n"},
+    {"CUDA_CALLCHAINS", STACKS " AND n.i <= 12 ORDER BY 1, 2"},
+    {"CUDA_GPU_MEMORY_USAGE_EVENTS",
+     "SELECT 600 * i AS start, 77 << 24 AS globalPid, i % 3 AS deviceId, 4 AS contextId, "
+     "i << 40 AS address, 0 AS pc, i << 20 AS bytes, i % 6 AS memKind, i % 2 AS "
+     "memoryOperationType, iif(i % 6 = 5, 'v' || i, NULL) AS name, 100 + i AS correlationId, "
+     "iif(i % 4, NULL, 14) AS streamId, iif(i % 4, NULL, 1 << 40) AS localMemoryPoolAddress, "
+     "iif(i % 4, NULL, -1) AS localMemoryPoolReleaseThreshold, iif(i % 4, NULL, 9 * i) AS "
+     "localMemoryPoolSize, iif(i % 4, NULL, i) AS localMemoryPoolUtilizedSize FROM n"},
+    {"CUDA_GPU_MEMORY_POOL_EVENTS",
+     "SELECT 900 * i AS start, 77 << 24 AS globalPid, 5 AS deviceId, i << 40 AS address, "
+     "1 + i % 3 AS operationType, 1 AS poolType, 100 + i AS correlationId, 6 AS minBytesToKeep, "
+     "-1 AS localMemoryPoolReleaseThreshold, 9 * i AS localMemoryPoolSize, "
+     "i AS localMemoryPoolUtilizedSize FROM n LIMIT 9"},
+    {"GPU_CONTEXT_SWITCH_EVENTS",
+     "SELECT 7 + i % 2 AS tag, 0 AS vmId, i AS seqNo, 99 AS contextId, 50 * i AS timestamp, "
+     "77 << 24 AS globalPid, 1 AS gpuId FROM n LIMIT 9"},
+    {"CUPTI_ACTIVITY_KIND_OPENACC_LAUNCH",
+     "SELECT " OPENACC ", i AS numGangs, 2 AS numWorkers, 128 AS vectorLength, "
+     "nullif(i % 3, 0) AS kernelName FROM n LIMIT 9"},
+    {"CUPTI_ACTIVITY_KIND_OPENACC_DATA",
+     "SELECT " OPENACC ", i << 33 AS bytes, nullif(i % 2, 0) AS varName FROM n LIMIT 8"},
+    {"CUPTI_ACTIVITY_KIND_OPENACC_OTHER", "SELECT " OPENACC " FROM n LIMIT 7"},
+    {"NVVIDEO_ENCODER_API", "SELECT " CALL " FROM n LIMIT 2"},
+    {"NVVIDEO_DECODER_API", "SELECT " CALL " FROM n LIMIT 3"},
+    {"NVVIDEO_JPEG_API", "SELECT " CALL " FROM n LIMIT 4"},
+    {"TARGET_INFO_NVTX_CUDA_STREAM",
+     "SELECT 's' || i AS name, 77 AS processId, 1 AS contextId, 6 + i AS streamId FROM n LIMIT 3"},
     {"CUPTI_ACTIVITY_KIND_OVERHEAD",
      "SELECT " CALL ", 103 AS eventClass, 7 AS overheadType FROM n"},
     {"CUDNN_EVENTS", "SELECT " CALL " FROM n LIMIT 5"},
@@ -240,6 +272,25 @@ static void undecoded_events_are_counted(void **state)
     assert_false(source->methods->leaves_undecoded(source, "MPI_P2P_EVENTS"));
 }
 
+/* Calls of the classes 33, 36, 45 and 91, and the description of GPU 1's metrics. */
+#define TRACING_MARK(class) "\x0a\x07\x08\x2f\xe2\x06\x02\x30" class
+#define METRIC_DESCRIPTION "\x12\x08\x08\x81\x86\x80\x80\x90\x80\x40"
+
+static void bookkeeping_does_not_alarm(void **state)
+{
+    const char *path = write_report(
+        state, (struct report_options){BATCH(TRACING_MARK("\x21") TRACING_MARK("\x24") TRACING_MARK(
+                   "\x2d") TRACING_MARK("\x5b") METRIC_DESCRIPTION)});
+    g_autofree char *remarks = report_remarks(path);
+    assert_contains(remarks, "left out: 5 bookkeeping events that only say what was traced");
+    assert_null(strstr(remarks, "not decoded"));
+    assert_null(strstr(remarks, "nsys export"));
+    owned(input) input = input_open(path, NULL, NULL);
+    owned(source) source = nsysrep_source_open(input, NULL);
+    assert_false(source->methods->leaves_undecoded(source, "CUBLAS_EVENTS"));
+    assert_false(source->methods->leaves_undecoded(source, "GENERIC_EVENTS"));
+}
+
 static void an_unknown_event_may_belong_to_any_undecoded_table(void **state)
 {
     owned(input) input =
@@ -289,6 +340,7 @@ static void malformed_events_are_refused(void **state)
         {BATCH("\x0a\x06\x08\x30\xe2\x06\x01\x08")},     /* a field without a value */
         {BATCH("\x0a\x07\xda\x06\x04\xaa\x06\x01\x0f")}, /* bad details of a kernel */
         {BATCH("\x0a\x06\xc2\x06\x03\x22\x01\x0f")},     /* a bad stack frame */
+        {BATCH("\x0a\x06\xda\x07\x03\x6a\x01\x0f")},     /* a bad pool of an allocation */
     };
     for (size_t i = 0; i < G_N_ELEMENTS(damaged); i++)
         assert_refused(write_report(state, damaged[i]), "holds a malformed record");
@@ -388,6 +440,7 @@ int main(void)
         cmocka_unit_test(later_scans_see_the_same_rows),
         cmocka_unit_test(a_long_report_estimates_its_rows),
         cmocka_unit_test(undecoded_events_are_counted),
+        cmocka_unit_test(bookkeeping_does_not_alarm),
         cmocka_unit_test(an_unknown_event_may_belong_to_any_undecoded_table),
         cmocka_unit_test(only_a_newer_release_gets_a_warning),
         cmocka_unit_test(a_cut_report_is_refused),

@@ -88,16 +88,17 @@ static bool derive_running(const struct derivation *derivation, GError **error)
     return true;
 }
 
+const struct record_table context_switch_table = {
+    "GPU_CONTEXT_SWITCH_EVENTS|FECS_EVENTS",
+    {{"timestamp", FIELD_TIME}, {"globalPid", FIELD_PID}, {"gpuId"}, {"contextId"}, {"tag"}}};
+
 /** A context runs from the first of its repeated begin events to its end event. */
 static bool derive_contexts(const struct derivation *derivation, GError **error)
 {
     enum { TIME, PID, GPU, CONTEXT, TAG };
     enum { TAG_END = 7, TAG_BEGIN = 8 };
-    static const struct record_table table = {
-        "GPU_CONTEXT_SWITCH_EVENTS|FECS_EVENTS",
-        {{"timestamp", FIELD_TIME}, {"globalPid", FIELD_PID}, {"gpuId"}, {"contextId"}, {"tag"}}};
     local(records) events = {0};
-    if (!read_records(derivation->importer, &table, &events, error))
+    if (!read_records(derivation->importer, &context_switch_table, &events, error))
         return false;
     inherit_warning(derivation, &events);
     int64_t *const *field = events.field;

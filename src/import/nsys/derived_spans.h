@@ -3,7 +3,7 @@
 
 #include "import/nsys/record_reader.h"
 
-extern const struct record_table scheduling_table;
+extern const struct record_table scheduling_table, context_switch_table;
 
 /** The table that such a kind is mainly read from; NULL for any other kind. */
 const char *derived_kind_table(size_t kind);

@@ -10,36 +10,33 @@ static const struct family {
     enum counted_by counted_by;
     uint8_t first, last;
     const char *name;
-    const char *tables; /* a pattern */
-    bool is_bookkeeping;
+    const char *tables; /* a pattern; NULL for bookkeeping, which no report misses */
 } families[] = {
     {BY_TYPE, 52, 57, "OpenGL debug", "KHR_DEBUG_EVENTS"},
-    {BY_TYPE, 58, 58, "GPU context switch", "GPU_CONTEXT_SWITCH_EVENTS|FECS_EVENTS"},
     {BY_TYPE, 62, 63, "OpenGL debug", "KHR_DEBUG_EVENTS"},
     {BY_TYPE, 81, 81, "CPU counter", "PMU_.*"},
     {BY_TYPE, 89, 89, "OpenACC", ".*_OPENACC_.*"},
     {BY_TYPE, 114, 114, "OpenMP", "OPENMP_.*"},
-    {BY_TYPE, 117, 117, "CUDA memory usage", "CUDA_GPU_MEMORY_USAGE_EVENTS"},
     {BY_TYPE, 119, 119, "unified memory CPU page fault", "CUDA_UM_CPU_PAGE_FAULT_EVENTS"},
     {BY_TYPE, 120, 120, "unified memory GPU page fault", "CUDA_UM_GPU_PAGE_FAULT_EVENTS"},
     {BY_TYPE, 121, 122, "network metric", "NET_.*"},
     {BY_TYPE, 128, 128, "perf counter", "PERF_EVENT_.*"},
-    {BY_TYPE, 129, 129, "CUDA memory pool", "CUDA_GPU_MEMORY_POOL_EVENTS"},
     {BY_CLASS, 13, 13, "CUDA EGL call", "CUPTI_ACTIVITY_KIND_RUNTIME"},
-    {BY_CLASS, 33, 34, "start or end of cuDNN tracing", "CUDNN_EVENTS", true},
-    {BY_CLASS, 35, 36, "start or end of cuBLAS tracing", "CUBLAS_EVENTS", true},
+    {BY_CLASS, 33, 36, "start or end of cuDNN or cuBLAS tracing"},
     {BY_CLASS, 38, 40, "NvMedia", ".*_NVMEDIA"},
     {BY_CLASS, 41, 44, "DirectX 12", "DX12_.*|DXGI_API"},
-    {BY_CLASS, 45, 46, "start or end of OpenACC tracing", ".*_OPENACC_.*", true},
-    {BY_CLASS, 47, 48, "OpenACC", ".*_OPENACC_.*"},
+    {BY_CLASS, 45, 46, "start or end of OpenACC tracing"},
+    {BY_CLASS, 47, 47, "failure to trace OpenACC", ".*_OPENACC_.*"},
     {BY_CLASS, 53, 56, "Vulkan", "VULKAN_.*"},
+    {BY_CLASS, 58, 58, "Windows GPU memory", "GPU_MEMORY_.*"},
     {BY_CLASS, 62, 64, "SLI", "SLI_.*"},
-    {BY_CLASS, 67, 67, "CUDA call stack", "CUDA_CALLCHAINS"},
     {BY_CLASS, 70, 70, "WDDM", "WDDM_.*"},
     {BY_CLASS, 71, 75, "DirectX 11", "DX11_.*|D3D11_.*|DXGI_API"},
     {BY_CLASS, 76, 76, "DXGI", "DXGI_API"},
     {BY_CLASS, 78, 80, "OpenMP", "OPENMP_.*"},
-    {BY_CLASS, 83, 91, "video codec", "NVVIDEO_.*"},
+    {BY_CLASS, 84, 85, "start or end of NVENC tracing"},
+    {BY_CLASS, 87, 88, "start or end of NVDEC tracing"},
+    {BY_CLASS, 90, 91, "start or end of nvJPEG tracing"},
     {BY_CLASS, 96, 96, "CUDA graph clone", "CUDA_GRAPH_EVENTS"},
     {BY_CLASS, 107, 107, "system call", "SYSCALL.*"},
 };
@@ -56,6 +53,11 @@ static const struct family *find_family(enum counted_by counted_by, unsigned num
     return NULL;
 }
 
+static bool is_bookkeeping(const struct family *family)
+{
+    return family && !family->tables;
+}
+
 static uint64_t count_of(const struct event_census *census, enum counted_by counted_by,
                          unsigned number)
 {
@@ -69,6 +71,7 @@ void census_merge(struct event_census *total, const struct event_census *part)
         total->by_class[i] += part->by_class[i];
     }
     total->generic += part->generic;
+    total->metric_notes += part->metric_notes;
     total->unexported += part->unexported;
 }
 
@@ -78,13 +81,29 @@ static void describe_undecoded(GPtrArray *lines, const struct event_census *cens
     for (unsigned number = 0; number < CENSUS_NUMBERS; number++) {
         uint64_t count = count_of(census, counted_by, number);
         const struct family *family = find_family(counted_by, number);
-        if (count)
+        if (count && !is_bookkeeping(family))
             g_ptr_array_add(lines,
                             g_strdup_printf("%" PRIu64 " of %s %u%s (%s)", count,
                                             counted_by == BY_TYPE ? "event type" : "event class",
                                             number, number == CENSUS_NUMBERS - 1 ? " or above" : "",
                                             family ? family->name : "unknown"));
     }
+}
+
+static void describe_bookkeeping(uint64_t count, const char *what, source_remark *remark,
+                                 void *context)
+{
+    g_autofree char *text = g_strdup_printf("%" PRIu64 " %s", count, what);
+    if (count)
+        remark(context, false, "left out", text);
+}
+
+static uint64_t count_tracing_marks(const struct event_census *census)
+{
+    uint64_t count = census->metric_notes;
+    for (unsigned number = 0; number < CENSUS_NUMBERS; number++)
+        count += is_bookkeeping(find_family(BY_CLASS, number)) ? census->by_class[number] : 0;
+    return count;
 }
 
 void census_describe(const struct event_census *census, const char *path, source_remark *remark,
@@ -104,11 +123,11 @@ void census_describe(const struct event_census *census, const char *path, source
         g_autofree char *command = g_strconcat("nsys export --type sqlite ", quoted, NULL);
         remark(context, false, "to decode them", command);
     }
-    if (census->unexported) {
-        g_autofree char *text = g_strdup_printf(
-            "%" PRIu64 " bookkeeping events, which an export omits too", census->unexported);
-        remark(context, false, "left out", text);
-    }
+    describe_bookkeeping(census->unexported, "bookkeeping events, which an export omits too",
+                         remark, context);
+    describe_bookkeeping(count_tracing_marks(census),
+                         "bookkeeping events that only say what was traced, and when", remark,
+                         context);
 }
 
 void census_list(const struct event_census *census, source_undecoded *receive, void *context)
@@ -122,7 +141,7 @@ void census_list(const struct event_census *census, source_undecoded *receive, v
         }
     }
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++)
-        if (counts[i] && !families[i].is_bookkeeping)
+        if (counts[i] && !is_bookkeeping(&families[i]))
             receive(context, counts[i], families[i].name);
     if (unknown)
         receive(context, unknown, "unknown");
@@ -140,9 +159,9 @@ bool census_may_fill(const struct event_census *census, const char *table, bool 
 {
     for (enum counted_by counted_by = BY_TYPE; counted_by <= BY_CLASS; counted_by++) {
         for (unsigned number = 0; number < CENSUS_NUMBERS; number++) {
-            if (!count_of(census, counted_by, number))
-                continue;
             const struct family *family = find_family(counted_by, number);
+            if (!count_of(census, counted_by, number) || is_bookkeeping(family))
+                continue;
             if (family ? fills(family, table) : !is_decoded_table)
                 return true;
         }

@@ -9,6 +9,7 @@ enum { CENSUS_NUMBERS = 256 }; /* the last also stands for all larger ones */
 struct event_census {
     uint64_t by_type[CENSUS_NUMBERS], by_class[CENSUS_NUMBERS];
     uint64_t generic, unexported;
+    uint64_t metric_notes; /* generic events that describe GPU metrics */
 };
 
 void census_merge(struct event_census *total, const struct event_census *part);

@@ -13,6 +13,9 @@ enum payload {
     PAYLOAD_MAPPING = 109,
     PAYLOAD_DIAGNOSTIC = 110,
     PAYLOAD_PROCESS = 113,
+    PAYLOAD_CONTEXT_SWITCH = 114,
+    PAYLOAD_MEMORY_USAGE = 123,
+    PAYLOAD_MEMORY_POOL = 129,
     PAYLOAD_END,
 };
 
@@ -25,6 +28,9 @@ static const uint8_t kind_of_payload[PAYLOAD_END] = {
     [PAYLOAD_MAPPING] = EVENT_UNEXPORTED,
     [PAYLOAD_DIAGNOSTIC] = EVENT_DIAGNOSTIC,
     [PAYLOAD_PROCESS] = EVENT_PROCESS,
+    [PAYLOAD_CONTEXT_SWITCH] = EVENT_CONTEXT_SWITCH,
+    [PAYLOAD_MEMORY_USAGE] = EVENT_MEMORY_USAGE,
+    [PAYLOAD_MEMORY_POOL] = EVENT_MEMORY_POOL,
 };
 
 /** By the field of GPU work that holds its details, from GPU_FIRST_DETAIL. */
@@ -44,9 +50,14 @@ static const uint8_t kind_of_class[CENSUS_NUMBERS] = {
     [27] = EVENT_OS_CALL,
     [28] = EVENT_CUDNN_CALL,
     [29] = EVENT_CUBLAS_CALL,
-    [31 ... 32] = EVENT_OS_CALL,    /* the start and end of tracing, which the export keeps */
+    [31 ... 32] = EVENT_OS_CALL, /* the start and end of tracing, which the export keeps */
+    [48] = EVENT_OPENACC,
+    [67] = EVENT_CUDA_CALL,         /* a call once more, with its stack */
     [68 ... 69] = EVENT_UNEXPORTED, /* the start and end of CUDA call stack tracing */
     [77] = EVENT_GRAPH_NODE,
+    [83] = EVENT_ENCODER_CALL,
+    [86] = EVENT_DECODER_CALL,
+    [89] = EVENT_JPEG_CALL,
     [94 ... 95] = EVENT_GRAPH,
     [102] = EVENT_UNEXPORTED, /* just-in-time compilation */
     [103] = EVENT_CUDA_OVERHEAD,
@@ -138,9 +149,14 @@ static bool add_event(struct decoder *decoder, enum event_kind kind, struct prot
 {
     struct record *outer = &decoder->outer;
     struct queue *queue = &decoder->queues[kind];
-    bool is_numbered = (kind == EVENT_SAMPLE && queue->row_count) ||
-                       (kind == EVENT_OS_CALL && outer->type[CALL_STACK]);
+    bool is_numbered =
+        (kind == EVENT_SAMPLE && queue->row_count) ||
+        ((kind == EVENT_OS_CALL || kind == EVENT_CUDA_CALL) && outer->type[CALL_STACK]);
     record_set_integer(outer, SLOT_SERIAL, is_numbered ? ++decoder->serials[kind] : 0);
+    if (is_numbered) {
+        record_set_integer(outer, SLOT_SERIAL_OR_NULL, decoder->serials[kind]);
+        decoder->contents.numbered |= KIND_BIT(kind);
+    }
 
     if (!queue_drain(queue, error))
         return false;
@@ -196,10 +212,12 @@ static bool parse_event(struct decoder *decoder, struct protobuf framed, struct 
         count_unused(decoder, kind, &event);
         return true;
     }
-    decoder->kinds |= KIND_BIT(kind);
+    decoder->contents.kinds |= KIND_BIT(kind);
     if (!add_event(decoder, kind, event.fields, error))
         return false;
-    if (record_integer(&decoder->outer, SLOT_SERIAL))
+    /* A shape has no slots for the payloads with high numbers, which are the rare ones. */
+    if (record_integer(&decoder->outer, SLOT_SERIAL) ||
+        (is_read && (int)event.payload >= SLOT_COMPUTED))
         return true;
     struct example example = {framed, is_read ? event.payload : SLOT_NULL,
                               event.payload == PAYLOAD_CALL ? CALL_CLASS : SLOT_NULL};
@@ -210,7 +228,7 @@ static bool parse_event(struct decoder *decoder, struct protobuf framed, struct 
 static bool decode_generic_event(struct decoder *decoder, struct protobuf event, GError **error)
 {
     enum { TYPE = 1, TIME = 2, DATA = 3 };
-    decoder->kinds |= KIND_BIT(EVENT_GPU_METRICS);
+    decoder->contents.kinds |= KIND_BIT(EVENT_GPU_METRICS);
     const struct record *record = &decoder->inner;
     if (!record_parse(&decoder->inner, event))
         return malformed(decoder, error);
@@ -218,7 +236,10 @@ static bool decode_generic_event(struct decoder *decoder, struct protobuf event,
         metric_layouts_find(&decoder->file->metrics, record_integer(record, TYPE));
     struct protobuf sample = record_bytes(record, DATA);
     if (!layout) {
-        decoder->census.generic++;
+        if (metric_layouts_explain(&decoder->file->metrics, record_integer(record, TYPE)))
+            decoder->census.metric_notes++;
+        else
+            decoder->census.generic++;
         return true;
     }
     if (protobuf_size(sample) < layout->sample_size)
@@ -251,15 +272,17 @@ static bool decode_events(struct decoder *decoder, struct protobuf events, GErro
 bool decoder_read(struct decoder *decoder, const struct frame *frame, GError **error)
 {
     decoder->frame = frame;
-    decoder->kinds = 0;
+    decoder->contents = (struct frame_contents){0};
     shapes_make_room(decoder->shapes);
     struct protobuf events;
     bool ok = container_read(&decoder->file->container, frame, &decoder->buffer, &events, error) &&
               decode_events(decoder, events, error);
     for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
-        decoder->kinds |= decoder->queues[kind].count ? KIND_BIT(kind) : 0;
+        decoder->contents.kinds |= decoder->queues[kind].count ? KIND_BIT(kind) : 0;
         ok = ok && queue_drain(&decoder->queues[kind], error);
         decoder->queues[kind].count = 0;
     }
+    /* Every sample has a number, although a pass that skips them gives out none. */
+    decoder->contents.numbered |= decoder->contents.kinds & KIND_BIT(EVENT_SAMPLE);
     return ok;
 }

@@ -11,7 +11,7 @@ struct decoder {
     struct rows *rows; /* one for each scan, ordered by kind */
     size_t row_count;
     uint64_t serials[EVENT_KIND_COUNT]; /* the last one given out */
-    uint32_t kinds;                     /* in the last frame */
+    struct frame_contents contents;     /* of the last frame */
     struct event_census census;         /* of all frames so far */
 
     const struct nsysrep *file;

@@ -108,8 +108,12 @@ static const struct column_map graph_node[] = {
 };
 
 static const struct column_map cuda_call[] = {
-    CALL_COLUMNS,       {"correlationId", 3},       {"nameId", 7},
-    {"returnValue", 8}, {"callchainId", SLOT_NULL}, {0},
+    CALL_COLUMNS,
+    {"correlationId", 3},
+    {"nameId", 7},
+    {"returnValue", 8},
+    {"callchainId", SLOT_SERIAL_OR_NULL},
+    {0},
 };
 
 static const struct column_map os_call[] = {
@@ -122,6 +126,70 @@ static const struct column_map os_call[] = {
 };
 
 static const struct column_map library_call[] = {CALL_COLUMNS, {"nameId", 7}, {0}};
+
+static const struct column_map call_stack_frame[] = {
+    {"id", SLOT_SERIAL},
+    {"symbol", 1, INNER},
+    {"module", 2, INNER},
+    {"unresolved", 6, INNER},
+    {"originalIP", 8, INNER},
+    {"stackDepth", SLOT_INDEX},
+    {0},
+};
+
+/* clang-format off */
+#define OPENACC_COLUMNS                                                                       \
+    {"start", 1}, {"end", 2}, {"nameId", 7}, {"globalTid", 13}, {"eventKind", 1, INNER},      \
+    {"DeviceType", 5, INNER}, {"lineNo", 11, INNER}, {"cuDeviceId", 15, INNER},               \
+    {"cuContextId", 16, INNER}, {"cuStreamId", 17, INNER}, {"srcFile", 20, INNER},            \
+    {"funcName", 21, INNER}, {"correlationId", 3}
+/* clang-format on */
+
+static const struct column_map openacc_launch[] = {
+    OPENACC_COLUMNS,
+    {"numGangs", SLOT_DERIVED},
+    {"numWorkers", SLOT_DERIVED + 1},
+    {"vectorLength", SLOT_DERIVED + 2},
+    {"kernelName", SLOT_DERIVED + 3},
+    {0},
+};
+
+static const struct column_map openacc_data[] = {
+    OPENACC_COLUMNS,
+    {"bytes", SLOT_DERIVED},
+    {"varName", SLOT_DERIVED + 3},
+    {0},
+};
+
+static const struct column_map openacc_other[] = {OPENACC_COLUMNS, {0}};
+
+enum { OPENACC_LAUNCH = 101, OPENACC_DATA = 102 };
+
+/** Puts fields 1 to 4 of a child of the inner message into the derived slots. False without it. */
+static bool lift_details(struct record *outer, const struct record *inner, unsigned child)
+{
+    struct protobuf details = record_bytes(inner, child);
+    memset(&outer->type[SLOT_DERIVED], VALUE_NULL, SLOT_COUNT - SLOT_DERIVED);
+    for (struct protobuf_field field; protobuf_next(&details, &field);)
+        if (field.wire == PROTOBUF_VARINT && field.number - 1 < SLOT_COUNT - SLOT_DERIVED)
+            record_set_integer(outer, SLOT_DERIVED + field.number - 1, field.value);
+    return inner->type[child];
+}
+
+static bool derive_openacc_launch(struct record *outer, struct record *inner)
+{
+    return lift_details(outer, inner, OPENACC_LAUNCH);
+}
+
+static bool derive_openacc_data(struct record *outer, struct record *inner)
+{
+    return !inner->type[OPENACC_LAUNCH] && lift_details(outer, inner, OPENACC_DATA);
+}
+
+static bool derive_openacc_other(struct record *outer G_GNUC_UNUSED, struct record *inner)
+{
+    return !inner->type[OPENACC_LAUNCH] && !inner->type[OPENACC_DATA];
+}
 
 static const struct column_map opengl[] = {
     CALL_COLUMNS,           {"endGlobalTid", SLOT_NULL},
@@ -231,6 +299,46 @@ static bool derive_process(struct record *outer, struct record *inner G_GNUC_UNU
     return protobuf_size(name) > 0;
 }
 
+static const struct column_map memory_usage[] = {
+    {"start", 1},
+    {"globalPid", 5},
+    {"deviceId", 3},
+    {"contextId", 4},
+    {"address", 6},
+    {"pc", 7},
+    {"bytes", 8},
+    {"memKind", 9},
+    {"memoryOperationType", 10},
+    {"name", 11, TEXT},
+    {"correlationId", 12},
+    {"streamId", 15, UNCONFIRMED},
+    {"localMemoryPoolAddress", 1, INNER | UNCONFIRMED},
+    {"localMemoryPoolReleaseThreshold", 2, INNER | UNCONFIRMED},
+    {"localMemoryPoolSize", 3, INNER | UNCONFIRMED},
+    {"localMemoryPoolUtilizedSize", 4, INNER | UNCONFIRMED},
+    {0},
+};
+
+static const struct column_map memory_pool[] = {
+    {"start", 1},
+    {"globalPid", 5},
+    {"deviceId", 6},
+    {"address", 7},
+    {"operationType", 2},
+    {"poolType", 3},
+    {"correlationId", 4},
+    {"minBytesToKeep", 8},
+    {"localMemoryPoolReleaseThreshold", 10, INNER},
+    {"localMemoryPoolSize", 9, INNER},
+    {"localMemoryPoolUtilizedSize", 11, INNER},
+    {0},
+};
+
+static const struct column_map context_switch[] = {
+    {"tag", 1},       {"vmId", 2},      {"seqNo", 3}, {"contextId", 4},
+    {"timestamp", 6}, {"globalPid", 7}, {"gpuId", 8}, {0},
+};
+
 static const struct column_map gpu_metric[] = {
     {"rawTimestamp", METRIC_TIME}, {"timestamp", METRIC_TIME}, {"typeId", METRIC_TYPE},
     {"metricId", METRIC_ID},       {"value", METRIC_VALUE},    {0},
@@ -248,10 +356,25 @@ const struct table_map event_tables[] = {
      .is_unconfirmed = true},
     {"CUDA_GRAPH_NODE_EVENTS", graph_node, EVENT_GRAPH_NODE, .inner = 33, .is_unconfirmed = true},
     {"CUPTI_ACTIVITY_KIND_RUNTIME", cuda_call, EVENT_CUDA_CALL},
+    {"CUDA_CALLCHAINS", call_stack_frame, EVENT_CUDA_CALL, .inner = 15, .is_stack = true,
+     .is_unconfirmed = true},
+    {"CUDA_GPU_MEMORY_USAGE_EVENTS", memory_usage, EVENT_MEMORY_USAGE, .inner = 13},
+    {"CUDA_GPU_MEMORY_POOL_EVENTS", memory_pool, EVENT_MEMORY_POOL, .inner = 9,
+     .is_unconfirmed = true},
+    {"GPU_CONTEXT_SWITCH_EVENTS", context_switch, EVENT_CONTEXT_SWITCH, .is_unconfirmed = true},
     {"OSRT_API", os_call, EVENT_OS_CALL},
     {"OSRT_CALLCHAINS", stack_frame, EVENT_OS_CALL, .inner = 15, .is_stack = true},
     {"CUDNN_EVENTS", library_call, EVENT_CUDNN_CALL, .is_unconfirmed = true},
     {"CUBLAS_EVENTS", library_call, EVENT_CUBLAS_CALL, .is_unconfirmed = true},
+    {"CUPTI_ACTIVITY_KIND_OPENACC_DATA", openacc_data, EVENT_OPENACC, .inner = 25,
+     .derive = derive_openacc_data, .is_unconfirmed = true},
+    {"CUPTI_ACTIVITY_KIND_OPENACC_LAUNCH", openacc_launch, EVENT_OPENACC, .inner = 25,
+     .derive = derive_openacc_launch, .is_unconfirmed = true},
+    {"CUPTI_ACTIVITY_KIND_OPENACC_OTHER", openacc_other, EVENT_OPENACC, .inner = 25,
+     .derive = derive_openacc_other, .is_unconfirmed = true},
+    {"NVVIDEO_ENCODER_API", library_call, EVENT_ENCODER_CALL, .is_unconfirmed = true},
+    {"NVVIDEO_DECODER_API", library_call, EVENT_DECODER_CALL, .is_unconfirmed = true},
+    {"NVVIDEO_JPEG_API", library_call, EVENT_JPEG_CALL, .is_unconfirmed = true},
     {"OPENGL_API", opengl, EVENT_GL_CALL},
     {"OPENGL_WORKLOAD", opengl, EVENT_GL_WORKLOAD},
     {"PROFILER_OVERHEAD", profiler_overhead, EVENT_PROFILER_OVERHEAD},

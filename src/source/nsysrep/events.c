@@ -22,11 +22,14 @@ struct pass {
     uint64_t serials[EVENT_KIND_COUNT];
 };
 
-/** Serial numbers count through the whole file, so a scan that reads them needs every frame. */
+/** Serial numbers count through the whole file, so their reader needs each frame with one. */
 static bool needs_frame(const struct nsysrep *file, const struct rows *rows, size_t index)
 {
-    return file->frame_kinds[index] & KIND_BIT(rows->map->kind) &&
-           (rows->reads_serial || scan_needs_batch(rows->scan, index));
+    struct frame_contents frame = file->frames[index];
+    uint32_t kind = KIND_BIT(rows->map->kind);
+    return (rows->reads_serial && frame.numbered & kind) ||
+           ((rows->map->is_stack ? frame.numbered : frame.kinds) & kind &&
+            scan_needs_batch(rows->scan, index));
 }
 
 /** True if an earlier pass has shown that no scan needs it. */
@@ -48,7 +51,7 @@ static bool decode_frame(struct pass *pass, struct decoder *decoder, size_t inde
     if (!decoder_read(decoder, &file->container.event_frames[index], error))
         return false;
     if (!file->has_census)
-        file->frame_kinds[index] = decoder->kinds;
+        file->frames[index] = decoder->contents;
     return true;
 }
 
@@ -150,8 +153,8 @@ bool events_scan(struct nsysrep *file, struct scan *const *scans, size_t count, 
     if (!count && file->has_census)
         return true;
     size_t frames = file->container.event_frame_count;
-    if (!file->frame_kinds)
-        file->frame_kinds = g_new0(uint32_t, frames);
+    if (!file->frames)
+        file->frames = g_new0(struct frame_contents, frames);
     file->base.input->progress->done = 0;
     file->base.input->progress->total = frames;
 

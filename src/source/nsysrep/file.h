@@ -5,6 +5,12 @@
 #include "source/nsysrep/metric_layout.h"
 #include "source/nsysrep/schema.h"
 
+/** Each has a bit for an enum event_kind. */
+struct frame_contents {
+    uint32_t kinds;
+    uint32_t numbered; /* some of their events have a serial number */
+};
+
 struct nsysrep {
     struct source base;
     struct container container;
@@ -15,7 +21,7 @@ struct nsysrep {
     /* What the first pass over the events has learnt. */
     bool has_census;
     struct event_census census;
-    uint32_t *frame_kinds; /* for each frame, a bit for each enum event_kind in it */
+    struct frame_contents *frames;
 };
 
 static inline const struct table_map *nsysrep_map(const struct nsysrep *file,

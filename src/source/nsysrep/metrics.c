@@ -132,6 +132,11 @@ const struct metric_layout *metric_layouts_find(const struct metric_layouts *lay
     return array->len ? bsearch(&key, array->data, array->len, sizeof key, compare_types) : NULL;
 }
 
+bool metric_layouts_explain(const struct metric_layouts *layouts, uint64_t type_id)
+{
+    return !is_sample_type(type_id) && metric_layouts_find(layouts, type_id & ~UINT64_C(0xff00));
+}
+
 static void read_value(const struct metric_field *metric, struct protobuf sample,
                        struct record *record)
 {

@@ -14,6 +14,9 @@ void metric_layouts_deinit(struct metric_layouts *layouts);
 const struct metric_layout *metric_layouts_find(const struct metric_layouts *layouts,
                                                 uint64_t type_id);
 
+/** Whether events of the type only describe the samples of a known layout, or say when they end. */
+bool metric_layouts_explain(const struct metric_layouts *layouts, uint64_t type_id);
+
 /** Adds a row of GPU_METRICS for each metric. `sample` has at least `sample_size` bytes. */
 bool metrics_add_sample(const struct metric_layout *layout, uint64_t time_ns,
                         struct protobuf sample, struct rows *rows, GError **error);

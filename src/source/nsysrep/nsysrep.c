@@ -151,7 +151,7 @@ static void deinit(struct source *source)
     container_deinit(&file->container);
     metric_layouts_deinit(&file->metrics);
     g_hash_table_unref(file->maps);
-    g_free(file->frame_kinds);
+    g_free(file->frames);
 }
 
 static void add_tables(struct nsysrep *file, const struct table_map *maps)

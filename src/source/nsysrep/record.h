@@ -9,11 +9,17 @@ enum {
     SLOT_NULL = 0,
     SLOT_COMPUTED = 120,
     SLOT_SERIAL = SLOT_COMPUTED, /* the event's number in its frame, from 1; 0 if it has none */
+    SLOT_SERIAL_OR_NULL,         /* the same, but NULL if it has none */
     SLOT_INDEX,                  /* the position in a repeated field */
     SLOT_OWNER,                  /* field 1 of the enclosing message */
-    SLOT_DERIVED,                /* set by the table's own function */
+    SLOT_DERIVED,                /* this and the rest are set by the table's own function */
     SLOT_COUNT = 128,
 };
+
+static inline bool is_serial_slot(unsigned slot)
+{
+    return slot == SLOT_SERIAL || slot == SLOT_SERIAL_OR_NULL;
+}
 
 struct record {
     uint8_t type[SLOT_COUNT];      /* enum value_type */

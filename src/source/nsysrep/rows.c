@@ -17,7 +17,7 @@ void rows_init(struct rows *rows, const struct table_map *map, struct scan *scan
         rows->origins[i] =
             (struct origin){column.flags & INNER ? inner : outer, column.slot, column.older_slot};
         rows->inner_fields |= column.flags & INNER ? field_bit(column.slot) : 0;
-        rows->reads_serial |= column.slot == SLOT_SERIAL;
+        rows->reads_serial |= is_serial_slot(column.slot);
     }
 }
 
@@ -54,7 +54,7 @@ void rows_clear(struct rows *rows)
 void rows_offset_serials(struct rows *rows, uint64_t offset)
 {
     for (size_t i = 0; i < rows->batch.column_count; i++) {
-        if (rows->origins[i].slot != SLOT_SERIAL)
+        if (!is_serial_slot(rows->origins[i].slot))
             continue;
         union value *serials = rows->batch.columns[i].value;
         for (size_t row = 0; row < rows->batch.count; row++)

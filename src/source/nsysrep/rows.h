@@ -14,7 +14,7 @@ struct rows {
     struct batch batch;
     struct record *outer, *inner;
     uint64_t inner_fields; /* those that `inner` must have been given before rows_add() */
-    bool reads_serial;     /* some column comes from SLOT_SERIAL */
+    bool reads_serial;     /* some column is a serial number */
     struct origin origins[MAX_SCAN_COLUMNS];
 };
 
