@@ -135,7 +135,7 @@ function describeLevel(event, row) {
   const [least, most, mean] = (first >= 0 && levelsOf(row)?.subarray(first, first + 3)) || [];
   if (!Number.isFinite(mean)) return false;
   const isBusy = row.series?.role === 'busy';
-  const unit = row.series?.role === 'cores' ? 'cores' : row.hint;
+  const unit = row.series?.role === 'cores' ? 'cores' : row.series?.unit || row.hint;
   const [from, to] = [0, 1].map(px => pxToTime(event.offsetX + px, canvas.clientWidth));
   const isUnknown = mean < 100 && unknownIn(row).some(({start, end}) => start <= to && end > from);
   const level = !isBusy ? withUnit(mean, unit) : !isUnknown ? percent(mean) :

@@ -135,7 +135,7 @@ function paintSeries(context, placed, row, series, widthPx) {
   const bottom = topOf(placed) + placed.height - 1;
   const pxPerUnit = (placed.height - 4) / (most - least || 1);
   const zero = bottom + least * pxPerUnit;
-  const isMetric = series.role === 'metric' || series.role === 'pm';
+  const isMetric = series.role !== 'busy' && series.role !== 'cores';
   context.fillStyle = isMetric ? colours.graph : colours.busy;
   for (const [field, alpha] of [[0, least < 0 ? 0.2 : 0], [1, 0.2], [2, 0.8]]) {
     context.globalAlpha = alpha;
@@ -156,7 +156,8 @@ function paintSeries(context, placed, row, series, widthPx) {
     paintBusyStates(context, {file: row.file, gpu: series.gpu}, bottom - height, height);
   }
   if (series.role === 'busy' || placed.row !== row) return;
-  const unit = series.role !== 'cores' ? row.hint : most === 1 ? 'core' : 'cores';
+  const unit = series.role !== 'cores' ? series.unit || row.hint :
+    most === 1 ? 'core' : 'cores';
   const text = isPercentage ? '100%' : withUnit(most, unit);
   context.globalAlpha = 0.75;
   context.fillStyle = colours.ground;

@@ -20,6 +20,9 @@ const MOST_OPEN_PROJECTED_LANES = 4;
 const MOST_OPEN_METRICS = 6;
 const MAIN_METRICS = /^(SMs? Active|SM Issue|Tensor Active|DRAM (Read|Write))/;
 
+/** Memory with a peak below this share of another's, such as static variables, starts folded. */
+const MINOR_MEMORY_SHARE = 0.01;
+
 /** @param {string} id @param {string} label @param {Partial<Row>} more @returns {Row} */
 function makeRow(id, label, more) {
   return {
@@ -83,10 +86,14 @@ function distinction(track, peers) {
     .map(key => `${key} ${track[key]}`);
 }
 
+function streamTitle(/** @type {Track} */ {stream, streamName}) {
+  return stream === null ? '' : `Stream ${stream}${streamName && `: ${streamName}`}`;
+}
+
 /** @param {Row} parent @param {Track[]} tracks */
 function addTracks(parent, tracks) {
   for (const track of [...tracks].sort(compareTracks)) {
-    const stream = track.stream === null ? '' : `Stream ${track.stream}`;
+    const stream = streamTitle(track);
     const title = track.kind === 'sync' ? stream || 'Whole context' :
       KIND_TITLES.get(track.kind) ?? track.what[0].toUpperCase() + track.what.slice(1);
     const hints = [track.domain, track.style, track.kind === 'sync' ? '' : stream,
@@ -115,8 +122,7 @@ function addStreams(parent, work) {
   for (const [pattern, tracks] of streams) {
     tracks.sort((a, b) => GPU_KINDS.indexOf(a.kind) - GPU_KINDS.indexOf(b.kind));
     const kinds = tracks.map(track => track.kind).reverse().join(', ');
-    addRow(parent, `t${tracks[0].track}`,
-      tracks[0].stream === null ? 'No stream' : `Stream ${tracks[0].stream}`,
+    addRow(parent, `t${tracks[0].track}`, streamTitle(tracks[0]) || 'No stream',
       {hint: [...distinction(tracks[0], work), kinds].join(' · '), tracks, patterns: [pattern]});
   }
 }
@@ -142,6 +148,23 @@ function addFolded(parent, key, label, members, patterns) {
   members.forEach(own => addSeries(group, own, patterns));
 }
 
+/** @param {Row} parent @param {Series[]} memory @param {string[]} patterns */
+function addMemory(parent, memory, patterns) {
+  const hasSeveralOwners = memory.some(({pid}) => pid !== memory[0].pid);
+  const minor = memory.filter(own =>
+    memory.some(({most}) => own.most < most * MINOR_MEMORY_SHARE));
+  /** @param {Row} group @param {Series} series */
+  const add = (group, series) => addRow(group, `s${series.series}`,
+    `${series.name} memory${series.role === 'reserved' ? ' reserved' : ''}`,
+    {series, patterns, hint: [hasSeveralOwners && `pid ${series.pid}`, series.caveat]
+      .filter(Boolean).join(' · ')});
+  memory.filter(own => !minor.includes(own)).forEach(own => add(parent, own));
+  if (!minor.length) return;
+  const group = addRow(parent, 'memory', 'More memory',
+    {hint: String(minor.length), startsFolded: true});
+  minor.forEach(own => add(group, own));
+}
+
 /** @param {Row} root @param {CaptureFile} file @param {string} gpu */
 function addGpu(root, file, gpu) {
   const top = addRow(root, `g${gpu}`, `GPU ${gpu}`, {hint: file.cards[gpu] ?? ''});
@@ -152,6 +175,7 @@ function addGpu(root, file, gpu) {
   const projections = file.projections.filter(track => track.gpu === gpu);
   const patterns = [patternOf('gpu', root.file, {gpu})];
   series.filter(own => own.role === 'busy').forEach(own => addSeries(top, own, patterns));
+  addMemory(top, file.memory.filter(own => own.gpu === gpu), patterns);
   for (const track of projections) {
     addRow(top, `t${track.track}`, 'NVTX on the GPU', {
       hint: distinction(track, projections).join(' · '), tracks: [track], patterns,
@@ -187,8 +211,11 @@ function addProcess(root, file, pid, tracks) {
 
 /** @param {Row} root @param {CaptureFile} file */
 function addFile(root, file) {
-  const gpus = new Set([...file.tracks, ...file.series].flatMap(({gpu}) => gpu ?? []));
+  const gpus = new Set([...file.tracks, ...file.series, ...file.memory]
+    .flatMap(({gpu}) => gpu ?? []));
   [...gpus].sort(compareIds).forEach(gpu => addGpu(root, file, gpu));
+  const ofHost = file.memory.filter(own => own.gpu === null);
+  if (ofHost.length) addMemory(addRow(root, 'host', 'Host memory'), ofHost, []);
   const loose = file.series.filter(own => own.gpu === null && own.role !== 'cores');
   for (const [group, members] of groupBy(loose, own => own.group)) {
     const title = group || (file.isProfile ? 'Other metrics' : 'SoC metrics');

@@ -11,6 +11,7 @@
  * @property {string?} gpu
  * @property {string?} context
  * @property {string?} stream
+ * @property {string} streamName
  * @property {string} domain
  * @property {string} style
  * @property {string} process
@@ -23,13 +24,14 @@
 /**
  * @typedef {object} Series
  * @property {number} series
- * @property {'busy' | 'cores' | 'metric' | 'pm'} role
+ * @property {'busy' | 'cores' | 'metric' | 'pm' | 'memory' | 'reserved'} role
  * @property {string?} gpu
  * @property {string?} pid
  * @property {string} name
  * @property {string} label
  * @property {string} unit
  * @property {string} group
+ * @property {string} [caveat] Of memory.
  * @property {boolean} isExtra
  * @property {number} least
  * @property {number} most
@@ -37,7 +39,7 @@
 
 /**
  * @typedef {{name: string, rank: string?, isProfile: boolean, cards: Record<string, string>,
- *   tracks: Track[], projections: Track[], series: Series[]}} CaptureFile
+ *   tracks: Track[], projections: Track[], series: Series[], memory: Series[]}} CaptureFile
  * @typedef {'spans' | 'gpus' | 'ranks'} Scope What a tab takes of the selection.
  * @typedef {{id: string, title: string, query: string, scope: Scope}} Tab
  * @typedef {{start: string, end: string, files: CaptureFile[], notes: string[], tabs: Tab[],

@@ -14,6 +14,7 @@ enum record_set {
     RECORDS_GRAPH_NODES,    /* enum graph_node_field */
     RECORDS_EVENTS,         /* enum event_field: where each call recorded a CUDA event */
     RECORDS_STREAMS,        /* enum stream_field */
+    RECORDS_STREAM_NAMES,   /* enum stream_field, with STREAM_NAME */
     RECORDS_CONTEXTS,       /* enum context_field */
     RECORDS_GPU_MEMORY,     /* enum usage_field; see model/memory_events.h */
     RECORDS_CPU_FAULTS,     /* enum fault_field */
@@ -45,7 +46,7 @@ enum sample_field { SAMPLE_TIME, SAMPLE_PID, SAMPLE_TID, SAMPLE_CORE, SAMPLE_CYC
 
 enum graph_node_field { NODE_TIME, NODE_PID, NODE_TID, NODE_ID, NODE_ORIGINAL };
 enum event_field { EVENT_PID, EVENT_CORRELATION, EVENT_CONTEXT, EVENT_STREAM, EVENT_ID };
-enum stream_field { STREAM_PID, STREAM_CONTEXT, STREAM_ID, STREAM_SORT };
+enum stream_field { STREAM_PID, STREAM_CONTEXT, STREAM_ID, STREAM_SORT, STREAM_NAME = STREAM_SORT };
 enum context_field { CONTEXT_PID, CONTEXT_ID, CONTEXT_NULL_STREAM };
 enum fault_field { FAULT_TIME, FAULT_PID, FAULT_ADDRESS, FAULT_COUNT, FAULT_INSTRUCTION };
 enum memory_operation_field { OPERATION_CALL, OPERATION_HEAP, OPERATION_FLAGS, OPERATION_PAGES };

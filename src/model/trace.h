@@ -192,5 +192,8 @@ int64_t trace_thread_priority(struct trace *trace, int64_t pid, int64_t tid);
 int64_t trace_mpi_rank(struct trace *trace, int64_t pid);
 const char *trace_process_name(struct trace *trace, int64_t pid);
 
+/** The name that the program gave the track's stream, as a string; 0 if none. */
+uint32_t trace_stream_name(struct trace *trace, const struct track *track);
+
 /** The model that ran a track's work. "" if the machine has several and the file cannot tell. */
 const char *trace_gpu_name(struct trace *trace, int64_t gpu);

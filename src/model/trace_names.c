@@ -1,4 +1,4 @@
-/* The names of threads and processes. */
+/* The names of threads, processes and streams. */
 #include "model/trace.h"
 
 static void destroy_index(void *index)
@@ -12,15 +12,20 @@ static int64_t look_up(struct trace *trace, enum record_set set, const int64_t *
                        size_t field, int64_t absent)
 {
     const struct records *records = trace_records(trace, set);
-    const char *name = set == RECORDS_THREADS ? "threads"
-                       : set == RECORDS_RANKS ? "ranks"
-                                              : "processes";
+    const char *name = set == RECORDS_THREADS        ? "threads"
+                       : set == RECORDS_RANKS        ? "ranks"
+                       : set == RECORDS_STREAM_NAMES ? "stream names"
+                                                     : "processes";
     struct keys *index = trace_derived(trace, name);
     if (!index) {
         index = trace_set_derived(trace, name, g_new0(struct keys, 1), destroy_index);
         *index = (struct keys){width, sizeof(size_t)};
-        for (size_t row = 0; row < records->count; row++)
-            *(size_t *)keys_at(index, KEY(records->field[0][row], records->field[1][row])) = row;
+        for (size_t row = 0; row < records->count; row++) {
+            int64_t own[MAX_RECORD_FIELDS];
+            for (size_t i = 0; i < width; i++)
+                own[i] = records->field[i][row];
+            *(size_t *)keys_at(index, own) = row;
+        }
     }
     const size_t *row = keys_lookup(index, key);
     return row ? records->field[field][*row] : absent;
@@ -44,4 +49,10 @@ int64_t trace_mpi_rank(struct trace *trace, int64_t pid)
 const char *trace_process_name(struct trace *trace, int64_t pid)
 {
     return trace_text(trace, look_up(trace, RECORDS_PROCESSES, &pid, 1, PROCESS_NAME, 0));
+}
+
+uint32_t trace_stream_name(struct trace *trace, const struct track *track)
+{
+    return look_up(trace, RECORDS_STREAM_NAMES, KEY(track->pid, track->context, track->stream), 3,
+                   STREAM_NAME, 0);
 }

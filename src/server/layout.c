@@ -15,11 +15,12 @@ static json_t *describe_track(const struct viewer_file *file, size_t number)
     const struct lod_track *track = &file->lod->tracks[number];
     const struct track *place = &track->place;
     return json_pack(
-        "{s:I, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:s, s:s, s:s, s:s, s:I, s:I, s:I}", "track",
+        "{s:I, s:s, s:s, s:o, s:o, s:o, s:o, s:o, s:s, s:s, s:s, s:s, s:s, s:I, s:I, s:I}", "track",
         (json_int_t)number, "kind", track->kind->spans.about.name, "what",
         track->kind->spans.about.what, "pid", exact_json(place->pid), "tid", exact_json(place->tid),
         "gpu", exact_json(place->gpu), "context", exact_json(place->context), "stream",
-        exact_json(place->stream), "domain", trace_text(trace, place->domain), "style",
+        exact_json(place->stream), "streamName", trace_text(trace, trace_stream_name(trace, place)),
+        "domain", trace_text(trace, place->domain), "style",
         (uint64_t)place->style < G_N_ELEMENTS(styles) ? styles[place->style] : "", "process",
         trace_process_name(trace, place->pid), "thread",
         trace_thread_name(trace, place->pid, place->tid), "lanes", (json_int_t)track->lane_count,
@@ -28,8 +29,11 @@ static json_t *describe_track(const struct viewer_file *file, size_t number)
 
 static json_t *describe_series(const struct viewer_file *file, size_t number)
 {
-    static const char *const roles[] = {
-        [SERIES_GPU_BUSY] = "busy", [SERIES_CORES] = "cores", [SERIES_METRIC] = "metric"};
+    static const char *const roles[] = {[SERIES_GPU_BUSY] = "busy",
+                                        [SERIES_CORES] = "cores",
+                                        [SERIES_METRIC] = "metric",
+                                        [SERIES_MEMORY] = "memory",
+                                        [SERIES_RESERVED_MEMORY] = "reserved"};
     static const struct counter none;
     const struct trace *trace = file->trace;
     const struct lod_series *series = file->series->pdata[number];
@@ -43,18 +47,34 @@ static json_t *describe_series(const struct viewer_file *file, size_t number)
         counter->is_extra, "least", series->least, "most", series->most);
 }
 
+static json_t *with_account(json_t *series, const struct memory_account *account)
+{
+    const char *caveat = account->lost_events       ? "events are missing"
+                         : account->has_early_frees ? "lower bound"
+                                                    : "";
+    json_object_update_new(series, json_pack("{s:s, s:s, s:s}", "name",
+                                             memory_kind_name(account->kind) ?: "Unknown", "unit",
+                                             "B", "caveat", caveat));
+    return series;
+}
+
 static json_t *describe_file(const struct viewer_file *file)
 {
     struct trace *trace = file->trace;
     json_t *tracks = json_array(), *series = json_array(), *gpus = json_object();
-    json_t *projections = json_array();
+    json_t *projections = json_array(), *memory = json_array();
     for (size_t i = 0; i < file->lod->track_count; i++)
         if (file->lod->tracks[i].count)
             json_array_append_new(file->lod->tracks[i].kind == file->lod->projections ? projections
                                                                                       : tracks,
                                   describe_track(file, i));
-    for (size_t i = 0; i < file->series->len; i++)
-        json_array_append_new(series, describe_series(file, i));
+    for (size_t i = 0; i < file->series->len; i++) {
+        const struct memory_account *account =
+            ((struct lod_series *)file->series->pdata[i])->account;
+        json_t *own = describe_series(file, i);
+        json_array_append_new(account ? memory : series,
+                              account ? with_account(own, account) : own);
+    }
     for (size_t i = 0; i < trace_gpus(trace)->list->len; i++) {
         const struct gpu *gpu = &g_array_index(trace->gpus.list, struct gpu, i);
         json_auto_t *id = exact_json(gpu->id);
@@ -62,9 +82,10 @@ static json_t *describe_file(const struct viewer_file *file)
                             json_string(trace_gpu_name(trace, gpu->id)));
     }
     g_autofree char *name = g_path_get_basename(trace->path);
-    return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o, s:o}", "name", text_json(name), "rank",
+    return json_pack("{s:o, s:o, s:b, s:o, s:o, s:o, s:o, s:o}", "name", text_json(name), "rank",
                      exact_json(file->source->rank), "isProfile", trace->profile != NULL, "cards",
-                     gpus, "tracks", tracks, "projections", projections, "series", series);
+                     gpus, "tracks", tracks, "projections", projections, "series", series, "memory",
+                     memory);
 }
 
 /** The captures of all files; for a file without spans, its graphs. */
@@ -126,6 +147,7 @@ void need_layout(struct needs *needs)
     need_part(needs, PART_GPUS);
     need_records(needs, RECORDS_PROCESSES);
     need_records(needs, RECORDS_THREADS);
+    need_records(needs, RECORDS_STREAM_NAMES);
 }
 
 json_t *describe_layout(struct viewer *viewer, struct result *notes, GError **error)

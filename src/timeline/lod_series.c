@@ -160,6 +160,32 @@ static void add_metrics(struct trace *trace, GPtrArray *all)
         finish(all->pdata[i], INT64_MIN);
 }
 
+/**
+ * Of several levels at one time, the highest is drawn for a nanosecond, so that the graph reaches
+ * the peak. What a pool reserved is unknown until its first event.
+ */
+static void add_memory(GPtrArray *all, const struct memory_account *account, enum series_role role,
+                       struct interval capture)
+{
+    struct lod_series *series =
+        add_series(all, (struct lod_series){role, account->gpu, account->pid, NULL, account});
+    if (role == SERIES_MEMORY && capture.start < level_at(account, 1)->time)
+        step(series, capture.start, (double)level_at(account, 0)->used);
+    int64_t highest = 0, time = 0;
+    for (size_t i = 1; i < account->levels->len; i++) {
+        const struct use_level *level = level_at(account, i);
+        int64_t bytes = role == SERIES_MEMORY ? level->used : level->reserved;
+        highest = i > 1 && level->time == time ? MAX(highest, bytes) : bytes;
+        time = level->time;
+        if (i + 1 < account->levels->len && level[1].time == time)
+            continue;
+        step(series, time, (double)highest);
+        if (bytes < highest)
+            step(series, time + 1, (double)bytes);
+    }
+    finish(series, MAX(capture.end, time + 1));
+}
+
 GPtrArray *lod_series_create_all(struct trace *trace, const struct lod *lod)
 {
     GPtrArray *all = g_ptr_array_new_with_free_func(series_destroy);
@@ -177,6 +203,13 @@ GPtrArray *lod_series_create_all(struct trace *trace, const struct lod *lod)
     }
     parallel_for(all->len, fill_from_spans, &(struct series_filling){lod, all}, NULL);
     add_metrics(trace, all);
+    const GArray *accounts = memory_accounts(trace);
+    for (size_t i = 0; i < accounts->len; i++) {
+        const struct memory_account *account = &g_array_index(accounts, struct memory_account, i);
+        add_memory(all, account, SERIES_MEMORY, lod->capture);
+        if (account->has_pools)
+            add_memory(all, account, SERIES_RESERVED_MEMORY, lod->capture);
+    }
     return all;
 }
 

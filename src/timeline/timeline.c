@@ -26,6 +26,7 @@ void need_timeline(struct needs *needs)
     need_frames(needs);
     need_projected_spans(needs);
     need_part(needs, PART_COUNTERS);
+    need_records(needs, RECORDS_GPU_MEMORY);
 }
 
 struct timeline *timeline_create(struct selection *everything)

@@ -6,6 +6,7 @@
 #include "import/nsys/generic.h"
 #include "import/nsys/gpus.h"
 #include "import/nsys/machines.h"
+#include "import/nsys/memory_events.h"
 #include "import/nsys/mpi_calls.h"
 #include "import/nsys/record_tables.h"
 #include "import/nsys/span_batch.h"
@@ -29,6 +30,8 @@ static bool import_part(struct importer *importer, enum trace_part part, GError 
         return import_facts(importer, part, error);
     if (part == PART_RECORDS + RECORDS_UNREAD)
         return import_unread(importer, error);
+    if (part == PART_RECORDS + RECORDS_GPU_MEMORY)
+        return import_memory_events(importer, error);
     if (part >= PART_RECORDS)
         return import_records(importer, part - PART_RECORDS, error);
     return part >= PART_STACKS ? import_stacks(importer, part - PART_STACKS, error)
@@ -40,6 +43,8 @@ static const struct record_table *long_table(enum trace_part part)
 {
     if (part == PART_INVENTORY || part == PART_RECORDS + RECORDS_UNREAD || part < PART_STACKS)
         return part == PART_COUNTERS ? &gpu_metric_table : NULL;
+    if (part == PART_RECORDS + RECORDS_GPU_MEMORY)
+        return &memory_usage_table;
     return part >= PART_RECORDS ? &record_tables[part - PART_RECORDS]
                                 : &stack_tables[part - PART_STACKS];
 }
@@ -57,6 +62,10 @@ static GPtrArray *create_record_readers(struct importer *importer, const struct 
     for (enum trace_part part = 0; part < TRACE_PARTS; part++)
         if (load->parts & ~importer->claimed_parts & BIT(part) && long_table(part))
             g_ptr_array_add(readers, record_reader_create(importer, long_table(part)));
+    if (load->parts & BIT(PART_RECORDS + RECORDS_GPU_MEMORY))
+        g_ptr_array_add(readers, record_reader_create(importer, &memory_pool_table));
+    if (derives(importer, load, KIND_GPU_CONTEXT))
+        g_ptr_array_add(readers, record_reader_create(importer, &context_switch_table));
     if (derives(importer, load, KIND_CPU))
         g_ptr_array_add(readers, record_reader_create(importer, &scheduling_table));
     return readers;

@@ -48,6 +48,9 @@ const struct record_table record_tables[RECORD_SETS] = {
                         {PID, {"correlationId"}, {"contextId"}, {"streamId"}, {"eventId"}}},
     [RECORDS_STREAMS] = {"TARGET_INFO_CUDA_STREAM",
                          {{"processId", FIELD_LOCAL_PID}, {"contextId"}, {"streamId"}, {"flag"}}},
+    [RECORDS_STREAM_NAMES] =
+        {"TARGET_INFO_NVTX_CUDA_STREAM",
+         {{"processId", FIELD_LOCAL_PID}, {"contextId"}, {"streamId"}, STRING("name")}},
     [RECORDS_CONTEXTS] = {"TARGET_INFO_CUDA_CONTEXT_INFO",
                           {{"processId", FIELD_LOCAL_PID}, {"contextId"}, {"nullStreamId"}}},
     [RECORDS_CPU_FAULTS] =

@@ -44,10 +44,11 @@ static struct copied_table *copied_table_create(const struct importer *importer,
     struct copied_table *copied = g_new(struct copied_table, 1);
     copied->next_row = 1;
     copied->dropped = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    /* Scheduling and diagnostics stay whole: a thread's state at the window's start lies before it.
-     */
-    bool stays_whole =
-        strcmp(table->name, "SCHED_EVENTS") == 0 || strcmp(table->name, "DIAGNOSTIC_EVENT") == 0;
+    /* These stay whole: what a thread did at the window's start, or what memory was in use, lies
+     * before it. */
+    bool stays_whole = strcmp(table->name, "SCHED_EVENTS") == 0 ||
+                       strcmp(table->name, "DIAGNOSTIC_EVENT") == 0 ||
+                       g_str_has_prefix(table->name, "CUDA_GPU_MEMORY_");
     copied->time_column = stays_whole ? -1
                                       : MAX(source_table_column(table, "start"),
                                             source_table_column(table, "timestamp"));

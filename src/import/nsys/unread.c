@@ -10,16 +10,27 @@
 #define CUPTI_PREFIX "CUPTI_ACTIVITY_KIND_"
 
 /** Besides those of spans and records: the tables that are read, or only describe other rows. */
-static const char *const other_tables[] = {"STRINGIDS",         "ENUM_*",
-                                           "TARGET_INFO_*",     "META_DATA_*",
-                                           "EXPORT_*",          "ANALYSIS_*",
-                                           "SQLITE_*",          "*_CALLCHAINS",
-                                           "GENERIC_EVENT*",    "GPU_METRICS",
-                                           "SOC_METRICS",       "SCHED_EVENTS",
-                                           "FECS_EVENTS",       "GPU_CONTEXT_SWITCH_EVENTS",
-                                           "UNWINDMETHODTYPE",  "NVTX_PAYLOAD_*",
-                                           "NVTX_SCOPES",       "OSRT_FILE_ACCESS_*",
-                                           "CUDA_GRAPH_EVENTS", NULL};
+static const char *const other_tables[] = {"STRINGIDS",
+                                           "ENUM_*",
+                                           "TARGET_INFO_*",
+                                           "META_DATA_*",
+                                           "EXPORT_*",
+                                           "ANALYSIS_*",
+                                           "SQLITE_*",
+                                           "*_CALLCHAINS",
+                                           "GENERIC_EVENT*",
+                                           "GPU_METRICS",
+                                           "SOC_METRICS",
+                                           "SCHED_EVENTS",
+                                           "FECS_EVENTS",
+                                           "GPU_CONTEXT_SWITCH_EVENTS",
+                                           "UNWINDMETHODTYPE",
+                                           "NVTX_PAYLOAD_*",
+                                           "NVTX_SCOPES",
+                                           "OSRT_FILE_ACCESS_*",
+                                           "CUDA_GRAPH_EVENTS",
+                                           "CUDA_GPU_MEMORY_*_EVENTS",
+                                           NULL};
 
 static bool is_known(const struct source_table *table)
 {

@@ -22,6 +22,7 @@ enum {
     AT_GPU,
     AT_CONTEXT,
     AT_STREAM,
+    AT_STREAM_NAME,
     AT_FACTS,
     AT_DOMAIN = AT_FACTS + SPAN_FACTS,
     AT_CALL = AT_DOMAIN,
@@ -38,7 +39,8 @@ struct span_rows {
     struct trace *trace;
     const struct selected *selected;
     struct span_facts facts;
-    uint32_t kind_name; /* a string */
+    uint32_t kind_name;     /* a string */
+    uint32_t *stream_names; /* strings, by track */
 };
 
 /** Returns how many of them there are. */
@@ -52,6 +54,13 @@ static size_t span_rows_init(struct span_rows *rows, struct run *run, size_t kin
     if (count) {
         span_facts_init(&rows->facts, run->trace, kind, classes);
         rows->kind_name = strings_add(run->trace->strings, rows->selected->spans->about.name);
+        const GArray *tracks = rows->selected->spans->tracks;
+        rows->stream_names = g_new(uint32_t, run->trace->tracks.count);
+        for (size_t i = 0; i < tracks->len; i++) {
+            uint32_t track = g_array_index(tracks, uint32_t, i);
+            rows->stream_names[track] =
+                trace_stream_name(run->trace, trace_track(run->trace, track));
+        }
     }
     return count;
 }
@@ -59,6 +68,7 @@ static size_t span_rows_init(struct span_rows *rows, struct run *run, size_t kin
 static void span_rows_deinit(struct span_rows *rows)
 {
     span_facts_deinit(&rows->facts);
+    g_free(rows->stream_names);
 }
 
 /**
@@ -112,6 +122,7 @@ static int64_t *add_span(struct row_block *block, const struct span_rows *rows, 
     values[AT_GPU] = track->gpu;
     values[AT_CONTEXT] = track->context;
     values[AT_STREAM] = track->stream;
+    values[AT_STREAM_NAME] = rows->stream_names[selected->spans->track[row]];
     values[AT_DOMAIN] = track->domain;
     block->facts[block->count] = &rows->facts;
     block->spans[block->count++] = row;
@@ -122,6 +133,7 @@ static void declare_spans(struct needs *needs, const struct query *query G_GNUC_
 {
     need_selected(needs, ALL_KIND_BITS, SELECT_STRICT, 0);
     need_span_facts(needs, ALL_KIND_BITS);
+    need_records(needs, RECORDS_STREAM_NAMES);
 }
 
 static bool run_spans(struct run *run, GError **error)
@@ -211,6 +223,7 @@ static void declare_launches(struct needs *needs, const struct query *query G_GN
     need_selected(needs, GPU_KIND_BITS, SELECT_STRICT, 0);
     need_span_facts(needs, GPU_KIND_BITS);
     need_work_paths(needs);
+    need_records(needs, RECORDS_STREAM_NAMES);
 }
 
 static bool run_launches(struct run *run, GError **error)
@@ -251,6 +264,7 @@ static bool run_launches(struct run *run, GError **error)
     {"gpu", COLUMN_ID, "The physical GPU", .flags = OPTIONAL},                                     \
     {"context", COLUMN_ID, "The CUDA context", .flags = MACHINES_ONLY},                            \
     {"stream", COLUMN_ID, "The CUDA stream", .flags = OPTIONAL},                                   \
+    {"stream_name", COLUMN_TEXT, "The name that the program gave it", .flags = OPTIONAL},          \
     {"correlation_id", COLUMN_ID, "With pid, joins a call to its work", .flags = MACHINES_ONLY},   \
     {"class", COLUMN_TEXT, "Of GPU work: gemm, attention, copy, ...", .flags = OPTIONAL},          \
     {"bytes", COLUMN_BYTES, "Of a copy or a memset", .flags = OPTIONAL},                           \

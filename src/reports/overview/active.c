@@ -170,7 +170,7 @@ static void tally_kind(struct tally *tally, const struct selected *selected)
 static struct table *create_table(const struct tally *tally)
 {
     struct table_spec spec = *tally->run->query->report->table;
-    struct column columns[DIMENSIONS + 9] = {{0}}, *next = columns;
+    struct column columns[DIMENSIONS + 10] = {{0}}, *next = columns;
     if (tally->every != NO_VALUE) {
         *next++ = (struct column){"start_ns", COLUMN_TIME};
         *next++ = (struct column){"end_ns", COLUMN_TIME};
@@ -186,6 +186,8 @@ static struct table *create_table(const struct tally *tally)
             *next++ = (struct column){dimension_names[tally->shown[i]],
                                       tally->shown[i] <= OF_CLASS ? COLUMN_TEXT : COLUMN_ID};
     }
+    if (tally->has[OF_STREAM])
+        *next = (struct column){"stream_name", COLUMN_TEXT, .flags = OPTIONAL};
     spec.columns = columns;
     if (tally->is_exclusive)
         spec.caption =
@@ -201,7 +203,7 @@ static void add_row(const struct tally *tally, struct table *table, const int64_
                     const char *name, uint32_t class, struct interval bucket,
                     const struct active_group *sums, int64_t window)
 {
-    struct cell cells[DIMENSIONS + 8], *next = cells;
+    struct cell cells[DIMENSIONS + 9], *next = cells;
     if (tally->every != NO_VALUE) {
         *next++ = integer_cell(bucket.start);
         *next++ = integer_cell(bucket.end);
@@ -219,6 +221,11 @@ static void add_row(const struct tally *tally, struct table *table, const int64_
                   : dimension == OF_NAME  ? name_cell(name)
                   : dimension == OF_CLASS ? string_cell(tally->run, class)
                                           : integer_cell(place[dimension]);
+    }
+    if (tally->has[OF_STREAM]) {
+        struct track stream = {place[OF_PROCESS], .context = place[OF_CONTEXT],
+                               .stream = place[OF_STREAM]};
+        *next = string_cell(tally->run, trace_stream_name(tally->run->trace, &stream));
     }
     table_add(table, cells);
 }
@@ -410,6 +417,9 @@ static void tally_timeline(const struct tally *tally)
 static void declare_active(struct needs *needs, const struct query *query)
 {
     need_extent(needs);
+    g_autofree char *grouping = g_ascii_strdown(grouping_of(query), -1);
+    if (strstr(grouping, "stream"))
+        need_records(needs, RECORDS_STREAM_NAMES);
     bool is_of_work = strstr(grouping_of(query), "class") && !query_argument(query, "total");
     need_selected(needs, is_of_work ? GPU_KIND_BITS : ALL_KIND_BITS, SELECT_STRICT, 0);
 }
@@ -464,7 +474,8 @@ const struct report active_reports[] = {
      &active_table, NULL, "by=LIST every=DURATION class=NAME=REGEX exclusive total",
      .help = "every= adds start_ns and end_ns; a span counts in each bucket that it overlaps, cut "
              "to the bucket. Grouping by stream adds "
-             "process, gpu and context at the end. total adds a table with one row for all that is "
+             "process, gpu, context and stream_name at the end. total adds a table with one row "
+             "for all that is "
              "selected.",
      .table_switch = "total", .suits_timeline = suits_timeline,
      .compare_ranks = share_total_window},
