@@ -6,6 +6,7 @@ the window. What begins long before the window or ends long after it is in `writ
 import json
 import re
 
+from memory_captures import name_stream, usage
 from support import rows
 from synthetic import DEVICE_TO_HOST, DOMAIN_CREATED, MARK, PINNED, START_END, Export, global_id
 
@@ -38,6 +39,7 @@ VARIANTS = ["active:by=kind+name", "active:by=stream:every=100us", "cpu_util:eve
             "backtraces:osrt", "backtraces:cuda", "backtraces:syscall", "frames:trace",
             "functions:top-down", "functions:bottom-up", "gpu_metrics:trace",
             "gpu_metrics:by-kernel", "gpu_metrics:by-nvtx", "soc_metrics:trace",
+            "gpu_memory_peak:by-nvtx",
             "stragglers:by-starts", "steps:step", "cuda_gpu_kern_sum:nvtx-name",
             "cuda_gpu_kern_sum:base", "cuda_gpu_kern_sum:mangled", "cuda_gpu_kern_gb_sum:nvtx-name",
             "cuda_gpu_sum:nvtx-name:base", "cuda_api_gpu_sum:nvtx-name:mangled",
@@ -47,9 +49,8 @@ VARIANTS = ["active:by=kind+name", "active:by=stream:every=100us", "cpu_util:eve
             *("analyze:rule=" + rule for rule in RULES)]
 
 # Those whose tables `make_report` does not carry into a .nsys-rep.
-NEEDS_EXPORT = re.compile("graph_nodes|gpu_contexts|sli_|accelerators|soc_|frame|syscall|generic_|"
-                          "mpi_|open|vulkan|dx1|nvvideo|um_cpu|wddm|network|backtraces:cuda|"
-                          "during_mpi")
+NEEDS_EXPORT = re.compile("graph_nodes|sli_|accelerators|soc_|frame|syscall|generic_|"
+                          "mpi_|openmp|opengl|vulkan|dx1|um_cpu|wddm|network|during_mpi")
 
 
 def report_names():
@@ -104,7 +105,7 @@ class Process:
         # The steps differ, so that rows of the wrong step give another answer.
         start, extra = step_start(step), 10 * (step % 97) + self.gpu
         self.range(start, start + 900 * US + extra, "step")
-        self.range(start + US, start + 300 * US, f"forward {step}")
+        self.range(start + US, start + 300 * US, f"forward {step}", int64Value=step)
         if self.pending:
             self.kernel(start + US, start + 4 * US, "carried_over()", self.pending, stream=8)
         for number in range(LAUNCHES):
@@ -161,7 +162,8 @@ class Process:
         self.event("CUDA_GRAPH_NODE_EVENTS", start + 185 * US, start + 185 * US, "node",
                    graphNodeId=2 * step + self.gpu + 1, originalGraphNodeId=None)
         for now in range(start + 200 * US, start + 240 * US, 4 * US):
-            self.call(now, now + US + extra, "cudaMalloc_v3020")
+            usage(export, now + 1, now, 1000 + extra, pid=self.pid, device=self.gpu,
+                  correlation=self.call(now, now + US + extra, "cudaMalloc_v3020"))
             self.call(now + 2 * US, now + 3 * US, "cudaFree_v3020")
 
 
@@ -175,6 +177,7 @@ def write_description(export):
         export.row("ProcessStreams", globalPid=global_id(pid), filenameId=export.string("stdout"),
                    contentId=export.string(f"hello from {pid}"))
         export.thread("main", pid=pid, tid=pid)
+        name_stream(export, 7, "compute", pid)
         export.range(0, None, "library", style=DOMAIN_CREATED, domain=1, pid=pid, tid=pid)
     export.row("TARGET_INFO_WDDM_CONTEXTS", context=5, engineType=1, nodeOrdinal=0,
                friendlyName="3D")

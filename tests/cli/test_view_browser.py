@@ -4,6 +4,7 @@ import subprocess
 import unittest
 
 from chain import write_chain
+from memory_captures import write_training
 from steps_loop import write_lost_launch, write_steps
 from support import BUILD, ROOT, SANITIZE, TRACES, Case, sample
 from cluster import write_cluster
@@ -72,6 +73,8 @@ class Browser(Case):
             write_queued(export)
         with self.export("busy.sqlite") as export:
             write_busy(export)
+        with self.export("memory.sqlite") as export:
+            write_training(export)
         with self.export("ranges.sqlite") as export:
             export.range(4_900_000_000, 5_100_000_000, "alone")
         for ranks, straggler in (16, 11), (150, 97):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 TOOLS = Path(__file__).resolve().parents[2] / "tools"
 sys.path[:0] = [str(TOOLS), str(TOOLS.parent / "tests" / "cli")]
+from memory_captures import TRIMMED, pool_change, usage, write_training  # noqa: E402
 from rooflines import paged_report  # noqa: E402
 from synthetic import DOMAIN_CREATED, START_END, Export, global_id  # noqa: E402
 from synthetic_cubin import sample_program  # noqa: E402
@@ -49,6 +50,28 @@ def counters(export):
         export.row("GENERIC_EVENT_DATA", genericEventId=number, fieldIdx=0, intVal=1)
 
 
+def memory(export):
+    write_training(export)
+    usage(export, 30, 0x100, 30, pool=(0x100, 200, 130))
+    usage(export, 40, 0x180, -60, pool=(0x100, 200, 130))
+    usage(export, 50, 0x700, -5)
+    pool_change(export, 60, TRIMMED, 0x100, 100, 70)
+
+
+def libraries(export):
+    export.call(0, 9, correlation=1)
+    export.call(1, 8, correlation=1, eventClass=67,
+                callchainId=export.stack("CUDA_CALLCHAINS", ["launch", "main"]))
+    for table, details in ("LAUNCH", {"numGangs": 4}), ("DATA", {"bytes": 8}), ("OTHER", {}):
+        export.event(f"CUPTI_ACTIVITY_KIND_OPENACC_{table}", 0, 10, table, lineNo=7,
+                     srcFile=export.string("a.c"), **details)
+    for table in "ENCODER", "DECODER", "JPEG":
+        export.event(f"NVVIDEO_{table}_API", 10, 20, table)
+    for tag in (8, 7):
+        export.row("GPU_CONTEXT_SWITCH_EVENTS", tag=tag, contextId=1, timestamp=20 - tag,
+                   globalPid=global_id(), gpuId=0)
+
+
 SELECTIONS = ["active:by=name+gpu:every=100ns\ncsv:nohdr\n--time\n+1.5us/2µs\n--edges\ninside",
               "summary\ncolumn:5:.\n--nvtx\nstep@/2\n--kind\ngpu,api\n--name\n^k",
               "gpukernsum:nvtx-name:base\nhdoc:title=a\n--launched-in\nstep\n--any-thread",
@@ -60,7 +83,7 @@ SELECTIONS = ["active:by=name+gpu:every=100ns\ncsv:nohdr\n--time\n+1.5us/2µs\n-
 def main(build, folder):
     for target in ("scanner", "report", "ncu", "selection"):
         (folder / target).mkdir(parents=True, exist_ok=True)
-    for fill in (cuda, cpu, counters):
+    for fill in (cuda, cpu, counters, memory, libraries):
         path = folder / "scanner" / fill.__name__
         with Export(path) as export:
             fill(export)

@@ -369,5 +369,6 @@ await import('./truth.test.js');
 await import('./ranks.test.js');
 await import('./place.test.js');
 await import('./reading.test.js');
+await import('./memory.test.js');
 await browser.close();
 await import('./firefox.test.js');
