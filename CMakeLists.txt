@@ -30,7 +30,7 @@ find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 set(OLDEST_SQLITE 3.31)
 pkg_check_modules(CORE REQUIRED IMPORTED_TARGET glib-2.0>=2.68 sqlite3>=${OLDEST_SQLITE} liblz4
-                  libzstd>=1.4.0 zlib jansson>=2.13 libdw>=0.186 libelf)
+                  libzstd>=1.4.0 zlib jansson>=2.13 yajl>=2.1 libdw>=0.186 libelf)
 # Makes it a warning to use what a later GLib added.
 add_compile_definitions(GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68
                         GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68)
@@ -40,7 +40,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/src/(cli|server|programs|api)/[^/]*$")
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC src include)
-target_link_libraries(core PUBLIC PkgConfig::CORE Threads::Threads m ${CMAKE_DL_LIBS})
+target_link_libraries(core PUBLIC PkgConfig::CORE Threads::Threads supc++ m ${CMAKE_DL_LIBS})
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_library(cli STATIC ${cli_sources})

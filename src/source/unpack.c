@@ -163,7 +163,7 @@ bool unpacker_read(struct unpacker *unpacker, void *buffer, size_t size, size_t 
     return unpacker_allows(unpacker, unpacker->unpacked, error);
 }
 
-static uint64_t size_limit(const struct input *packed)
+uint64_t unpacked_limit(const struct input *packed)
 {
     return CLAMP(MIN(packed->size, MAX_UNPACKED) * MAX_RATIO, ALWAYS_UNPACKED, MAX_UNPACKED);
 }
@@ -209,7 +209,7 @@ static bool unpack_into(struct unpacker *unpacker, struct input *file, GError **
 
 struct input *unpack_input(const struct input *packed, GError **error)
 {
-    owned(unpacker) unpacker = unpacker_create(packed, size_limit(packed), error);
+    owned(unpacker) unpacker = unpacker_create(packed, unpacked_limit(packed), error);
     if (!unpacker)
         return NULL;
     owned(input) file = g_new0(struct input, 1);

@@ -32,9 +32,11 @@ bool unpacker_allows(const struct unpacker *unpacker, uint64_t size, GError **er
 /** Replaces the head of a compressed file by the head of what it holds. */
 bool unpack_head(const struct input *packed, struct file_head *head, GError **error);
 
+/** 500 times the file's size, but at least 32 MiB and at most 64 GiB. */
+uint64_t unpacked_limit(const struct input *packed);
+
 /**
  * What a compressed file holds, under the same path, in a temporary file that has no name. Refuses
- * a file that unpacks to more than 500 times its size, unless that is at most 32 MiB, or to more
- * than 64 GiB.
+ * a file that unpacks to more than that limit.
  */
 struct input *unpack_input(const struct input *packed, GError **error);
