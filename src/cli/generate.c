@@ -41,7 +41,8 @@ static void print_man_page(void)
          "\"\n.SH NAME\nnspan \\- where the time went in an NVIDIA Nsight capture\n"
          ".SH SYNOPSIS\n.B nspan\n.I FILE\n.br\n.B nspan\n.I COMMAND\n[\\fIFILE\\fR...] "
          "[\\fIOPTION\\fR...]\n.SH DESCRIPTION\n"
-         "nspan reads .nsys\\-rep, .qdrep and .ncu\\-rep files and SQLite exports. It needs no "
+         "nspan reads .nsys\\-rep, .qdrep and .ncu\\-rep files, SQLite exports, PyTorch profiler "
+         "traces and nvprof databases. It needs no "
          "GPU and no NVIDIA software, and never changes its input.\n"
          "It is not affiliated with NVIDIA.\n.SH COMMANDS");
     for (const struct command *const *command = commands; *command; command++) {

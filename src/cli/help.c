@@ -41,10 +41,9 @@ static void print_flags(const struct flag_group *group)
 
 static void print_program_help(void)
 {
-    puts("nspan tells you where the time went in an NVIDIA Nsight capture: a .nsys-rep, .qdrep, "
-         ".sqlite\n"
-         "export or .ncu-rep. It needs no GPU and no NVIDIA software, and never changes the "
-         "file.\n\n"
+    puts("nspan tells you where the time went in a GPU program. It reads an NVIDIA Nsight capture\n"
+         "(.nsys-rep, .qdrep, .sqlite export or .ncu-rep), a PyTorch profiler trace or an nvprof\n"
+         "database. It needs no GPU and no NVIDIA software, and never changes the file.\n\n"
          "Usage: nspan FILE\n       nspan COMMAND [FILE...] [OPTION...]\n\nCommands:");
     for (const struct command *const *command = commands; *command; command++)
         if (!(*command)->is_unlisted)

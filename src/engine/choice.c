@@ -1,6 +1,7 @@
 #include "engine/choice.h"
 
 #include "engine/identity.h"
+#include "import/open.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -14,6 +15,7 @@ enum remark {
     REMARK_STALE,
     REMARK_NAMESAKE,
     REMARK_NOT_OPENED,
+    REMARK_NO_CAPTURE,
     REMARKS
 };
 
@@ -94,6 +96,25 @@ static const char *reason_to_pass_over(enum name_sort sort, bool has_systems)
                : NULL;
 }
 
+/** Of files that may be anything, such as .json, adds those that seem to hold the most. */
+static void add_likeliest(struct chooser *chooser, GPtrArray *files)
+{
+    g_ptr_array_sort(files, compare_names);
+    g_autofree enum standing *standings = g_new(enum standing, files->len);
+    enum standing best = STANDING_RANGES;
+    for (size_t i = 0; i < files->len; i++) {
+        standings[i] = capture_standing(files->pdata[i]);
+        best = MAX(best, standings[i]);
+    }
+    for (size_t i = 0; i < files->len; i++)
+        if (standings[i] == best)
+            add_candidate(chooser, files->pdata[i], false);
+        else
+            REMARK(chooser, REMARK_NO_CAPTURE, "left out %s: it is not %s",
+                   keep_path(chooser, files->pdata[i]),
+                   standings[i] ? "from a GPU profiler; name it to read it" : "a capture");
+}
+
 static bool add_folder(struct chooser *chooser, const char *path, GError **error)
 {
     g_autoptr(GError) cause = NULL;
@@ -101,12 +122,14 @@ static bool add_folder(struct chooser *chooser, const char *path, GError **error
     if (!folder)
         return fail(error, ERROR_INPUT, "%s", cause->message);
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
     bool has_systems = false;
     for (const char *name; (name = g_dir_read_name(folder));) {
         enum name_sort sort = *name == '.' ? NAMED_OTHER : capture_name_of(name).sort;
         has_systems |= sort == NAMED_SYSTEMS || sort == NAMED_EXPORT;
         if (sort != NAMED_OTHER)
-            g_ptr_array_add(found, g_build_filename(path, name, NULL));
+            g_ptr_array_add(sort >= NAMED_JSON ? others : found,
+                            g_build_filename(path, name, NULL));
     }
     g_ptr_array_sort(found, compare_names);
     size_t before = chooser->candidates->len;
@@ -121,10 +144,12 @@ static bool add_folder(struct chooser *chooser, const char *path, GError **error
         REMARK(chooser, REMARK_NOT_OPENED, "left out %s: it %s", keep_path(chooser, file), reason);
         hint = hint ?: g_strdup_printf("%s %s", file, reason);
     }
+    if (chooser->candidates->len == before)
+        add_likeliest(chooser, others);
     return chooser->candidates->len > before ||
            fail(error, ERROR_INPUT,
                 "%s: is a folder (directory) with no .sqlite, .nsys-rep, .qdrep or .ncu-rep file "
-                "in it; %s",
+                "in it, nor a PyTorch trace or nvprof database; %s",
                 path, hint ?: "name a capture");
 }
 
@@ -275,7 +300,8 @@ static void write_notes(struct chooser *chooser)
             "left out %zu more files that cannot be read, for other forms of them",
         [REMARK_STALE] = "left out %zu more files, for other runs of the same names",
         [REMARK_NAMESAKE] = "%zu more pairs are different runs, though named alike",
-        [REMARK_NOT_OPENED] = "left out %zu more archives, raw streams or Nsight Compute files"};
+        [REMARK_NOT_OPENED] = "left out %zu more archives, raw streams or Nsight Compute files",
+        [REMARK_NO_CAPTURE] = "left out %zu more files that are not from a GPU profiler"};
     for (size_t sort = 0; sort < REMARKS; sort++) {
         const GPtrArray *all = chooser->remarks[sort];
         size_t shown = all->len > NOTES_OF_A_SORT + 1 ? NOTES_OF_A_SORT : all->len;

@@ -84,7 +84,7 @@ struct trace *job_trace(const struct job *job, const struct job_file *file, stru
         return file->trace;
     if (!(*opened = trace_open(file->path, job->progress, error)))
         return NULL;
-    (*opened)->shift_ns = file->shift_ns;
+    trace_shift(*opened, file->shift_ns);
     (*opened)->rank = file->rank;
     return *opened;
 }

@@ -8,7 +8,7 @@ static bool is_profile(const struct job *job, const struct job_file *file)
 {
     /* A telling name saves reading the file, or unpacking it, twice. */
     enum name_sort sort = capture_name_of(file->path).sort;
-    if (!file->trace && sort != NAMED_OTHER)
+    if (!file->trace && sort != NAMED_OTHER && sort != NAMED_NVPROF)
         return sort == NAMED_COMPUTE;
     owned(trace) opened = NULL;
     const struct trace *trace = job_trace(job, file, &opened, NULL);

@@ -8,7 +8,8 @@ static const struct capture_name extensions[] = {
     {NAMED_COMPUTE, ".ncu-rep"},  {NAMED_COMPUTE, ".ncu-repz"}, {NAMED_STREAM, ".qdstrm"},
     {NAMED_ARCHIVE, ".zip"},      {NAMED_ARCHIVE, ".tar"},      {NAMED_ARCHIVE, ".tgz"},
     {NAMED_ARCHIVE, ".xz"},       {NAMED_ARCHIVE, ".bz2"},      {NAMED_ARCHIVE, ".7z"},
-    {NAMED_ARCHIVE, ".lz4"},
+    {NAMED_ARCHIVE, ".lz4"},      {NAMED_JSON, ".json"},        {NAMED_NVPROF, ".nvvp"},
+    {NAMED_NVPROF, ".nvprof"},    {NAMED_NVPROF, ".prof"},
 };
 
 /** Shortens `*length` by the extension, if the path has it there. */

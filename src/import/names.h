@@ -11,6 +11,8 @@ enum name_sort {
     NAMED_COMPUTE,
     NAMED_STREAM, /* .qdstrm */
     NAMED_ARCHIVE,
+    NAMED_JSON, /* other programs use this extension and the next ones too */
+    NAMED_NVPROF,
 };
 
 struct capture_name {

@@ -3,11 +3,31 @@
 #include "import/names.h"
 #include "import/ncu/ncu.h"
 #include "import/nsys/nsys.h"
-#include "source/unpack.h"
+#include "import/nvprof/nvprof.h"
+#include "import/pytorch/pytorch.h"
+#include "source/json/trace_events.h"
+#include "source/sqlite/sqlite.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define ZSTD_MAGIC "\x28\xb5\x2f\xfd"
+
+#define SQLITE_MAGIC "SQLite format 3"
+
+/** With NSPAN_READER=libsqlite3, an export is read without the page scanner. */
+static bool open_database(struct trace *trace, struct input *input, GError **error)
+{
+    bool use_library = g_strcmp0(g_getenv("NSPAN_READER"), "libsqlite3") == 0;
+    owned(input) file = input;
+    owned(source) source = sqlite_source_open(
+        file, use_library ? SQLITE_READER_LIBRARY : SQLITE_READER_FASTEST, error);
+    if (!source)
+        return false;
+    return is_from_nvprof(source)
+               ? nvprof_import(trace, source, error)
+               : nsys_open_export(trace, g_steal_pointer(&file), g_steal_pointer(&source), error);
+}
 
 static const struct capture_format {
     const char *magic;
@@ -16,7 +36,7 @@ static const struct capture_format {
     const char *refusal;
     size_t offset; /* of the magic */
 } formats[] = {
-    {"SQLite format 3", nsys_open_export},
+    {SQLITE_MAGIC, open_database},
     {"NVIDIA Tegra Profiler Report", nsys_open_rep},
     {"ustar", NULL, "is a tar archive; unpack it with `tar -xf`, and name the folder", 257},
     {"NVR", ncu_import},
@@ -32,16 +52,24 @@ static const struct capture_format {
     {"version https://git-lfs", NULL, "is a Git LFS pointer, not the capture; run git lfs pull"},
 };
 
-static void refuse_unknown(const char *path, GError **error)
+/* JSON has no magic. */
+static const struct capture_format trace_events = {.open = pytorch_import};
+
+static void refuse_unknown(const char *path, const struct file_head *head, GError **error)
 {
     struct capture_name name = capture_name_of(path);
-    if (name.sort == NAMED_STREAM)
+    if (name.sort == NAMED_NVPROF && memcmp(head->bytes, "<?xml", strlen("<?xml")) == 0)
+        error_set(error, ERROR_INPUT,
+                  "is a session file of Visual Profiler, which holds no events; give a database "
+                  "that `nvprof -o` wrote");
+    else if (name.sort == NAMED_STREAM)
         error_set(error, ERROR_INPUT,
                   "is a raw .qdstrm stream, not yet a report; convert it with `nsys import` or "
                   "QdstrmImporter of the release that captured it");
-    else if (name.sort == NAMED_OTHER || name.sort == NAMED_ARCHIVE)
+    else if (name.sort == NAMED_OTHER || name.sort >= NAMED_ARCHIVE)
         error_set(error, ERROR_INPUT,
-                  "is not an Nsight capture; give a .sqlite export, .nsys-rep, .qdrep or .ncu-rep");
+                  "is not an Nsight capture, a PyTorch trace or an nvprof database; give a .sqlite "
+                  "export, .nsys-rep, .qdrep, .ncu-rep, .json or .nvvp");
     else
         error_set(error, ERROR_INPUT, "is damaged: it does not start as a %s file does; %s again",
                   name.extension, name.sort == NAMED_EXPORT ? "copy or export it" : "copy it");
@@ -62,7 +90,9 @@ static const struct capture_format *find_format(const char *path, const struct f
         error_set(error, ERROR_INPUT, "%s", format->refusal);
         return NULL;
     }
-    refuse_unknown(path, error);
+    if (starts_as_json(head))
+        return &trace_events;
+    refuse_unknown(path, head, error);
     return NULL;
 }
 
@@ -79,11 +109,13 @@ static bool open_any(struct trace *trace, struct progress *progress, GError **er
     const struct capture_format *format = find_format(trace->path, &head, error);
     if (!format)
         return false;
-    /* A .ncu-repz is unpacked as it is read; the other formats are not read from front to back. */
+    /* A .ncu-repz and JSON are unpacked as they are read; the rest are not read from front to back.
+     */
     if (!compression || (may_be_repz && format->open == ncu_import))
         return format->open(trace, g_steal_pointer(&input), error);
-    struct input *unpacked = unpack_input(input, error);
-    if (!unpacked || !format->open(trace, unpacked, error))
+    struct input *contents =
+        format == &trace_events ? g_steal_pointer(&input) : unpack_input(input, error);
+    if (!contents || !format->open(trace, contents, error))
         return false;
     build_fact(trace, PART_FILE, false, "compression", compression);
     return true;
@@ -95,4 +127,23 @@ struct trace *trace_open(const char *path, struct progress *progress, GError **e
     trace->progress = progress;
     open_any(trace, progress, &trace->error);
     return trace_check(trace, error) ? g_steal_pointer(&trace) : NULL;
+}
+
+enum standing capture_standing(const char *path)
+{
+    owned(input) input = input_open(path, NULL, NULL);
+    if (!input)
+        return access(path, R_OK) == 0 ? STANDING_NONE : STANDING_PROFILE; /* so that it fails */
+    if (capture_name_of(path).sort == NAMED_JSON) {
+        enum trace_likeness likeness = trace_likeness_of(input);
+        return likeness == PYTORCH_TRACE ? STANDING_PROFILE
+               : likeness == PLAIN_TRACE ? STANDING_RANGES
+                                         : STANDING_NONE;
+    }
+    struct file_head head = {.size = MIN(HEAD_SIZE, input->size)};
+    return input_read(input, 0, head.bytes, head.size, NULL) &&
+                   (!compression_of(&head) || unpack_head(input, &head, NULL)) &&
+                   memcmp(head.bytes, SQLITE_MAGIC, strlen(SQLITE_MAGIC)) == 0
+               ? STANDING_PROFILE
+               : STANDING_NONE;
 }

@@ -68,6 +68,28 @@ void build_attribute(struct trace *trace, size_t kind, size_t row, enum attribut
     spans->attribute[attribute][row] = value;
 }
 
+void build_span_end(struct trace *trace, size_t kind, size_t row, int64_t end)
+{
+    struct spans *spans = trace_kind(trace, kind);
+    spans->end[row] = end;
+    spans->census.bounds.end = MAX(spans->census.bounds.end, end);
+}
+
+void build_flaw(struct trace *trace, size_t kind, enum flaw flaw)
+{
+    trace_kind(trace, kind)->census.flaws[flaw]++;
+}
+
+bool build_accepts(struct trace *trace, size_t kind, struct interval time)
+{
+    bool has_times =
+        MIN(time.start, time.end) >= -MAX_TIME && MAX(time.start, time.end) <= MAX_TIME;
+    if (has_times && time.start <= time.end)
+        return true;
+    build_flaw(trace, kind, has_times ? FLAW_REVERSED : FLAW_NO_TIME);
+    return false;
+}
+
 void build_argument(struct trace *trace, size_t kind, struct argument argument)
 {
     struct spans *spans = trace_kind(trace, kind);
@@ -125,6 +147,9 @@ void build_kind_done(struct trace *trace, size_t kind)
 
 void build_all_done(struct trace *trace)
 {
+    /* Reports use it as a range's id. */
+    for (size_t row = 0; row < trace_kind(trace, KIND_NVTX)->count; row++)
+        build_attribute(trace, KIND_NVTX, row, ATTR_ROW, (int64_t)row + 1);
     for (size_t kind = 0; kind < trace->kinds->len; kind++)
         build_kind_done(trace, kind);
     trace->parts = BIT(TRACE_PARTS) - 1;
@@ -148,6 +173,12 @@ void build_fact(struct trace *trace, enum trace_part part, bool is_warning, cons
         g_array_append_val(trace->facts[part], fact);
 }
 
+void build_format(struct trace *trace, const char *format)
+{
+    struct fact fact = {keep(trace, "format"), keep(trace, format)};
+    g_array_prepend_val(trace->facts[PART_FILE], fact);
+}
+
 void build_environment(struct trace *trace, const char *name, const char *value)
 {
     struct fact fact = {keep(trace, name), keep(trace, value)};
@@ -169,6 +200,17 @@ void build_gpu(struct trace *trace, struct gpu gpu)
 void build_gpu_ordinal(struct trace *trace, int64_t pid, int64_t ordinal, int64_t gpu)
 {
     *(int64_t *)keys_at(&trace->gpus.ordinals, KEY(pid, ordinal)) = gpu;
+}
+
+void build_ordinals_as_gpus(struct trace *trace, const char *what)
+{
+    for (uint32_t i = 0; i < trace->tracks.count; i++) {
+        const struct track *track = trace_track(trace, i);
+        if (track->gpu != NO_VALUE)
+            build_gpu_ordinal(trace, track->pid, track->ordinal, track->gpu);
+    }
+    if (trace->gpus.ordinals.count)
+        build_fact(trace, PART_FILE, false, "gpu numbers", what);
 }
 
 struct counter *build_counter(struct trace *trace, const struct counter *counter)

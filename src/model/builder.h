@@ -23,6 +23,15 @@ size_t build_span(struct trace *trace, size_t kind, struct interval time, uint32
 void build_attribute(struct trace *trace, size_t kind, size_t row, enum attribute attribute,
                      int64_t value);
 
+/** For a span whose end comes later in the file. */
+void build_span_end(struct trace *trace, size_t kind, size_t row, int64_t end);
+
+/** Counts a row that could not be taken as it was. */
+void build_flaw(struct trace *trace, size_t kind, enum flaw flaw);
+
+/** Whether build_span() can take those times, which may be NO_VALUE. If not, it counts the flaw. */
+bool build_accepts(struct trace *trace, size_t kind, struct interval time);
+
 /** A kind's arguments must come in the order of their rows. */
 void build_argument(struct trace *trace, size_t kind, struct argument argument);
 
@@ -49,11 +58,25 @@ void build_kind_done(struct trace *trace, size_t kind);
 /** Says that the trace has everything. */
 void build_all_done(struct trace *trace);
 
+/* The axis of a trace that has everything. */
+
+/** Of all spans and timed records. Its start is after its end if there are none. */
+struct interval build_bounds(const struct trace *trace);
+
+/**
+ * Makes the first event time 0, and dates the session if the file's times, plus `base_ns`, count
+ * from 1970. Fails if the events are decades apart.
+ */
+bool build_origin(struct trace *trace, int64_t base_ns, GError **error);
+
 /* Everything else. */
 
 /** A line that is there already, or that opening found, is left out. */
 void build_fact(struct trace *trace, enum trace_part part, bool is_warning, const char *topic,
                 const char *text);
+
+/** The first of the facts, however late it is known. */
+void build_format(struct trace *trace, const char *format);
 
 /** For anything that can hold a secret. It is shown only on request. */
 void build_environment(struct trace *trace, const char *name, const char *value);
@@ -63,6 +86,9 @@ void build_gpu(struct trace *trace, struct gpu gpu);
 
 /** Says which GPU a process's CUDA ordinal means. */
 void build_gpu_ordinal(struct trace *trace, int64_t pid, int64_t ordinal, int64_t gpu);
+
+/** For a format whose GPUs have only the numbers on its tracks. `what` says what those are. */
+void build_ordinals_as_gpus(struct trace *trace, const char *what);
 
 /** Adds a copy of `counter`, and takes over its samples. It needs at least one in the end. */
 struct counter *build_counter(struct trace *trace, const struct counter *counter);

@@ -26,6 +26,7 @@ struct trace *trace_create(const char *path)
     struct trace *trace = g_new0(struct trace, 1);
     trace->path = g_strdup(path);
     trace->rank = NO_VALUE;
+    trace->kernel_profiler = "Nsight Compute";
     pthread_mutex_init(&trace->lock, NULL);
     trace->strings = strings_create();
     trace->tracks.width = sizeof(struct track) / sizeof(int64_t);

@@ -73,11 +73,13 @@ struct trace {
     char *path;
     struct loader *loader;
     const char *(*advise)(enum topic topic);
-    struct progress *progress; /* whoever opened it watches this; may be NULL */
-    GError *error;             /* once set, nothing more can be trusted */
-    int64_t shift_ns;          /* added to every timestamp of the file, to put ranks on one axis */
-    int64_t rank;              /* among the files of its job; NO_VALUE if it is the only one */
-    pthread_mutex_t lock;      /* for a front end that has several threads */
+    const char *step_range;      /* the profiler's own name for an iteration, folded; or NULL */
+    const char *kernel_profiler; /* the tool that looks inside a kernel on these GPUs */
+    struct progress *progress;   /* whoever opened it watches this; may be NULL */
+    GError *error;               /* once set, nothing more can be trusted */
+    int64_t shift_ns;     /* added to every timestamp of the file, to put ranks on one axis */
+    int64_t rank;         /* among the files of its job; NO_VALUE if it is the only one */
+    pthread_mutex_t lock; /* for a front end that has several threads */
 
     struct strings *strings;
     struct keys tracks;        /* each key is a struct track */
@@ -104,6 +106,9 @@ DEFINE_GUARD(trace, trace_destroy)
 
 /** Gives a kind the next number. */
 struct spans *trace_add_kind(struct trace *trace, struct kind_description about);
+
+/** Sets `shift_ns`, before anything is loaded. What opening built is moved. */
+void trace_shift(struct trace *trace, int64_t shift_ns);
 
 /** False, with the file's name in the error, if any load has failed. */
 bool trace_check(const struct trace *trace, GError **error);

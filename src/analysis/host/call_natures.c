@@ -32,6 +32,9 @@ static enum queueing queueing_of(const char *name)
         {"LaunchHostFunc", QUEUES_NOTHING},
         {"Launch", QUEUES_KERNELS},
         {"GraphLaunch", QUEUES_KERNELS},
+        {"ModuleLaunch", QUEUES_KERNELS}, /* this and the next two are HIP's */
+        {"ExtModuleLaunch", QUEUES_KERNELS},
+        {"ExtLaunch", QUEUES_KERNELS},
         {"Memcpy", QUEUES_COPY},
         {"Memset", QUEUES_COPY},
         {"StreamBeginCapture", BEGINS_CAPTURE},

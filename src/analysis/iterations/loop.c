@@ -167,6 +167,17 @@ static struct loop *detect(struct selection *selection)
                                 : g_steal_pointer(&on_cpu);
 }
 
+/** The steps that the program told its profiler of count even if they are too few to repeat. */
+static struct loop *told_or_detected(struct selection *selection)
+{
+    const char *step = selection->trace->step_range;
+    owned(loop) detected = detect(selection);
+    struct loop *told = step && (!detected || g_strcmp0(detected->range, step) != 0)
+                            ? named_loop(selection, step, NULL)
+                            : NULL;
+    return told ?: g_steal_pointer(&detected);
+}
+
 static struct loop *marked_loop(struct selection *selection, const char *text, int64_t pid,
                                 GError **error)
 {
@@ -183,7 +194,7 @@ struct loop *loop_create(struct selection *selection, const char *marker, GError
         return NULL;
     }
     g_autoptr(GError) cause = NULL;
-    struct loop *loop = !marker ? detect(selection)
+    struct loop *loop = !marker ? told_or_detected(selection)
                         : g_str_has_prefix(marker, "nvtx:")
                             ? named_loop(selection, marker + strlen("nvtx:"), &cause)
                             : marked_loop(selection, marker, NO_VALUE, &cause);

@@ -79,6 +79,15 @@ const char *nsys_advice(enum topic topic)
     return topics[topic].advice;
 }
 
+const char *nsys_advice_for_others(enum topic topic)
+{
+    if (!g_str_has_prefix(nsys_advice(topic) ?: "", "profile with `nsys"))
+        return nsys_advice(topic);
+    g_autofree char *text =
+        g_strconcat("nspan has them only from Nsight Systems, so ", nsys_advice(topic), NULL);
+    return g_intern_string(text);
+}
+
 const char *nsys_topic_tables(enum topic topic)
 {
     return topics[topic].tables;

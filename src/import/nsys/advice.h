@@ -6,5 +6,8 @@
 /** How to capture it with Nsight Systems. */
 const char *nsys_advice(enum topic topic);
 
+/** The same for a capture of another profiler, which cannot give the topic. */
+const char *nsys_advice_for_others(enum topic topic);
+
 /** The export's tables that hold a topic that is not a kind, "A|B"; or NULL. */
 const char *nsys_topic_tables(enum topic topic);

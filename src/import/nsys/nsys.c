@@ -7,7 +7,6 @@
 #include "import/nsys/span_tables.h"
 #include "import/nsys/unread.h"
 #include "source/nsysrep/nsysrep.h"
-#include "source/sqlite/sqlite.h"
 
 static bool load(struct loader *loader, const struct load *asked, GError **error)
 {
@@ -155,13 +154,6 @@ static bool add_span_sources(struct importer *importer, const struct source_tabl
 static bool read_schema(struct importer *importer, GError **error)
 {
     const struct source *source = importer->source;
-    if (source_find_table(source, "StringTable") ||
-        (source_find_table(source, "CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL") &&
-         !source_find_table(source, "StringIds")))
-        return fail(
-            error, ERROR_INPUT,
-            "is an nvprof database, which nspan does not read; capture with `nsys profile`");
-
     static const char *const markers[] = {"StringIds",      "TARGET_INFO_GPU", "GPU_METRICS",
                                           "GENERIC_EVENTS", "SCHED_EVENTS",    "META_DATA_EXPORT"};
     bool is_capture = false, is_known;
@@ -179,14 +171,13 @@ static bool read_schema(struct importer *importer, GError **error)
     return import_facts(importer, PART_FILE, error);
 }
 
-bool nsys_open_export(struct trace *trace, struct input *input, GError **error)
+bool nsys_open_export(struct trace *trace, struct input *input, struct source *source,
+                      GError **error)
 {
-    bool use_library = g_strcmp0(g_getenv("NSPAN_READER"), "libsqlite3") == 0;
     struct importer *importer = importer_create(trace, input);
     importer->is_export = true;
-    importer->source = sqlite_source_open(
-        input, use_library ? SQLITE_READER_LIBRARY : SQLITE_READER_FASTEST, error);
-    return importer->source && read_schema(importer, error);
+    importer->source = source;
+    return read_schema(importer, error);
 }
 
 bool nsys_open_rep(struct trace *trace, struct input *input, GError **error)

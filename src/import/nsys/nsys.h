@@ -5,8 +5,9 @@
 
 /* Each gives the trace a loader, which owns `input` even if this fails. */
 
-/** With NSPAN_READER=libsqlite3, it is read without the page scanner. */
-bool nsys_open_export(struct trace *trace, struct input *input, GError **error);
+/** It owns `source` too, which is from sqlite_source_open(). */
+bool nsys_open_export(struct trace *trace, struct input *input, struct source *source,
+                      GError **error);
 bool nsys_open_rep(struct trace *trace, struct input *input, GError **error);
 
 /** NULL if the trace is of another format. */

@@ -82,6 +82,17 @@ const struct span_table span_tables[] = {
 
 const struct span_table unknown_span_table = {.names = {"nameId|name", "textId|text"}};
 
+const char *span_label(size_t kind, int64_t code)
+{
+    const struct span_table *table = span_tables;
+    while (table->kind != kind)
+        table++;
+    for (int64_t i = 0; table->labels && table->labels[i]; i++)
+        if (i == code)
+            return table->labels[i];
+    return table->default_name;
+}
+
 const struct attribute_column attribute_columns[ATTRIBUTES] = {
     [ATTR_CORRELATION] = {"correlationId"},
     [ATTR_ID] = {"id|graphId"},

@@ -28,6 +28,9 @@ struct span_table {
 extern const struct span_table span_tables[];
 extern const struct span_table unknown_span_table;
 
+/** What an export calls the copy, synchronisation, memset or graph with that code. */
+const char *span_label(size_t kind, int64_t code);
+
 struct attribute_column {
     const char *names;
     bool is_string;

@@ -1,5 +1,6 @@
 #include "import/nsys/tables.h"
 
+#include "import/nsys/model_tables.h"
 #include "import/nsys/nsys.h"
 #include "model/mpi_ranges.h"
 #include "source/copy.h"
@@ -118,13 +119,15 @@ sqlite3 *trace_connect(const struct trace *trace, GError **error)
 
 bool trace_has_tables(const struct trace *trace)
 {
-    return nsys_importer_of(trace);
+    return !trace->profile;
 }
 
 bool trace_write_tables(struct trace *trace, const struct row_selection *rows, sqlite3 *database,
                         GError **error)
 {
     struct importer *importer = nsys_importer_of(trace);
+    if (!importer && trace_has_tables(trace))
+        return write_model_tables(trace, rows, NULL, database, error);
     if (!rows || !importer)
         return copy_source(trace, NULL, database, error);
 
@@ -147,6 +150,8 @@ bool trace_write_named_tables(struct trace *trace, const char *script, sqlite3 *
                               GError **error)
 {
     g_autofree char *capitals = g_ascii_strup(script, -1);
+    if (!nsys_importer_of(trace))
+        return write_model_tables(trace, NULL, capitals, database, error);
     return copy_source(trace,
                        &(struct copy_selection){.wants_table = is_named, .context = capitals},
                        database, error);

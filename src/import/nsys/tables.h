@@ -1,21 +1,13 @@
 /* Writes part of a capture back out, in the export's schema. */
 #pragma once
 
+#include "import/nsys/row_selection.h"
 #include "model/trace.h"
 
 #include <sqlite3.h>
 
 /* One thread at a time writes a copy, so SQLite's own locking would only slow it. */
 enum { OPEN_FOR_COPY = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX };
-
-struct row_selection {
-    /** Asked about each span. Every kind must be loaded whole, with ATTR_ROW. */
-    bool (*has_span)(void *context, size_t kind, size_t row);
-
-    /** Asked about other rows that have a time, such as samples. */
-    bool (*has_moment)(void *context, int64_t time);
-    void *context;
-};
 
 /** True if the trace's file is a SQLite database. */
 bool trace_is_export(const struct trace *trace);

@@ -283,8 +283,7 @@ static const char *advice_on(const struct part *part)
     const struct graph_gaps *gaps = &part->path->graph->gaps;
     switch (cause) {
     case CAUSE_KERNELS:
-        return "The GPU sets the pace, so make the leading kernels faster or run fewer. Nsight "
-               "Compute shows what limits a kernel.";
+        return "The GPU sets the pace, so make the leading kernels faster or run fewer.";
     case CAUSE_COPIES:
         return "Copy less, keep data on the GPU, or overlap the copies with kernels, from pinned "
                "memory on a stream of their own.";
@@ -310,6 +309,18 @@ static const char *advice_on(const struct part *part)
     default:
         return "Capture again with all CUDA calls and GPU work, or choose a window that has them.";
     }
+}
+
+static char *next_step(const struct part *part, bool is_steady, const struct trace *trace)
+{
+    GString *text = g_string_new(NULL);
+    if (is_steady)
+        g_string_printf(text, "For the steady part (--time %s): ",
+                        typed_window(part->path->steady.start, part->path->steady.end).text);
+    g_string_append(text, advice_on(part));
+    if (leading_cause(part->time) == CAUSE_KERNELS)
+        g_string_append_printf(text, " %s shows what limits a kernel.", trace->kernel_profiler);
+    return g_string_free(text, FALSE);
 }
 
 void add_verdict(struct run *run, struct table *table, const struct path *path)
@@ -341,10 +352,7 @@ void add_verdict(struct run *run, struct table *table, const struct path *path)
                                share(inferred, whole.length).text);
 
     g_autofree char *next =
-        has_phases ? g_strdup_printf("For the steady part (--time %s): %s",
-                                     typed_window(path->steady.start, path->steady.end).text,
-                                     advice_on(&steady))
-                   : g_strdup(advice_on(&whole));
+        next_step(has_phases ? &steady : &whole, has_phases, run->files[0].selection->trace);
     enum cause bound = leading_cause(whole.time), steady_bound = leading_cause(steady.time);
     TABLE_ADD(table, text_cell(cause_names[bound]),
               percent_cell((double)whole.time[bound], (double)whole.length),
