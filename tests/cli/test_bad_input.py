@@ -44,7 +44,7 @@ class Files(Case):
                 ("a.nsys-rep", b"version https://git-lfs.github.com/spec/v1", "Git LFS")):
             (self.folder / name).write_bytes(content)
             self.assert_refused(("summary", self.folder / name), name, cause)
-        for table, cause in (("StringTable", "nvprof"), ("orders", "not an Nsight Systems export"),
+        for table, cause in (("orders", "not an Nsight Systems export"),
                              (KERNELS, "no column 'start'")):
             with closing(sqlite3.connect(self.folder / f"{table}.db")) as db:
                 db.execute(f"CREATE TABLE {table}(a)")

@@ -9,6 +9,8 @@ import sys
 from collections import Counter
 
 from support import BUILD, ROOT, Case, rows, run
+from synthetic_nvprof import program as nvprof_program
+from synthetic_pytorch import training
 from cluster import write_cluster
 
 # Each folder may include itself, those named here, and whatever those may include.
@@ -87,6 +89,8 @@ class Docs(Case):
         for name in ("job", "before", "after"):
             (self.folder / name).mkdir()
             write_cluster(self.folder / name, 4, straggler=2)
+        training().write(self.folder / "trace.json")
+        nvprof_program().write(self.folder / "run.nvvp")
         os.symlink(ROOT / "examples", self.folder / "examples")
 
     def test_every_command_runs(self):

@@ -10,6 +10,8 @@ sys.path[:0] = [str(TOOLS), str(TOOLS.parent / "tests" / "cli")]
 from rooflines import paged_report  # noqa: E402
 from synthetic import DOMAIN_CREATED, START_END, Export, global_id  # noqa: E402
 from synthetic_cubin import sample_program  # noqa: E402
+from synthetic_nvprof import program  # noqa: E402
+from synthetic_pytorch import training  # noqa: E402
 
 
 def cuda(export):
@@ -49,6 +51,22 @@ def counters(export):
         export.row("GENERIC_EVENT_DATA", genericEventId=number, fieldIdx=0, intVal=1)
 
 
+def write_traces(folder):
+    trace = training(1, 1, baseTimeNanoseconds=1, host_name="node")
+    trace.memory(5, 4096, 512, 512)
+    trace.on_gpu("cuda_sync", 7, 8, "Event Sync", trace.call(6, 9, "cudaEventSynchronize"),
+                 wait_on_stream=7, wait_on_cuda_event_record_corr_id=1)
+    trace.kernel(20, 30, "_ZN2nn1fIfEEvPT_i", trace.call(10, 15, "hipExtModuleLaunchKernel"))
+    for category in ("overhead", "python_function"):
+        trace.event("X", category, "work", 11, 12)
+    trace.write(folder / "new")
+    training(3, 1, is_old=True).write(folder / "old.gz")
+    (folder / "plain").write_text("[" + "".join(
+        f'{{"ph":"{phase}","name":"a\\u00e9","pid":"p","id":1,'
+        f'"ts":{time}e-1,"args":{{"a":[{{}}]}}}},'
+        for time, phase in enumerate("BbEeiBC")))
+
+
 SELECTIONS = ["active:by=name+gpu:every=100ns\ncsv:nohdr\n--time\n+1.5us/2µs\n--edges\ninside",
               "summary\ncolumn:5:.\n--nvtx\nstep@/2\n--kind\ngpu,api\n--name\n^k",
               "gpukernsum:nvtx-name:base\nhdoc:title=a\n--launched-in\nstep\n--any-thread",
@@ -58,7 +76,7 @@ SELECTIONS = ["active:by=name+gpu:every=100ns\ncsv:nohdr\n--time\n+1.5us/2µs\n-
 
 
 def main(build, folder):
-    for target in ("scanner", "report", "ncu", "selection"):
+    for target in ("scanner", "report", "ncu", "pytorch", "nvprof", "selection"):
         (folder / target).mkdir(parents=True, exist_ok=True)
     for fill in (cuda, cpu, counters):
         path = folder / "scanner" / fill.__name__
@@ -70,6 +88,8 @@ def main(build, folder):
                        check=True)
     subprocess.run([sys.executable, "-B", TOOLS / "synthetic_ncu.py", folder / "ncu" / "rich"],
                    check=True)
+    write_traces(folder / "pytorch")
+    program().write(folder / "nvprof" / "program")
     sample_program().write(folder / "ncu" / "lines")
     paged_report().write(folder / "ncu" / "roofline")
     for number, text in enumerate(SELECTIONS):
