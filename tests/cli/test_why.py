@@ -47,6 +47,16 @@ class Paths(Generated):
         self.assertEqual([duration for duration, _ in self.findings("launch_bound")],
                          [199 * 2 * US])
 
+    def test_a_long_launch_whose_kernel_starts_before_it_returns(self):
+        with self.export() as export:
+            export.kernel(90 * MS - 10 * US, 100 * MS, "work", correlation=export.call(0, 90 * MS))
+            export.call(90 * MS, 100 * MS, "cudaDeviceSynchronize_v3020")
+            export.event("PROFILER_OVERHEAD", 10 * MS, 80 * MS, "flush")
+        items = rows("why", self.path)["path"]
+        self.assertEqual(pick(items, "cause", "path_ns", "gain_ns")[0],
+                         ("profiler", 70 * MS, 70 * MS))
+        self.assertEqual(self.predicted("cudaLaunchKernel=0"), (70 + 10) * MS + 10 * US)
+
     def test_polling_is_a_wait(self):
         with self.export() as export:
             export.kernel(10 * US, 5000 * US, "work", correlation=export.call(0, 10 * US))

@@ -216,6 +216,10 @@ void end_polling(struct file_builder *builder, uint32_t lane);
 
 /* inference.c, handovers.c, ending.c */
 
+/** The latest work, on the streams of `lane`'s process but its own, that ends by `time`. */
+uint32_t last_work_of_process(const struct file_builder *builder, uint32_t lane, int64_t time,
+                              uint32_t limit);
+
 void infer_waits(struct file_builder *builder);
 
 /** Told of each new step of a thread. */

@@ -3,9 +3,8 @@
 
 enum { BACK_TO_BACK_NS = 5000 };
 
-/** The latest work, on the streams of `lane`'s process but its own, that ends by `time`. */
-static uint32_t last_work_of_process(const struct file_builder *builder, uint32_t lane,
-                                     int64_t time, uint32_t limit)
+uint32_t last_work_of_process(const struct file_builder *builder, uint32_t lane, int64_t time,
+                              uint32_t limit)
 {
     uint32_t best = NO_STEP, other = process_of(builder, lane)->recent_stream;
     for (int i = 0; i < MAX_SEARCHED_STREAMS && other != NO_KEY;

@@ -94,6 +94,18 @@ static uint32_t find_drained(struct file_builder *builder, uint32_t lane, uint32
     return earlier != builder->origin && end <= time.end && may_have_waited ? earlier : NO_STEP;
 }
 
+/** A long call that loads a module, say, submits its work late, while the GPU has nothing to do. */
+static bool submits_late(struct file_builder *builder, uint32_t stream, struct interval call,
+                         int64_t work_start)
+{
+    int64_t idle_by = work_start - MAX_LATENCY_NS;
+    if (call.start > idle_by || work_start - call.start < call.end - work_start)
+        return false;
+    uint32_t other = last_work_of_process(builder, stream, work_start, NO_STEP);
+    return time_of(builder->graph, stream_frontier(builder, stream, work_start)) <= idle_by &&
+           (other == NO_STEP || time_of(builder->graph, other) <= idle_by);
+}
+
 /** Work is ready when its call ends, unless it starts sooner. */
 static uint32_t add_launch(struct file_builder *builder, uint32_t call, uint32_t stream,
                            int64_t work_start, bool blocks)
@@ -119,9 +131,12 @@ static uint32_t add_launch(struct file_builder *builder, uint32_t call, uint32_t
     uint32_t room = is_at_start ? NO_STEP
                     : blocks    ? find_drained(builder, stream, call, shifted(time, offset))
                                 : find_room_maker(builder, stream, shifted(time, offset));
-    if (room != NO_STEP)
+    bool is_late =
+        is_at_start && !blocks && submits_late(builder, stream, shifted(time, offset), work_start);
+    if (room != NO_STEP || is_late)
         add_thread_step(builder, lane, time.start, NO_ROW);
-    step = add_thread_step(builder, lane, ready, is_at_start ? NO_ROW : call);
+    step = add_thread_step(builder, lane, is_late ? work_start - offset : ready,
+                           is_at_start ? NO_ROW : call);
     add_wait(graph, step, room, !blocks);
     graph->steps[step].is_launch = true;
     state->thread.call = call;
