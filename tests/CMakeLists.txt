@@ -41,6 +41,8 @@ target_include_directories(nspan_with_example BEFORE PRIVATE ${CMAKE_CURRENT_BIN
 target_link_libraries(nspan_with_example cli)
 add_dependencies(test_programs nspan_with_example)
 
+add_subdirectory(record)
+
 file(GLOB cli_tests CONFIGURE_DEPENDS cli/test_*.py)
 foreach(path ${cli_tests})
   get_filename_component(name ${path} NAME_WE)

@@ -106,8 +106,12 @@ int cli_main(char **words, struct team *team)
     progress_stop();
     if (ok && invocation.report_failed)
         return EXIT_BAD_INPUT;
+    if (ok && invocation.program_status)
+        return invocation.program_status;
     if (ok)
         return invocation.gate_failed ? EXIT_GATE_FAILED : EXIT_DONE;
     tell("%s", error ? error->message : "cannot write the output");
+    if (invocation.program_status)
+        return invocation.program_status;
     return error && error->code == ERROR_USAGE ? EXIT_BAD_USAGE : EXIT_BAD_INPUT;
 }

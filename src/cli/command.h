@@ -46,7 +46,7 @@ extern const struct command *const commands[];
 
 extern const struct command why_command, iterations_command, kernel_command, summary_command,
     info_command, active_command, stats_command, analyze_command, reports_command, sql_command,
-    view_command, export_command, diff_command, pm_command, generate_command;
+    view_command, export_command, diff_command, pm_command, record_command, generate_command;
 
 struct flag_group {
     const char *title;
@@ -67,6 +67,7 @@ struct invocation {
     struct team *team; /* or NULL */
     bool gate_failed;
     bool report_failed; /* one of several, which has been told */
+    int program_status; /* of a recorded program; unless 0, it is nspan's own */
 };
 
 bool invocation_parse(struct invocation *invocation, char **words, GError **error);

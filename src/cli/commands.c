@@ -1,10 +1,23 @@
 #include "cli/command.h"
 
 const struct command *const commands[] = {
-    &why_command,    &summary_command, &iterations_command, &active_command,
-    &stats_command,  &analyze_command, &view_command,       &diff_command,
-    &export_command, &sql_command,     &kernel_command,     &pm_command,
-    &info_command,   &reports_command, &generate_command,   NULL,
+    &why_command,
+    &summary_command,
+    &iterations_command,
+    &active_command,
+    &stats_command,
+    &analyze_command,
+    &view_command,
+    &diff_command,
+    &export_command,
+    &sql_command,
+    &kernel_command,
+    &pm_command,
+    &record_command,
+    &info_command,
+    &reports_command,
+    &generate_command,
+    NULL,
 };
 
 static const struct flag output_flags[] = {

@@ -13,6 +13,8 @@
 #include <malloc.h>
 #endif
 
+static struct rlimit inherited_files;
+
 /** `view` and `why` hold every capture open, and the soft limit is often only 1,024. */
 static void allow_more_files(void)
 {
@@ -20,6 +22,7 @@ static void allow_more_files(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= ENOUGH_FILES)
         return;
+    inherited_files = limit;
     limit.rlim_cur = MIN(limit.rlim_max, ENOUGH_FILES);
     setrlimit(RLIMIT_NOFILE, &limit);
 }
@@ -57,4 +60,10 @@ void fit_process_to_limits(void)
     allow_more_files();
     limit_arenas();
     signal(SIGABRT, on_abort);
+}
+
+void restore_process_limits(void)
+{
+    if (inherited_files.rlim_cur)
+        setrlimit(RLIMIT_NOFILE, &inherited_files);
 }

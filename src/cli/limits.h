@@ -3,3 +3,6 @@
 
 /** Call it before the first thread starts. */
 void fit_process_to_limits(void);
+
+/** For a program that nspan starts, between fork and exec. */
+void restore_process_limits(void);

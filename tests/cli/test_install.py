@@ -23,6 +23,8 @@ class Installing(Case):
         self.sample()
         self.assertEqual(run("summary", self.path, program=program, cwd="/").stdout,
                          run("summary", self.path).stdout)
+        run("record", "-o", self.path, "--", "sleep", "0.01", program=program, cwd="/")
+        self.assertIn("nanosleep", run("stats", self.path, "-r", "osrt_sum").stdout)
 
     def test_install_with_library_manual_and_completion(self):
         self.shell('DESTDIR=$PWD cmake --install "$build" --prefix /.local')

@@ -14,9 +14,10 @@ from cluster import write_cluster
 # Each folder may include itself, those named here, and whatever those may include.
 BELOW = {"base": "", "source": "base", "model": "base", "table": "base", "import": "source model",
          "cupti": "model", "select": "model", "analysis": "select", "timeline": "analysis",
-         "reports": "timeline table cupti", "output": "reports", "engine": "reports import"}
+         "reports": "timeline table cupti", "output": "reports", "engine": "reports import",
+         "record": "base"}
 FRONT_ENDS = {"sql": "engine", "api": "engine output sql", "server": "engine output",
-              "cli": "engine output sql server", "programs": "cli"}
+              "cli": "engine output sql server record", "programs": "cli"}
 SOURCES = {path.relative_to(ROOT / "src").as_posix(): path.read_text(encoding="utf-8")
            for path in (ROOT / "src").rglob("*.[ch]")}
 
@@ -47,6 +48,11 @@ class Layers(Case):
             uses.setdefault(path[:-2], set()).update(
                 name[:-2] for name in includes_of(path) if name[:-2] != path[:-2])
         self.assertEqual(len(list(graphlib.TopologicalSorter(uses).static_order())), len(uses))
+
+    def test_the_injected_library_uses_no_other_code(self):
+        for path in SOURCES:
+            for name in includes_of(path) if path.startswith("record/inject/") else ():
+                self.assertRegex(name, r"^record/(inject/.*|spool|os_calls)\.h$", path)
 
     def test_only_the_engine_opens_selects_loads_and_runs(self):
         for call, home in (("trace_open(", "import"), ("selection_create(", "select"),
@@ -88,6 +94,8 @@ class Docs(Case):
             (self.folder / name).mkdir()
             write_cluster(self.folder / name, 4, straggler=2)
         os.symlink(ROOT / "examples", self.folder / "examples")
+        (self.folder / "train").write_text("#!/bin/sh\nsleep 0.01\n")
+        (self.folder / "train").chmod(0o755)
 
     def test_every_command_runs(self):
         self.lay_out_files()

@@ -53,6 +53,8 @@ class Installed(Case):
     def assert_runs_main_job(self, program):
         self.sample()
         self.assertEqual(output_of(program, "summary", self.path), run("summary", self.path).stdout)
+        output_of(program, "record", "-o", self.path, "--", "sleep", "0.01")
+        self.assertIn("nanosleep", run("stats", self.path, "-r", "osrt_sum").stdout)
 
     def assert_serves_viewer(self, program):
         with subprocess.Popen([program, "view", self.sample(), "--no-open"], encoding="utf-8",
@@ -101,6 +103,12 @@ class PortableChecks:
                       ("active", export, "--name", "^[a-m]", "--by", "name"),
                       ("sql", export, "SELECT kind, count(*) FROM spans GROUP BY kind")):
             self.assertEqual(output_of(program, *words), run(*words).stdout)
+
+    def test_it_records_a_program_on_glibc_2_28(self):
+        recording = self.folder / "recording.sqlite"
+        output_of(self.program, "record", "-o", recording, "--os-threshold", "0", "--",
+                  *OLD_LOADER, self.program, "info", self.sample())
+        self.assertIn("pread", run("stats", recording, "-r", "osrt_sum").stdout)
 
     def test_the_viewer_serves_on_glibc_2_28(self):
         self.assert_serves_viewer(self.on_old_glibc())

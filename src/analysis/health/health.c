@@ -6,9 +6,9 @@
 
 #include <string.h>
 
-const char *const check_names[CHECKS] = {"missing_work", "missing_launches",  "dropped_records",
-                                         "gpu_clock",    "rows_without_time", "undecoded_events",
-                                         "unknown_table"};
+const char *const check_names[CHECKS] = {"missing_work",  "missing_launches",    "dropped_records",
+                                         "gpu_clock",     "rows_without_time",   "undecoded_events",
+                                         "unknown_table", "incomplete_recording"};
 
 void need_health(struct needs *needs)
 {
@@ -37,6 +37,23 @@ static void check_dropped_records(struct checkup *checkup)
                                                        "`nspan info` has its message",
                                                        readable_count(count).text,
                                                        count == 1 ? "" : "s")});
+    }
+}
+
+/** `nspan record` starts its message on each loss with these words, and a count if it has one. */
+static void check_recording(struct checkup *checkup)
+{
+    static const char lead[] = "The recording lacks ";
+    const struct records *messages = trace_records(checkup->trace, RECORDS_DIAGNOSTICS);
+    for (size_t row = 0; row < messages->count; row++) {
+        const char *text = trace_text(checkup->trace, messages->field[DIAGNOSTIC_TEXT][row]);
+        if (!g_str_has_prefix(text, lead))
+            continue;
+        int64_t count = g_ascii_strtoll(text + strlen(lead), NULL, 10);
+        add_defect(checkup,
+                   (struct defect){CHECK_INCOMPLETE_RECORDING,
+                                   messages->field[DIAGNOSTIC_PID][row] ?: NO_VALUE, NO_VALUE,
+                                   count > 0 ? count : NO_VALUE, g_strdup(text)});
     }
 }
 
@@ -112,6 +129,7 @@ const struct health *health_of(struct selection *selection)
     check_clocks(&checkup);
     check_times(&checkup);
     check_unread(&checkup);
+    check_recording(&checkup);
     for (uint32_t i = 0; i < health->unknown.count; i++)
         intervals_finish(keys_value(&health->unknown, i));
     g_array_sort(health->defects, compare_defects);

@@ -78,6 +78,23 @@ const char *nsys_advice(enum topic topic)
     return topics[topic].advice;
 }
 
+#define RECORD(flags, what) "`nspan record` has them with " flags ", if the program " what
+
+const char *recording_advice(enum topic topic)
+{
+    static const char *const own[TOPICS] = {
+        [KIND_NVTX] = RECORD("nvtx in --trace", "uses NVTX"),
+        [KIND_OSRT] = RECORD("osrt in --trace", "blocks for longer than --os-threshold"),
+        [KIND_CPU] = RECORD("sched in --trace", "is switched on or off a CPU"),
+        [TOPIC_ANY_EVENTS] = "record for longer, or with more in --trace",
+        [TOPIC_CPU_SAMPLES] = RECORD("--sample cpu", "runs for long enough"),
+        [TOPIC_THREAD_ACTIVITY] = RECORD("--sample cpu", "runs for long enough"),
+        [TOPIC_OS_STACKS] = RECORD("osrt in --trace", "blocks for 1 ms or more"),
+        [TOPIC_OUTPUT] = "record with output in --trace",
+    };
+    return own[topic] ?: nsys_advice(topic);
+}
+
 const char *nsys_topic_tables(enum topic topic)
 {
     return topics[topic].tables;

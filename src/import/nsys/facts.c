@@ -1,6 +1,7 @@
 #include "import/nsys/facts.h"
 
 #include "base/units.h"
+#include "import/nsys/advice.h"
 #include "import/nsys/record_reader.h"
 
 #include <string.h>
@@ -21,6 +22,18 @@ static uint32_t setting(const struct trace *trace, const struct records *rows, c
         if (strcmp(trace_text(trace, rows->field[NAME][row]), name) == 0)
             return rows->field[VALUE][row];
     return 0;
+}
+
+static bool import_recording(struct importer *importer, GError **error)
+{
+    struct trace *trace = importer->trace;
+    local(records) rows = {0};
+    if (!read_settings(importer, RECORDING_TABLE, &rows, error))
+        return false;
+    for (size_t row = 0; row < rows.count; row++)
+        build_fact(trace, PART_SESSION, false, trace_text(trace, rows.field[NAME][row]),
+                   trace_text(trace, rows.field[VALUE][row]));
+    return true;
 }
 
 bool import_session(struct importer *importer, GError **error)
@@ -59,7 +72,7 @@ bool import_session(struct importer *importer, GError **error)
             build_fact(trace, PART_SESSION, g_str_has_prefix(shown[i][0], "NSPAN"), shown[i][1],
                        trace_text(trace, value));
     }
-    return true;
+    return import_recording(importer, error);
 }
 
 struct listener {

@@ -176,6 +176,8 @@ static bool read_schema(struct importer *importer, GError **error)
         return fail(error, ERROR_INPUT,
                     "is a SQLite database, but not an Nsight Systems export; give the .nsys-rep, "
                     "or the output of `nsys export --type sqlite`");
+    if (source_find_table(source, RECORDING_TABLE))
+        importer->trace->advise = recording_advice;
     return import_facts(importer, PART_FILE, error);
 }
 

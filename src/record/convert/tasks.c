@@ -1,0 +1,220 @@
+#include "record/convert/tasks.h"
+
+#include <signal.h>
+
+struct dated_name {
+    char *text;
+    int64_t time;
+};
+
+struct thread_facts {
+    struct dated_name name, nvtx_name;
+    int64_t born_ns; /* 0 if unknown */
+    int running_on;  /* the CPU plus 1, while scheduling is written */
+    bool has_switched;
+};
+
+struct process_facts {
+    struct dated_name name;
+    uint64_t last_image;
+    int64_t exited_ns; /* of its main thread, by the kernel; or 0 */
+    int execs, injections;
+};
+
+struct image_facts {
+    int pid;
+    int64_t seen_ns;
+};
+
+struct task_book {
+    struct keys threads, processes, images;
+    GArray *switches; /* of struct spool_task */
+    int64_t *seen_ns; /* of the current chunk's image */
+};
+
+struct task_book *task_book_create(void)
+{
+    struct task_book *book = g_new(struct task_book, 1);
+    *book = (struct task_book){{2, sizeof(struct thread_facts)},
+                               {1, sizeof(struct process_facts)},
+                               {1, sizeof(struct image_facts)},
+                               g_array_new(FALSE, FALSE, sizeof(struct spool_task))};
+    return book;
+}
+
+void task_book_destroy(struct task_book *book)
+{
+    for (uint32_t i = 0; i < book->threads.count; i++) {
+        struct thread_facts *thread = keys_value(&book->threads, i);
+        g_free(thread->name.text);
+        g_free(thread->nvtx_name.text);
+    }
+    for (uint32_t i = 0; i < book->processes.count; i++)
+        g_free(((struct process_facts *)keys_value(&book->processes, i))->name.text);
+    keys_deinit(&book->threads);
+    keys_deinit(&book->processes);
+    keys_deinit(&book->images);
+    g_array_unref(book->switches);
+    g_free(book);
+}
+
+static struct thread_facts *thread_of(struct task_book *book, int pid, int tid)
+{
+    return keys_at(&book->threads, KEY(pid, tid));
+}
+
+static struct process_facts *process_of(struct task_book *book, int pid)
+{
+    return keys_at(&book->processes, KEY(pid));
+}
+
+static void offer_name(struct dated_name *name, const char *text, int64_t time)
+{
+    if (!*text || (name->text && time < name->time))
+        return;
+    g_free(name->text);
+    *name = (struct dated_name){g_strdup(text), time};
+}
+
+void survey_task_chunk(struct conversion *conversion)
+{
+    struct task_book *book = conversion->tasks;
+    const struct spool_chunk *chunk = &conversion->chunk;
+    struct image_facts *image = keys_at(&book->images, KEY((int64_t)chunk->image));
+    image->pid = chunk->pid;
+    image->seen_ns = MAX(image->seen_ns, MAX(chunk->seen_ns, chunk->call_started_ns));
+    book->seen_ns = &image->seen_ns;
+    if (!chunk->pid)
+        return;
+    struct process_facts *process = process_of(book, chunk->pid);
+    process->last_image = MAX(process->last_image, chunk->image);
+    offer_name(&process->name, chunk->program, chunk->opened_ns);
+    offer_name(&thread_of(book, chunk->pid, chunk->tid)->name, chunk->thread_name,
+               chunk->opened_ns);
+    offer_name(&thread_of(book, chunk->pid, chunk->tid)->name, chunk->last_name, chunk->seen_ns);
+}
+
+static void survey_name(struct task_book *book, const struct spool_task *task)
+{
+    struct thread_facts *thread = thread_of(book, task->pid, task->tid);
+    offer_name(task->entry.detail == NAMED_BY_NVTX ? &thread->nvtx_name : &thread->name,
+               TEXT_AFTER(task), task->entry.time);
+    if (task->entry.detail != NAMED_BY_EXEC)
+        return;
+    struct process_facts *process = process_of(book, task->pid);
+    offer_name(&process->name, TEXT_AFTER(task), task->entry.time);
+    process->execs++;
+    if (!thread->born_ns || task->entry.time < thread->born_ns)
+        thread->born_ns = task->entry.time;
+}
+
+void survey_task_entry(struct conversion *conversion, const struct spool_entry *entry)
+{
+    struct task_book *book = conversion->tasks;
+    const struct spool_task *task = (const void *)entry;
+    *book->seen_ns = MAX(*book->seen_ns, entry->time);
+    if (entry->type == ENTRY_EXEC) {
+        process_of(book, conversion->chunk.pid)->injections++;
+    } else if (entry->type == ENTRY_THREAD_NAME) {
+        survey_name(book, task);
+    } else if (entry->type == ENTRY_FORK) {
+        thread_of(book, task->pid, task->tid)->born_ns = entry->time;
+        if (task->pid != task->parent)
+            unwinder_add_fork(conversion->unwinder, task->pid, task->parent, entry->time);
+    } else if (entry->type == ENTRY_EXIT && task->pid == task->tid) {
+        process_of(book, task->pid)->exited_ns = entry->time;
+    }
+    if ((entry->type == ENTRY_SWITCH || entry->type == ENTRY_EXIT) &&
+        is_in_recording(conversion, entry->time) &&
+        conversion->outcome->request->traced & TRACE_SCHEDULING)
+        g_array_append_vals(book->switches, task, 1);
+}
+
+int64_t image_end(const struct conversion *conversion, uint64_t number)
+{
+    const struct image_facts *image = keys_lookup(&conversion->tasks->images, KEY((int64_t)number));
+    const struct process_facts *process =
+        image ? keys_lookup(&conversion->tasks->processes, KEY(image->pid)) : NULL;
+    if (!process)
+        return conversion->stop_ns;
+    if (process->last_image != number)
+        return MIN(image->seen_ns, conversion->stop_ns);
+    bool lasts = image->pid == conversion->outcome->pid ||
+                 (!process->exited_ns && image->pid > 0 && kill(image->pid, 0) == 0);
+    return MIN(lasts ? NEVER : MAX(image->seen_ns, process->exited_ns), conversion->stop_ns);
+}
+
+static int compare_switches(const void *a, const void *b)
+{
+    return compare_integers(((const struct spool_entry *)a)->time,
+                            ((const struct spool_entry *)b)->time);
+}
+
+static void write_switch(struct conversion *conversion, int64_t thread, int64_t time, int cpu,
+                         bool is_in)
+{
+    EXPORT_ROW(conversion->file, TO_SCHEDULING, file_time(conversion, time), cpu, is_in, thread, 0);
+}
+
+/** A thread can be on a CPU as the recording starts or stops, with no event to say so. */
+static void write_scheduling(struct conversion *conversion)
+{
+    struct task_book *book = conversion->tasks;
+    bool is_complete = !conversion->outcome->has_lost_switches;
+    g_array_sort(book->switches, compare_switches);
+    for (size_t i = 0; i < book->switches->len; i++) {
+        const struct spool_task *task = &g_array_index(book->switches, struct spool_task, i);
+        struct thread_facts *thread = thread_of(book, task->pid, task->tid);
+        int64_t id = global_tid(task->pid, task->tid);
+        bool is_in = task->entry.type == ENTRY_SWITCH && task->entry.detail,
+             ran_from_start = !is_in && !thread->has_switched && is_complete;
+        if (ran_from_start)
+            write_switch(conversion, id, MIN(thread->born_ns, task->entry.time), task->cpu, true);
+        if (is_in || thread->running_on || ran_from_start)
+            write_switch(conversion, id, task->entry.time, task->cpu, is_in);
+        thread->has_switched = true;
+        thread->running_on = is_in ? (task->cpu & 0xffff) + 1 : 0;
+    }
+    for (uint32_t i = 0; i < book->threads.count && is_complete; i++) {
+        const struct thread_facts *thread = keys_value(&book->threads, i);
+        const int64_t *key = keys_key(&book->threads, i);
+        if (thread->running_on)
+            write_switch(conversion, global_tid(key[0], key[1]), conversion->stop_ns,
+                         thread->running_on - 1, false);
+    }
+}
+
+static void write_process(struct conversion *conversion, int64_t pid,
+                          const struct process_facts *process)
+{
+    struct outcome *outcome = conversion->outcome;
+    bool is_root = pid == outcome->pid;
+    const char *name = process->name.text ?: is_root ? outcome->request->command[0] : NULL;
+    if (name)
+        EXPORT_ROW(conversion->file, TO_PROCESSES, global_tid(pid, 0), pid, as_text(name));
+    if (MAX(process->execs, is_root) > process->injections &&
+        outcome->request->traced & TRACED_BY_LIBRARY)
+        outcome_remark(outcome, REMARK_ERROR, pid,
+                       LACKS
+                       "the calls of a program that did not load nspan's library, as one that is "
+                       "statically linked, setuid or started without LD_PRELOAD (%s)",
+                       name ?: "unnamed");
+}
+
+void write_tasks(struct conversion *conversion)
+{
+    struct task_book *book = conversion->tasks;
+    write_scheduling(conversion);
+    for (uint32_t i = 0; i < book->threads.count; i++) {
+        const struct thread_facts *thread = keys_value(&book->threads, i);
+        const int64_t *key = keys_key(&book->threads, i);
+        const char *name = thread->nvtx_name.text ?: thread->name.text;
+        if (name)
+            EXPORT_ROW(conversion->file, TO_THREADS, export_string(conversion->file, name),
+                       global_tid(key[0], key[1]));
+    }
+    process_of(book, conversion->outcome->pid);
+    for (uint32_t i = 0; i < book->processes.count; i++)
+        write_process(conversion, keys_key(&book->processes, i)[0],
+                      keys_value(&book->processes, i));
+}
