@@ -37,7 +37,7 @@ add_compile_definitions(GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68
 
 # Everything but the front ends.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/src/(cli|server|programs|api)/[^/]*$|/src/record/(inject/|convert/)?[^/]*$")
+list(FILTER core_sources EXCLUDE REGEX "/src/(cli|server|programs|api)/[^/]*$|/src/record/(inject/|inject/cuda/|convert/)?[^/]*$")
 add_library(core STATIC ${core_sources})
 target_include_directories(core PUBLIC src include)
 target_link_libraries(core PUBLIC PkgConfig::CORE Threads::Threads m ${CMAKE_DL_LIBS})

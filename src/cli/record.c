@@ -57,6 +57,11 @@ static bool read_request(const struct invocation *invocation, struct record_requ
     for (size_t i = 0; i < traced->len; i++)
         if (!request_trace(request, traced->pdata[i], error))
             return false;
+    const char *graphs = flag_value(invocation, "cuda-graph-trace") ?: "graph";
+    request->traces_graph_nodes = strcmp(graphs, "node") == 0;
+    if (!request->traces_graph_nodes && strcmp(graphs, "graph") != 0)
+        return fail(error, ERROR_USAGE, "--cuda-graph-trace: '%s' is neither graph nor node",
+                    graphs);
     const char *range = flag_value(invocation, "capture-range");
     if (range && flag_value(invocation, "delay"))
         return fail(error, ERROR_USAGE, "give --delay or --capture-range, not both");
@@ -153,6 +158,9 @@ static bool run_record(struct invocation *invocation, GError **error)
         return false;
     g_ptr_array_add(invocation->operands, NULL);
     request.command = (char **)invocation->operands->pdata;
+    if (!(default_traced() & TRACE_CUDA) && !flag_value(invocation, "trace") &&
+        !flag_value(invocation, "quiet"))
+        tell("note: " BUILT_WITHOUT_CUDA);
     struct finished_run run = {0};
     bool is_written = record_program(invocation, &request, &run, error);
     g_autofree char *path = run.path;
@@ -169,19 +177,24 @@ const struct command record_command = {
     "[OPTION...] -- PROGRAM [ARGUMENT...]",
     "Run a program, capture it, and give the verdict",
     "Records the program and all that it starts into a SQLite file that every other command reads. "
-    "Then it prints the verdict to stderr, and exits with the program's status.",
+    "Then it prints the verdict to stderr, and exits with the program's status. CUDA recording is "
+    "unverified: it has never run on a real GPU.",
     "nspan record -- ./train\nnspan record -o run --delay 1ms --duration 10s -- ./train --epochs 3",
     (const struct flag[]){
         {"output", "FILE",
          "Where to write; %p is the pid, %h the host, %q{VAR} a variable (default nspan-%p.sqlite)",
          'o'},
-        {"trace", "LIST", "Some of nvtx, osrt, sched and output (default all), or none", 't'},
+        {"trace", "LIST", "Some of cuda, nvtx, osrt, sched and output (default all), or none", 't'},
+        {"cuda-graph-trace", "graph|node",
+         "Record each CUDA graph as a whole (default), or its nodes"},
         {"sample", "cpu|none", "Whether to sample the CPU's stacks (default cpu)"},
         {"sample-rate", "HZ", "Samples a second of each running thread (default 1000)"},
         {"os-threshold", "DURATION", "Leave out shorter OS calls (default 10us)"},
         {"delay", "DURATION", "Start recording this long after the program"},
         {"duration", "DURATION", "Stop recording after this long; the program goes on"},
-        {"capture-range", "RANGE", "Record only during the first range nvtx:NAME"},
+        {"capture-range", "RANGE",
+         "Record only during the first range nvtx:NAME, or with cudaProfilerApi from "
+         "cudaProfilerStart to cudaProfilerStop"},
         {0}},
     0,
     run_record};

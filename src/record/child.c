@@ -60,6 +60,8 @@ GStrv recording_environment(const struct record_request *request, const char *sp
     environment = extend_list(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
     if (request->traced & TRACE_NVTX)
         environment = g_environ_setenv(environment, "NVTX_INJECTION64_PATH", library, TRUE);
+    if (request->traced & TRACE_CUDA)
+        environment = g_environ_setenv(environment, "CUDA_INJECTION64_PATH", library, TRUE);
     return environment;
 }
 

@@ -9,6 +9,10 @@ enum remark_level { REMARK_INFO = 1, REMARK_WARNING, REMARK_ERROR };
 /** `health` lists the messages that start so. */
 #define LACKS "The recording lacks "
 
+#define UNVERIFIED                                                                                 \
+    "CUDA recording is unverified: it has never run on a real GPU, so check its times before you " \
+    "rely on them"
+
 struct remark {
     enum remark_level level;
     int64_t pid; /* or 0 */

@@ -13,6 +13,8 @@ enum { TICK_MS = 50 };
 
 /* Time for threads to finish the entries that they began before the recording stopped. */
 #define SETTLING_NS INT64_C(50000000)
+#define SILENCE_NS INT64_C(1000000000)
+#define LONGEST_WAIT_NS INT64_C(30000000000)
 
 struct recorder {
     struct outcome outcome;
@@ -53,6 +55,7 @@ static void take_signals(struct recorder *recorder)
 static void set_control(struct spool_control *control, const struct record_request *request)
 {
     control->traced = request->traced;
+    control->traces_graph_nodes = request->traces_graph_nodes;
     control->trigger = request->trigger;
     control->trigger_name = request->trigger_name ? text_hash(request->trigger_name) : 0;
     control->os_threshold_ns = request->os_threshold_ns;
@@ -135,6 +138,15 @@ static void keep_output(struct recorder *recorder)
     }
 }
 
+/** Processes that still run hand over their last CUDA records. One that was killed falls silent. */
+static void await_cuda(struct recorder *recorder)
+{
+    const struct spool_control *control = recorder->spool->control;
+    while (control->cuda_sessions > 0 && monotonic_ns() - SILENCE_NS < control->cuda_beat_ns &&
+           monotonic_ns() - LONGEST_WAIT_NS < recorder->outcome.end_ns)
+        attend(recorder);
+}
+
 bool recorder_run(struct recorder *recorder, GError **error)
 {
     struct outcome *outcome = &recorder->outcome;
@@ -154,6 +166,7 @@ bool recorder_run(struct recorder *recorder, GError **error)
     sampler_account(recorder->sampler, outcome);
     sampler_destroy(g_steal_pointer(&recorder->sampler));
     spool_flush(recorder->spool);
+    await_cuda(recorder);
     keep_output(recorder);
     return true;
 }

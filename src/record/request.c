@@ -5,14 +5,16 @@
 static const struct {
     const char *word;
     enum traced bit;
-} traceable[] = {{"nvtx", TRACE_NVTX},
+} traceable[] = {{"cuda", TRACE_CUDA},
+                 {"nvtx", TRACE_NVTX},
                  {"osrt", TRACE_OS_CALLS},
                  {"sched", TRACE_SCHEDULING},
                  {"output", TRACE_OUTPUT}};
 
 unsigned default_traced(void)
 {
-    return TRACE_NVTX | TRACE_OS_CALLS | TRACE_SCHEDULING | TRACE_OUTPUT;
+    return (NSPAN_RECORDS_CUDA ? TRACE_CUDA : 0) | TRACE_NVTX | TRACE_OS_CALLS | TRACE_SCHEDULING |
+           TRACE_OUTPUT;
 }
 
 char *traced_words(unsigned traced)
@@ -29,7 +31,8 @@ bool request_trace(struct record_request *request, const char *word, GError **er
     for (size_t i = 0; i < G_N_ELEMENTS(traceable); i++) {
         if (strcmp(word, traceable[i].word) == 0) {
             request->traced |= traceable[i].bit;
-            return true;
+            return traceable[i].bit & default_traced() ||
+                   fail(error, ERROR_USAGE, "--trace %s: " BUILT_WITHOUT_CUDA, word);
         }
     }
     g_autofree char *known = traced_words(default_traced());
@@ -40,8 +43,14 @@ bool request_trace(struct record_request *request, const char *word, GError **er
 
 bool request_capture_range(struct record_request *request, const char *text, GError **error)
 {
+    if (strcmp(text, "cudaProfilerApi") == 0) {
+        request->trigger = TRIGGER_CUDA;
+        return request->traced & TRACE_CUDA ||
+               fail(error, ERROR_USAGE, "--capture-range %s needs cuda in --trace", text);
+    }
     if (!g_str_has_prefix(text, "nvtx:") || !text[strlen("nvtx:")])
-        return fail(error, ERROR_USAGE, "--capture-range: '%s' is not nvtx:NAME", text);
+        return fail(error, ERROR_USAGE,
+                    "--capture-range: '%s' is neither nvtx:NAME nor cudaProfilerApi", text);
     request->trigger = TRIGGER_NVTX;
     request->trigger_name = text + strlen("nvtx:");
     return request->traced & TRACE_NVTX ||

@@ -4,9 +4,13 @@
 #include "base/error.h"
 #include "record/spool.h"
 
+#define BUILT_WITHOUT_CUDA \
+    "this nspan was built without the headers of CUPTI, so it cannot record CUDA"
+
 struct record_request {
     char **command; /* ends with NULL */
     unsigned traced;
+    bool traces_graph_nodes;
     int64_t sample_hz; /* 0 for no samples */
     int64_t os_threshold_ns, delay_ns, duration_ns;
     enum trigger trigger;

@@ -28,19 +28,22 @@ enum traced {
     TRACE_OS_CALLS = 2,
     TRACE_SCHEDULING = 4,
     TRACE_OUTPUT = 8,
+    TRACE_CUDA = 16,
     TRACED_BY_LIBRARY = TRACE_NVTX | TRACE_OS_CALLS,
 };
 
-enum trigger { TRIGGER_NONE, TRIGGER_NVTX };
+enum trigger { TRIGGER_NONE, TRIGGER_NVTX, TRIGGER_CUDA };
 
 struct spool_control {
-    uint32_t magic, traced, trigger;
+    uint32_t magic, traced, trigger, traces_graph_nodes;
     uint64_t trigger_name; /* a text_hash() */
     int64_t os_threshold_ns, duration_ns;
     _Atomic int64_t start_ns, stop_ns;         /* of the recording; NEVER until they are known */
     _Atomic int failure;                       /* the errno that stopped it early */
     _Alignas(64) _Atomic uint64_t last_number; /* of chunks and images */
     _Atomic uint64_t lost_events;
+    _Atomic int cuda_sessions;    /* processes whose CUPTI still holds records */
+    _Atomic int64_t cuda_beat_ns; /* when one of them last showed that it lives */
 };
 
 static inline bool is_recorded(const struct spool_control *control, int64_t time)
@@ -113,6 +116,10 @@ enum entry_type {
     ENTRY_SWITCH,    /* spool_task; the detail is 1 for in */
     ENTRY_FORK,      /* spool_task, as the next */
     ENTRY_EXIT,
+    ENTRY_LACK,       /* a text that completes "The recording lacks " */
+    ENTRY_CUDA,       /* spool_cuda; the detail is an enum cuda_sort */
+    ENTRY_CUDA_STATE, /* spool_count; the detail is an enum cuda_state */
+    ENTRY_GPU,        /* spool_gpu */
     ENTRY_TYPES,
 };
 
@@ -168,4 +175,60 @@ struct spool_sample {
 struct spool_mapping {
     struct spool_task task;
     uint64_t start, length, offset;
+};
+
+enum cuda_state { CUDA_STARTED, CUDA_DROPPED, CUDA_FINISHED };
+
+struct spool_count {
+    struct spool_entry entry;
+    uint64_t count;
+};
+
+/** The comments name the values in `more`. Kinds of memory have the export's numbers. */
+enum cuda_sort {
+    CUDA_KERNEL, /* for these four, the columns of their tables that follow globalPid */
+    CUDA_COPY,
+    CUDA_MEMSET,
+    CUDA_GRAPH,
+    CUDA_SYNC,         /* type, event */
+    CUDA_RUNTIME_CALL, /* thread, result */
+    CUDA_DRIVER_CALL,
+    CUDA_OVERHEAD, /* thread */
+    CUDA_MEMORY,   /* address, pc, bytes, kind, whether it is a release */
+    CUDA_EVENT,    /* event */
+    CUDA_STREAM,   /* priority, flag */
+    CUDA_CONTEXT,  /* `stream` is its default stream */
+    CUDA_SORTS,
+};
+
+enum { MOST_CUDA_VALUES = 14 };
+
+struct spool_cuda {
+    struct spool_entry entry; /* at the time that CUPTI delivered it */
+    int64_t start_ns, end_ns;
+    uint64_t name; /* a hash, or 0 */
+    uint32_t device, context, stream, correlation;
+    int64_t more[MOST_CUDA_VALUES]; /* the entry ends after those of its sort */
+};
+
+static inline size_t cuda_value_count(enum cuda_sort sort)
+{
+    static const uint8_t counts[CUDA_SORTS] = {
+        [CUDA_KERNEL] = 14, [CUDA_COPY] = 8,         [CUDA_MEMSET] = 4,      [CUDA_GRAPH] = 1,
+        [CUDA_SYNC] = 2,    [CUDA_RUNTIME_CALL] = 2, [CUDA_DRIVER_CALL] = 2, [CUDA_OVERHEAD] = 1,
+        [CUDA_MEMORY] = 5,  [CUDA_EVENT] = 1,        [CUDA_STREAM] = 2};
+    return counts[sort];
+}
+
+static inline size_t cuda_entry_size(enum cuda_sort sort)
+{
+    return offsetof(struct spool_cuda, more) + cuda_value_count(sort) * sizeof(int64_t);
+}
+
+struct spool_gpu {
+    struct spool_entry entry;
+    int32_t ordinal, multiprocessors, major, minor;
+    uint64_t memory_bytes;
+    uint8_t uuid[16];
+    char bus[32], name[128];
 };

@@ -137,6 +137,10 @@ static const struct {
     [ENTRY_SWITCH] = {sizeof(struct spool_task)},
     [ENTRY_FORK] = {sizeof(struct spool_task)},
     [ENTRY_EXIT] = {sizeof(struct spool_task)},
+    [ENTRY_LACK] = {sizeof(struct spool_entry), TEXT_TAIL},
+    [ENTRY_CUDA] = {offsetof(struct spool_cuda, more)},
+    [ENTRY_CUDA_STATE] = {sizeof(struct spool_count)},
+    [ENTRY_GPU] = {sizeof(struct spool_gpu)},
 };
 
 static bool is_whole(const struct spool_entry *entry, size_t room)
@@ -144,6 +148,8 @@ static bool is_whole(const struct spool_entry *entry, size_t room)
     if (room < sizeof *entry || entry->size > room || entry->size % 8 ||
         entry->type >= ENTRY_TYPES || entry->size < layouts[entry->type].size || entry->time < 0)
         return false;
+    if (entry->type == ENTRY_CUDA)
+        return entry->detail < CUDA_SORTS && entry->size == cuda_entry_size(entry->detail);
     const char *tail = (const char *)entry + layouts[entry->type].size;
     size_t tail_size = entry->size - layouts[entry->type].size;
     if (layouts[entry->type].tail == STACK_TAIL)

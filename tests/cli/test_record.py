@@ -22,6 +22,7 @@ class Running(Recording):
         self.assertEqual(done.stdout, "")
         self.assertIn(f"wrote {self.path}", done.stderr)
         self.assertIn("To dig further", done.stderr)
+        self.assertNotIn("nsys", done.stderr)
         self.assertNotIn(b"hunter2", self.path.read_bytes())
         facts = dict(pick(rows("info", self.path)["file"], "key", "value"))
         self.assertEqual((facts["recording format"], facts["program"], facts["host"]),

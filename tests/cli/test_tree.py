@@ -52,7 +52,7 @@ class Layers(Case):
     def test_the_injected_library_uses_no_other_code(self):
         for path in SOURCES:
             for name in includes_of(path) if path.startswith("record/inject/") else ():
-                self.assertRegex(name, r"^record/(inject/.*|spool|os_calls)\.h$", path)
+                self.assertRegex(name, r"^record/(inject/.*|spool|os_calls|gpu_query)\.h$", path)
 
     def test_only_the_engine_opens_selects_loads_and_runs(self):
         for call, home in (("trace_open(", "import"), ("selection_create(", "select"),

@@ -78,11 +78,21 @@ const char *nsys_advice(enum topic topic)
     return topics[topic].advice;
 }
 
-#define RECORD(flags, what) "`nspan record` has them with " flags ", if the program " what
+#define RECORD(flags, what) "`nspan record` needs " flags ", and a program that " what
+#define RECORD_CUDA RECORD("cuda in --trace", "uses CUDA")
 
 const char *recording_advice(enum topic topic)
 {
     static const char *const own[TOPICS] = {
+        [KIND_KERNEL] = RECORD_CUDA,
+        [KIND_MEMCPY] = RECORD_CUDA,
+        [KIND_MEMSET] = RECORD_CUDA,
+        [KIND_GRAPH] = RECORD("cuda in --trace and --cuda-graph-trace graph", "launches graphs"),
+        [KIND_SYNC] = RECORD_CUDA,
+        [KIND_API] = RECORD_CUDA,
+        [TOPIC_GPU_WORK] = RECORD_CUDA,
+        [TOPIC_GPUS] = RECORD_CUDA,
+        [TOPIC_WORK_IN_GRAPHS] = "record with --cuda-graph-trace node",
         [KIND_NVTX] = RECORD("nvtx in --trace", "uses NVTX"),
         [KIND_OSRT] = RECORD("osrt in --trace", "blocks for longer than --os-threshold"),
         [KIND_CPU] = RECORD("sched in --trace", "is switched on or off a CPU"),

@@ -20,6 +20,8 @@ struct conversion {
     struct task_book *tasks;
     struct nvtx_book *nvtx;
     struct host_book *host;
+    struct cuda_book *cuda;
+    struct gpu_book *gpus;
 };
 
 static inline bool is_in_recording(const struct conversion *conversion, int64_t time)

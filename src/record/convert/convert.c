@@ -1,6 +1,8 @@
 #include "record/convert/convert.h"
 
 #include "base/units.h"
+#include "record/convert/cuda.h"
+#include "record/convert/gpus.h"
 #include "record/convert/host.h"
 #include "record/convert/nvtx.h"
 #include "record/convert/tasks.h"
@@ -11,10 +13,22 @@
 /* docs/compatibility.md lists the versions. */
 #define FORMAT_VERSION "1"
 
-static void survey_chunk(void *context, const struct spool_chunk *chunk)
+static void note_chunk(void *conversion, const struct spool_chunk *chunk)
 {
-    struct conversion *conversion = context;
-    memcpy(&conversion->chunk, chunk, sizeof *chunk);
+    memcpy(&((struct conversion *)conversion)->chunk, chunk, sizeof *chunk);
+}
+
+static void note_lack(void *context, const struct spool_entry *entry)
+{
+    const struct conversion *conversion = context;
+    if (entry->type == ENTRY_LACK)
+        outcome_remark(conversion->outcome, REMARK_ERROR, conversion->chunk.pid, LACKS "%s",
+                       TEXT_AFTER(entry));
+}
+
+static void survey_chunk(void *conversion, const struct spool_chunk *chunk)
+{
+    note_chunk(conversion, chunk);
     survey_task_chunk(conversion);
 }
 
@@ -31,13 +45,19 @@ static void survey_entry(void *context, const struct spool_entry *entry)
     } else if (entry->type == ENTRY_MAPPING) {
         const struct spool_mapping *mapping = (const void *)entry;
         unwinder_add_mapping(conversion->unwinder, mapping, TEXT_AFTER(mapping));
+    } else if (entry->type == ENTRY_CUDA) {
+        survey_cuda(conversion, (const void *)entry);
+    } else if (entry->type == ENTRY_CUDA_STATE) {
+        note_cuda_state(conversion, (const void *)entry);
+    } else if (entry->type == ENTRY_GPU) {
+        survey_gpu(conversion, (const void *)entry);
     }
+    note_lack(conversion, entry);
 }
 
-static void write_chunk(void *context, const struct spool_chunk *chunk)
+static void write_chunk(void *conversion, const struct spool_chunk *chunk)
 {
-    struct conversion *conversion = context;
-    memcpy(&conversion->chunk, chunk, sizeof *chunk);
+    note_chunk(conversion, chunk);
     begin_nvtx_chunk(conversion);
     begin_host_chunk(conversion);
 }
@@ -50,6 +70,8 @@ static void write_entry(void *conversion, const struct spool_entry *entry)
         write_os_call(conversion, (const void *)entry);
     else if (entry->type == ENTRY_SAMPLE)
         write_sample(conversion, (const void *)entry);
+    else if (entry->type == ENTRY_CUDA)
+        write_cuda(conversion, (const void *)entry);
 }
 
 static void write_setting(struct conversion *conversion, enum export_table table, const char *name,
@@ -143,6 +165,8 @@ static void write_remarks(struct conversion *conversion, const struct spool_cont
 
 static void conversion_deinit(struct conversion *conversion)
 {
+    gpu_book_destroy(conversion->gpus);
+    cuda_book_destroy(conversion->cuda);
     host_book_destroy(conversion->host);
     nvtx_book_destroy(conversion->nvtx);
     task_book_destroy(conversion->tasks);
@@ -157,6 +181,9 @@ static bool refuse_empty(const struct record_request *request, const char *name,
     if (request->trigger == TRIGGER_NVTX)
         return fail(error, ERROR_NOT_CAPTURED, "%s was not written: no NVTX range was named '%s'",
                     name, request->trigger_name);
+    if (request->trigger == TRIGGER_CUDA)
+        return fail(error, ERROR_NOT_CAPTURED,
+                    "%s was not written: no call of cudaProfilerStart was seen", name);
     return fail(error, ERROR_NOT_CAPTURED, "%s was not written: the run ended within --delay",
                 name);
 }
@@ -169,8 +196,11 @@ bool convert_spool(const struct spool *spool, struct outcome *outcome, const cha
     if (start >= stop && spool->control->failure)
         return fail(error, ERROR_OUTPUT, "%s was not written: cannot keep events in TMPDIR: %s",
                     name, g_strerror(spool->control->failure));
-    if (start >= stop)
+    if (start >= stop) {
+        spool_read(spool,
+                   &(struct spool_reader){&(struct conversion){outcome}, note_chunk, note_lack});
         return refuse_empty(outcome->request, name, error);
+    }
     owned(export_file) file = export_file_create(path);
     local(conversion)
         conversion = {outcome,
@@ -181,11 +211,15 @@ bool convert_spool(const struct spool *spool, struct outcome *outcome, const cha
                       .texts = {1, sizeof(char *)},
                       task_book_create(),
                       nvtx_book_create(),
-                      host_book_create()};
+                      host_book_create(),
+                      cuda_book_create(),
+                      gpu_book_create()};
     spool_read(spool, &(struct spool_reader){&conversion, survey_chunk, survey_entry});
+    write_gpus(&conversion);
     size_t damaged =
         spool_read(spool, &(struct spool_reader){&conversion, write_chunk, write_entry});
     finish_nvtx(&conversion);
+    finish_cuda(&conversion);
     write_tasks(&conversion);
     write_session(&conversion);
     write_remarks(&conversion, spool->control, damaged);

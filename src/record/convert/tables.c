@@ -5,6 +5,8 @@
 enum { MOST_COLUMNS = 32 };
 
 #define SETTING "name TEXT,value TEXT"
+#define PLACE "deviceId,contextId,streamId,correlationId,globalPid,"
+#define ON_STREAM "start,end," PLACE
 #define FRAME                                                                              \
     "id,stackDepth,symbol,module,kernelMode,unresolved,specialEntry,originalIP,thumbCode," \
     "unwindMethod"
@@ -39,6 +41,32 @@ static const struct {
                     "id INTEGER PRIMARY KEY,start,cpu,threadState,globalTid,cpuCycles"},
     [TO_SAMPLE_STACKS] = {"SAMPLING_CALLCHAINS", FRAME},
     [TO_SCHEDULING] = {"SCHED_EVENTS", "start,cpu,isSchedIn,globalTid,threadState,threadBlock"},
+    [TO_GPUS] = {"TARGET_INFO_GPU", "vmId,id,name TEXT,busLocation TEXT,uuid "
+                                    "TEXT,totalMemory,smCount,computeMajor,computeMinor,cuDevice"},
+    [TO_ORDINALS] = {"TARGET_INFO_CUDA_DEVICE", "gpuId,cudaId,pid"},
+    [TO_CONTEXTS] = {"TARGET_INFO_CUDA_CONTEXT_INFO",
+                     "hwId,vmId,processId,contextId,nullStreamId,deviceId"},
+    [TO_STREAMS] = {"TARGET_INFO_CUDA_STREAM",
+                    "hwId,vmId,processId,contextId,streamId,priority,flag"},
+    [TO_CUDA_CALLS] =
+        {"CUPTI_ACTIVITY_KIND_RUNTIME",
+         "start,end,eventClass,globalTid,correlationId,nameId,returnValue,callchainId"},
+    [TO_KERNELS] = {"CUPTI_ACTIVITY_KIND_KERNEL", ON_STREAM
+                    "registersPerThread,gridX,gridY,gridZ,blockX,blockY,blockZ,"
+                    "staticSharedMemory,dynamicSharedMemory,localMemoryPerThread,localMemoryTotal,"
+                    "gridId,sharedMemoryExecuted,graphNodeId,demangledName,shortName,mangledName,"
+                    "greenContextId,launchType,cacheConfig"},
+    [TO_COPIES] = {"CUPTI_ACTIVITY_KIND_MEMCPY",
+                   ON_STREAM "bytes,copyKind,srcKind,dstKind,graphNodeId,copyCount,srcDeviceId,"
+                             "dstDeviceId,greenContextId,migrationCause,virtualAddress"},
+    [TO_MEMSETS] = {"CUPTI_ACTIVITY_KIND_MEMSET",
+                    ON_STREAM "value,bytes,memKind,graphNodeId,greenContextId"},
+    [TO_GRAPHS] = {"CUPTI_ACTIVITY_KIND_GRAPH_TRACE", ON_STREAM "graphId,graphExecId"},
+    [TO_SYNCS] = {"CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", ON_STREAM "syncType,eventId"},
+    [TO_CUDA_EVENTS] = {"CUPTI_ACTIVITY_KIND_CUDA_EVENT", PLACE "eventId"},
+    [TO_MEMORY] = {"CUDA_GPU_MEMORY_USAGE_EVENTS",
+                   "start,globalPid,deviceId,contextId,address,pc,bytes,memKind,"
+                   "memoryOperationType,name TEXT,correlationId,streamId"},
 };
 
 struct insertion {

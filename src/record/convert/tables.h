@@ -27,6 +27,18 @@ enum export_table {
     TO_SAMPLES,
     TO_SAMPLE_STACKS,
     TO_SCHEDULING,
+    TO_GPUS,
+    TO_ORDINALS,
+    TO_CONTEXTS,
+    TO_STREAMS,
+    TO_CUDA_CALLS,
+    TO_KERNELS,
+    TO_COPIES,
+    TO_MEMSETS,
+    TO_GRAPHS,
+    TO_SYNCS,
+    TO_CUDA_EVENTS,
+    TO_MEMORY,
     EXPORT_TABLES,
 };
 
