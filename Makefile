@@ -5,7 +5,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 SAMPLE := $(BUILD)/sample.sqlite
 
 .PHONY: all demo test captures compat lint format bench fuzz install deb tarball wheel \
-	test-packages clean
+	test-packages test-gpu clean
 MAKEFLAGS += --no-print-directory
 
 all:
@@ -72,6 +72,9 @@ test-packages:
 	@cmake --build $(BUILD) --parallel $(JOBS) --target make_report
 	NSPAN_BUILD=$(abspath $(BUILD)) PYTHONPATH=tests/cli \
 	python3 -B -m unittest discover -v -s tests/packages
+
+test-gpu:
+	@scripts/test-gpu $(BUILD)
 
 clean:
 	rm -rf $(BUILD) build-*

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum { USUAL_SAMPLE_HZ = 1000, MOST_SAMPLE_HZ = 20000, USUAL_THRESHOLD_NS = 10000 };
-enum { SHOWN_FUNCTIONS = 5 };
+enum { USUAL_INTERVAL_NS = 1000000, LEAST_INTERVAL_NS = 100000, SHOWN_FUNCTIONS = 5 };
 
 static void prepare_child(void)
 {
@@ -27,11 +27,12 @@ static bool read_time(const struct invocation *invocation, const char *flag, int
     if (!text)
         return true;
     /* Elsewhere a bare number is nanoseconds, and to nsys it is seconds. */
-    if (!parse_time(text, ns, NULL) || *ns < least || *ns > MAX_TIME / 2 ||
+    if (!parse_time(text, ns, NULL) || *ns > MAX_TIME / 2 ||
         (*ns && !g_str_has_suffix(text, "s") && !g_str_has_suffix(text, "S")))
         return fail(error, ERROR_USAGE, "--%s: '%s' is not a length of time, such as 10s or 500us",
                     flag, text);
-    return true;
+    return *ns >= least || fail(error, ERROR_USAGE, "--%s: the least is %s", flag,
+                                readable_duration((double)least).text);
 }
 
 static bool read_sampling(const struct invocation *invocation, struct record_request *request,
@@ -68,6 +69,8 @@ static bool read_request(const struct invocation *invocation, struct record_requ
     return (!range || request_capture_range(request, range, error)) &&
            read_sampling(invocation, request, error) &&
            read_time(invocation, "os-threshold", 0, &request->os_threshold_ns, error) &&
+           read_time(invocation, "gpu-metrics-interval", LEAST_INTERVAL_NS,
+                     &request->metric_interval_ns, error) &&
            read_time(invocation, "delay", 0, &request->delay_ns, error) &&
            read_time(invocation, "duration", 1, &request->duration_ns, error);
 }
@@ -151,7 +154,10 @@ static bool record_program(struct invocation *invocation, const struct record_re
 
 static bool run_record(struct invocation *invocation, GError **error)
 {
+    g_autoptr(GPtrArray) metrics = flag_list(invocation, "gpu-metrics");
     struct record_request request = {.os_threshold_ns = USUAL_THRESHOLD_NS,
+                                     .gpu_metrics = metrics,
+                                     .metric_interval_ns = USUAL_INTERVAL_NS,
                                      .prepare_child = prepare_child};
     if (!expect_operands(invocation, 1, SIZE_MAX, error) ||
         !read_request(invocation, &request, error))
@@ -189,6 +195,9 @@ const struct command record_command = {
          "Record each CUDA graph as a whole (default), or its nodes"},
         {"sample", "cpu|none", "Whether to sample the CPU's stacks (default cpu)"},
         {"sample-rate", "HZ", "Samples a second of each running thread (default 1000)"},
+        {"gpu-metrics", "LIST",
+         "Sample the GPUs' counters: default, or names from `nspan pm metrics`"},
+        {"gpu-metrics-interval", "DURATION", "The time between those samples (default 1ms)"},
         {"os-threshold", "DURATION", "Leave out shorter OS calls (default 10us)"},
         {"delay", "DURATION", "Start recording this long after the program"},
         {"duration", "DURATION", "Stop recording after this long; the program goes on"},

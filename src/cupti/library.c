@@ -22,6 +22,20 @@ static const char *const function_names[CUPTI_FUNCTIONS] = {
     [CUPTI_MEASURE_IMAGE] = "cuptiProfilerHostGetConfigImageSize",
     [CUPTI_FILL_IMAGE] = "cuptiProfilerHostGetConfigImage",
     [CUPTI_COUNT_PASSES] = "cuptiProfilerHostGetNumOfPasses",
+    [CUPTI_START_PROFILER] = "cuptiProfilerInitialize",
+    [CUPTI_NAME_CHIP] = "cuptiDeviceGetChipName",
+    [CUPTI_EVALUATE] = "cuptiProfilerHostEvaluateToGpuValues",
+    [CUPTI_PM_AVAILABILITY] = "cuptiPmSamplingGetCounterAvailability",
+    [CUPTI_PM_ENABLE] = "cuptiPmSamplingEnable",
+    [CUPTI_PM_DISABLE] = "cuptiPmSamplingDisable",
+    [CUPTI_PM_CONFIGURE] = "cuptiPmSamplingSetConfig",
+    [CUPTI_PM_MEASURE_DATA] = "cuptiPmSamplingGetCounterDataSize",
+    [CUPTI_PM_CLEAR_DATA] = "cuptiPmSamplingCounterDataImageInitialize",
+    [CUPTI_PM_START] = "cuptiPmSamplingStart",
+    [CUPTI_PM_STOP] = "cuptiPmSamplingStop",
+    [CUPTI_PM_DECODE] = "cuptiPmSamplingDecodeData",
+    [CUPTI_PM_COUNT_SAMPLES] = "cuptiPmSamplingGetCounterDataInfo",
+    [CUPTI_PM_DESCRIBE_SAMPLE] = "cuptiPmSamplingCounterDataGetSampleInfo",
     [NVPERF_MEASURE_EVALUATOR] = "NVPW_CUDA_MetricsEvaluator_CalculateScratchBufferSize",
     [NVPERF_OPEN_EVALUATOR] = "NVPW_CUDA_MetricsEvaluator_Initialize",
     [NVPERF_CLOSE_EVALUATOR] = "NVPW_MetricsEvaluator_Destroy",
@@ -39,9 +53,11 @@ static const char *const function_names[CUPTI_FUNCTIONS] = {
     [NVPERF_COUNT_PASSES] = "NVPW_RawCounterConfig_GetNumPasses",
 };
 
-enum { FIRST_OF_NVPERF = NVPERF_MEASURE_EVALUATOR };
+enum { FIRST_OPTIONAL = CUPTI_START_PROFILER, FIRST_OF_NVPERF = NVPERF_MEASURE_EVALUATOR };
 
 static int (*functions[CUPTI_FUNCTIONS])(struct cupti_head *block);
+static int (*read_clock)(int64_t *ns);
+static int last_result;
 static bool is_loaded;
 
 /** False if it does not load, or is too old to have the host API. */
@@ -52,11 +68,12 @@ static bool load_file(const char *path)
         return false;
     for (size_t i = 0; i < FIRST_OF_NVPERF; i++) {
         functions[i] = (int (*)(struct cupti_head *))dlsym(library, function_names[i]);
-        if (!functions[i]) {
+        if (!functions[i] && i < FIRST_OPTIONAL) {
             dlclose(library);
             return false;
         }
     }
+    read_clock = dlsym(library, "cuptiGetTimestamp");
     /* CUPTI asks for its other half by name, and would miss it outside the library path. */
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *other_half = g_build_filename(folder, "libnvperf_host.so", NULL);
@@ -108,5 +125,19 @@ bool cupti_load(GError **error)
 bool cupti_call(enum cupti_function function, struct cupti_head *block, size_t size)
 {
     *block = (struct cupti_head){size};
-    return functions[function] && functions[function](block) == 0;
+    last_result = functions[function] ? functions[function](block) : -1;
+    return last_result == 0;
+}
+
+int cupti_last_result(void)
+{
+    return last_result;
+}
+
+int64_t cupti_clock_ns(void)
+{
+    int64_t ns = 0;
+    if (read_clock)
+        read_clock(&ns);
+    return ns;
 }

@@ -4,8 +4,10 @@
 #include "base/error.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
-/** What nspan calls of the profiler host API, and of libnvperf_host, on which that is built. */
+/** What nspan calls of the profiler host API, of PM sampling, and of libnvperf_host beneath them.
+ */
 enum cupti_function {
     CUPTI_LIST_CHIPS,
     CUPTI_OPEN_HOST,
@@ -17,6 +19,20 @@ enum cupti_function {
     CUPTI_MEASURE_IMAGE,
     CUPTI_FILL_IMAGE,
     CUPTI_COUNT_PASSES,
+    CUPTI_START_PROFILER,
+    CUPTI_NAME_CHIP,
+    CUPTI_EVALUATE,
+    CUPTI_PM_AVAILABILITY,
+    CUPTI_PM_ENABLE,
+    CUPTI_PM_DISABLE,
+    CUPTI_PM_CONFIGURE,
+    CUPTI_PM_MEASURE_DATA,
+    CUPTI_PM_CLEAR_DATA,
+    CUPTI_PM_START,
+    CUPTI_PM_STOP,
+    CUPTI_PM_DECODE,
+    CUPTI_PM_COUNT_SAMPLES,
+    CUPTI_PM_DESCRIBE_SAMPLE,
     NVPERF_MEASURE_EVALUATOR,
     NVPERF_OPEN_EVALUATOR,
     NVPERF_CLOSE_EVALUATOR,
@@ -46,6 +62,12 @@ bool cupti_load(GError **error);
 
 /** After cupti_load(). `size` runs to the end of the block's last field. */
 bool cupti_call(enum cupti_function function, struct cupti_head *block, size_t size);
+
+/** The CUptiResult of the last cupti_call(). */
+int cupti_last_result(void);
+
+/** After cupti_load(): the time on CUPTI's own clock. */
+int64_t cupti_clock_ns(void);
 
 #define SIZE_THROUGH(block, last) (offsetof(__typeof__(block), last) + sizeof((block).last))
 #define CUPTI_CALL(function, block, last) \

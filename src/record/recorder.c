@@ -2,6 +2,7 @@
 
 #include "record/child.h"
 #include "record/convert/convert.h"
+#include "record/gpu_metrics.h"
 #include "record/relay.h"
 #include "record/sampler.h"
 
@@ -22,6 +23,7 @@ struct recorder {
     struct child child;
     struct relay *relays[2];
     struct sampler *sampler;
+    struct metric_sampler *metrics;
     sigset_t usual_mask;
     int signals, interrupts;
 };
@@ -92,6 +94,7 @@ void recorder_destroy(struct recorder *recorder)
         return;
     child_deinit(&recorder->child);
     sampler_destroy(recorder->sampler);
+    metric_sampler_destroy(recorder->metrics);
     for (int i = 0; i < 2; i++)
         relay_destroy(recorder->relays[i]);
     if (recorder->spool)
@@ -151,6 +154,9 @@ bool recorder_run(struct recorder *recorder, GError **error)
 {
     struct outcome *outcome = &recorder->outcome;
     struct spool_control *control = recorder->spool->control;
+    if (outcome->request->gpu_metrics->len &&
+        !(recorder->metrics = metric_sampler_create(outcome, recorder->spool, error)))
+        return false;
     recorder->sampler = sampler_create(outcome);
     outcome->launch_utc_ns = g_get_real_time() * 1000;
     outcome->launch_ns = monotonic_ns();
@@ -165,6 +171,7 @@ bool recorder_run(struct recorder *recorder, GError **error)
     sampler_drain(recorder->sampler, recorder->spool);
     sampler_account(recorder->sampler, outcome);
     sampler_destroy(g_steal_pointer(&recorder->sampler));
+    metric_sampler_destroy(g_steal_pointer(&recorder->metrics));
     spool_flush(recorder->spool);
     await_cuda(recorder);
     keep_output(recorder);
@@ -178,7 +185,7 @@ bool recorder_write(struct recorder *recorder, const char *path, const char *nam
 
 int recorder_wait(struct recorder *recorder)
 {
-    while (recorder_is_running(recorder) && !attend(recorder))
+    while (recorder->outcome.launch_ns && recorder_is_running(recorder) && !attend(recorder))
         ;
     for (int i = 0; i < 2; i++)
         relay_finish(recorder->relays[i]);

@@ -23,5 +23,5 @@ bool recorder_is_running(const struct recorder *recorder);
 /** Writes the database into the empty file `path`, which errors call `name`. */
 bool recorder_write(struct recorder *recorder, const char *path, const char *name, GError **error);
 
-/** Waits for the program's end, and returns its status as a shell gives it. */
+/** Waits for the program's end, and returns its status as a shell gives it; 0 if it never ran. */
 int recorder_wait(struct recorder *recorder);

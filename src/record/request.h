@@ -13,6 +13,8 @@ struct record_request {
     bool traces_graph_nodes;
     int64_t sample_hz; /* 0 for no samples */
     int64_t os_threshold_ns, delay_ns, duration_ns;
+    const GPtrArray *gpu_metrics; /* the words of that flag; none for no sampling */
+    int64_t metric_interval_ns;
     enum trigger trigger;
     const char *trigger_name;
     void (*prepare_child)(void); /* undoes what nspan changed in its own process */

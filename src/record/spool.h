@@ -120,6 +120,7 @@ enum entry_type {
     ENTRY_CUDA,       /* spool_cuda; the detail is an enum cuda_sort */
     ENTRY_CUDA_STATE, /* spool_count; the detail is an enum cuda_state */
     ENTRY_GPU,        /* spool_gpu */
+    ENTRY_METRIC,     /* spool_metric; the detail is the ordinal in nspan's own process */
     ENTRY_TYPES,
 };
 
@@ -231,4 +232,10 @@ struct spool_gpu {
     uint64_t memory_bytes;
     uint8_t uuid[16];
     char bus[32], name[128];
+};
+
+struct spool_metric {
+    struct spool_entry entry; /* at the start of the sample's period */
+    uint64_t name;            /* a hash */
+    double value;
 };

@@ -140,6 +140,7 @@ static const struct {
     [ENTRY_LACK] = {sizeof(struct spool_entry), TEXT_TAIL},
     [ENTRY_CUDA] = {offsetof(struct spool_cuda, more)},
     [ENTRY_CUDA_STATE] = {sizeof(struct spool_count)},
+    [ENTRY_METRIC] = {sizeof(struct spool_metric)},
     [ENTRY_GPU] = {sizeof(struct spool_gpu)},
 };
 

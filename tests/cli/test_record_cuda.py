@@ -6,7 +6,7 @@ import sys
 import unittest
 
 from recording import MS, PID, PROGRAMS, TID, Recording
-from support import NSPAN, notes_of, pick, report, rows, run
+from support import NSPAN, SANITIZE, notes_of, pick, report, rows, run
 
 CUDA = PROGRAMS / "cuda_subject"
 # As the driver would, in a program that has loaded no CUPTI.
@@ -123,3 +123,47 @@ class Cuda(Recording):
         if "no CUPTI" in self.assert_lacks("CUDA events")["text"]:
             self.skipTest("CUPTI is absent")
         self.assert_lacks("driver is absent")
+
+
+@unittest.skipIf(SANITIZE, "CUPTI loads its parts with RTLD_DEEPBIND, which sanitizers refuse")
+@unittest.skipUnless((PROGRAMS / "libpm_double.so").exists(), "CUPTI is absent")
+class Metrics(Recording):
+    def sample(self, metrics, fault="", **options):
+        (self.folder / "libcuda.so.1").unlink(missing_ok=True)
+        (self.folder / "libcuda.so.1").symlink_to(PROGRAMS / "libcuda.so")
+        return self.record("--gpu-metrics", metrics, "--gpu-metrics-interval", "2ms", "--",
+                           "sh", "-c", "sleep 0.15; echo ran", **options,
+                           env={**os.environ, "LD_LIBRARY_PATH": str(self.folder),
+                                "NSPAN_CUPTI": str(PROGRAMS / "libpm_double.so"),
+                                "PM_DOUBLE": fault})
+
+    def test_each_gpu_s_samples_cover_the_recording(self):
+        self.sample("pmsampling:l1tex__data_pipe_lsu_wavefronts.avg,default")
+        found = report(self.path, "gpu_metrics")
+        self.assertEqual(len(found), 2 * 8)
+        self.assertEqual([(row["gpu"], round(row["mean"], 6)) for row in found
+                          if row["metric"] == "l1tex__data_pipe_lsu_wavefronts.avg"],
+                         [(0, 10.5), (1, 0.5)])
+        (duration,), = self.sql("SELECT duration FROM ANALYSIS_DETAILS")
+        times = [time for time, in self.sql(
+            "SELECT timestamp FROM GPU_METRICS WHERE metricId = 0 AND typeId & 255 = 0")]
+        self.assertTrue(0 <= times[0] < 5 * MS and duration - 5 * MS < times[-1] < duration)
+        self.assertLess(max(abs(b - a - 2 * MS) for a, b in zip(times, times[1:])), MS // 10)
+        self.assertIn("unverified", run("info", self.path).stdout)
+        self.assert_sound()
+
+    def test_a_metric_of_several_passes_is_refused_with_the_suggestions_of_pm_plan(self):
+        name = "lts__throughput.avg.pct_of_peak_sustained_elapsed"
+        done = self.sample(name, status=2)
+        self.assertEqual((done.stdout, self.path.exists()), ("", False))
+        nearest = rows("pm", "plan", "--chip", "GA100", name, status=None)["alternatives"][0]
+        self.assertIn(f"needs more than one pass; try {nearest['metric']}", done.stderr)
+
+    def test_faults_cost_only_the_metrics(self):
+        for fault, phrase in (("forbidden", "NVreg_RestrictProfilingToAdminUsers"),
+                              ("clock", "another clock"), ("overflow", "faster than")):
+            self.assertEqual(self.sample("pcie__read_bytes", fault).stdout, "ran\n")
+            self.assertEqual([phrase in row["text"] for row in report(self.path, "health")],
+                             [True, True])
+            self.assertEqual(bool(self.sql("SELECT 1 FROM sqlite_master WHERE name = ?",
+                                           "GPU_METRICS")), fault == "overflow")

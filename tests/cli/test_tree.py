@@ -15,7 +15,7 @@ from cluster import write_cluster
 BELOW = {"base": "", "source": "base", "model": "base", "table": "base", "import": "source model",
          "cupti": "model", "select": "model", "analysis": "select", "timeline": "analysis",
          "reports": "timeline table cupti", "output": "reports", "engine": "reports import",
-         "record": "base"}
+         "record": "cupti"}
 FRONT_ENDS = {"sql": "engine", "api": "engine output sql", "server": "engine output",
               "cli": "engine output sql server record", "programs": "cli"}
 SOURCES = {path.relative_to(ROOT / "src").as_posix(): path.read_text(encoding="utf-8")

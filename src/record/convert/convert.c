@@ -72,6 +72,8 @@ static void write_entry(void *conversion, const struct spool_entry *entry)
         write_sample(conversion, (const void *)entry);
     else if (entry->type == ENTRY_CUDA)
         write_cuda(conversion, (const void *)entry);
+    else if (entry->type == ENTRY_METRIC)
+        write_metric(conversion, (const void *)entry);
 }
 
 static void write_setting(struct conversion *conversion, enum export_table table, const char *name,

@@ -220,7 +220,7 @@ void finish_cuda(struct conversion *conversion)
 {
     const struct keys *processes = &conversion->cuda->processes;
     struct outcome *outcome = conversion->outcome;
-    if (processes->count)
+    if (processes->count || outcome->has_used_cupti)
         outcome_remark(outcome, REMARK_INFO, 0, "%s", UNVERIFIED);
     for (uint32_t i = 0; i < processes->count; i++) {
         const struct cuda_process *process = keys_value(processes, i);

@@ -1,7 +1,5 @@
 #include "record/convert/gpus.h"
 
-#include <stdio.h>
-
 struct seen_gpu {
     struct spool_gpu gpu;
     int pid;
@@ -9,18 +7,25 @@ struct seen_gpu {
 
 struct gpu_book {
     GArray *seen;
+    struct keys sampled; /* an ordinal of nspan's own to the int64_t id */
+    struct keys metrics; /* names, numbered */
+    struct keys series;  /* those of GPU and name that have their row */
 };
 
 struct gpu_book *gpu_book_create(void)
 {
     struct gpu_book *book = g_new(struct gpu_book, 1);
-    *book = (struct gpu_book){g_array_new(FALSE, FALSE, sizeof(struct seen_gpu))};
+    *book = (struct gpu_book){
+        g_array_new(FALSE, FALSE, sizeof(struct seen_gpu)), {1, sizeof(int64_t)}, {1}, {2}};
     return book;
 }
 
 void gpu_book_destroy(struct gpu_book *book)
 {
     g_array_unref(book->seen);
+    keys_deinit(&book->sampled);
+    keys_deinit(&book->metrics);
+    keys_deinit(&book->series);
     g_free(book);
 }
 
@@ -70,6 +75,28 @@ void write_gpus(struct conversion *conversion)
         uint32_t known = written.count;
         if (keys_add(&written, &id) == known)
             write_gpu(conversion, id, &seen->gpu);
-        EXPORT_ROW(conversion->file, TO_ORDINALS, id, seen->gpu.ordinal, seen->pid);
+        if (seen->pid)
+            EXPORT_ROW(conversion->file, TO_ORDINALS, id, seen->gpu.ordinal, seen->pid);
+        else
+            *(int64_t *)keys_at(&book->sampled, KEY(seen->gpu.ordinal)) = id;
     }
+}
+
+void write_metric(struct conversion *conversion, const struct spool_metric *metric)
+{
+    struct gpu_book *book = conversion->gpus;
+    const int64_t *gpu = keys_lookup(&book->sampled, KEY(metric->entry.detail));
+    if (!gpu || !is_in_recording(conversion, metric->entry.time))
+        return;
+    int64_t type = global_tid(0, 0) | INT64_C(1) << 32 | *gpu,
+            id = keys_add(&book->metrics, KEY((int64_t)metric->name));
+    uint32_t known = book->series.count;
+    if (keys_add(&book->series, KEY(type, id)) == known) {
+        /* The export has no column for a unit, but ends a name with it. */
+        const char *name = text_of_hash(conversion, metric->name);
+        g_autofree char *whole = g_strconcat(name, strstr(name, ".pct") ? " [%]" : "", NULL);
+        EXPORT_ROW(conversion->file, TO_METRIC_NAMES, type, id, as_text(whole));
+    }
+    EXPORT_ROW(conversion->file, TO_METRICS, file_time(conversion, metric->entry.time), type, id,
+               as_real(metric->value));
 }

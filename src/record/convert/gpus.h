@@ -10,3 +10,5 @@ void survey_gpu(struct conversion *conversion, const struct spool_gpu *gpu);
 
 /** Between the two passes. */
 void write_gpus(struct conversion *conversion);
+
+void write_metric(struct conversion *conversion, const struct spool_metric *metric);

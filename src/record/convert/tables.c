@@ -43,6 +43,9 @@ static const struct {
     [TO_SCHEDULING] = {"SCHED_EVENTS", "start,cpu,isSchedIn,globalTid,threadState,threadBlock"},
     [TO_GPUS] = {"TARGET_INFO_GPU", "vmId,id,name TEXT,busLocation TEXT,uuid "
                                     "TEXT,totalMemory,smCount,computeMajor,computeMinor,cuDevice"},
+    [TO_METRICS] = {"GPU_METRICS", "timestamp,typeId,metricId,value REAL,rawTimestamp"},
+    [TO_METRIC_NAMES] = {"TARGET_INFO_GPU_METRICS",
+                         "typeId,metricId,metricName TEXT,sourceId,typeName TEXT"},
     [TO_ORDINALS] = {"TARGET_INFO_CUDA_DEVICE", "gpuId,cudaId,pid"},
     [TO_CONTEXTS] = {"TARGET_INFO_CUDA_CONTEXT_INFO",
                      "hwId,vmId,processId,contextId,nullStreamId,deviceId"},

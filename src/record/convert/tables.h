@@ -39,6 +39,8 @@ enum export_table {
     TO_SYNCS,
     TO_CUDA_EVENTS,
     TO_MEMORY,
+    TO_METRICS,
+    TO_METRIC_NAMES,
     EXPORT_TABLES,
 };
 
