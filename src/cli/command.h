@@ -39,6 +39,7 @@ struct command {
     unsigned shared_flags;
     bool (*run)(struct invocation *invocation, GError **error);
     bool is_unlisted;
+    bool runs_program; /* its first operand ends the flags */
 };
 
 /** Ends with NULL. */

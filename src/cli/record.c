@@ -206,4 +206,5 @@ const struct command record_command = {
          "cudaProfilerStart to cudaProfilerStop"},
         {0}},
     0,
-    run_record};
+    run_record,
+    .runs_program = true};

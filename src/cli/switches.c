@@ -60,6 +60,10 @@ GStrv settle_switches(const struct command *command, char **words, GError **erro
     g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(kept, g_strdup(*words++)); /* the command or the program */
     for (bool has_flags = true; *words; words++) {
+        if (has_flags && command->runs_program && **words != '-') {
+            g_ptr_array_add(kept, g_strdup("--"));
+            has_flags = false;
+        }
         has_flags &= strcmp(*words, "--") != 0;
         const struct flag *flag = has_flags ? find_flag(groups, *words) : NULL;
         const char *equals = strchr(*words, '=');

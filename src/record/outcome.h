@@ -24,6 +24,7 @@ struct outcome {
     int pid;
     int64_t launch_ns, launch_utc_ns;
     int64_t end_ns; /* when the program ended, or when the file was written if that came first */
+    bool has_ended; /* the program, before the recording had stopped */
     bool has_lost_switches, has_samples, has_gpu_work, has_used_cupti;
     GString *output[2]; /* stdout and stderr, or NULL */
     GArray *remarks;    /* of struct remark */

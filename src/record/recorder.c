@@ -167,6 +167,7 @@ bool recorder_run(struct recorder *recorder, GError **error)
     while (!attend(recorder) && monotonic_ns() - SETTLING_NS < control->stop_ns)
         sampler_drain(recorder->sampler, recorder->spool);
     outcome->end_ns = monotonic_ns();
+    outcome->has_ended = outcome->end_ns < control->stop_ns;
     stop_recording(control, outcome->end_ns);
     sampler_drain(recorder->sampler, recorder->spool);
     sampler_account(recorder->sampler, outcome);

@@ -19,7 +19,6 @@ enum {
     LARGEST_CHUNK = 1 << 20,
     LONGEST_TEXT = 65000,
     STACK_COPY_BYTES = 16 << 10,
-    /* The recording stops short of a full disk, which would fail the program's own writes. */
     SPARED_DISK_BYTES = 16 << 20,
 };
 
@@ -41,7 +40,7 @@ struct spool_control {
     _Atomic int64_t start_ns, stop_ns;         /* of the recording; NEVER until they are known */
     _Atomic int failure;                       /* the errno that stopped it early */
     _Alignas(64) _Atomic uint64_t last_number; /* of chunks and images */
-    _Atomic uint64_t lost_events;
+    _Atomic uint64_t lost_events, spooled_bytes;
     _Atomic int cuda_sessions;    /* processes whose CUPTI still holds records */
     _Atomic int64_t cuda_beat_ns; /* when one of them last showed that it lives */
 };
@@ -75,6 +74,15 @@ static inline void fail_recording(struct spool_control *control, int64_t time, i
     if (!control->failure)
         control->failure = cause;
     stop_recording(control, time);
+}
+
+/**
+ * Counts a new chunk. The recording stops short of a full disk, which would fail the program's own
+ * writes, and leave no room for the file that the spool is to become.
+ */
+static inline bool claim_disk(struct spool_control *control, uint64_t size, uint64_t free_bytes)
+{
+    return free_bytes >= SPARED_DISK_BYTES + size + (control->spooled_bytes += size) / 2 * 3;
 }
 
 /** FNV-1a, and never 0. Names go by their hash, so that no process needs a table of them. */

@@ -91,7 +91,7 @@ void spool_flush(struct spool *spool)
         fail_recording(spool->control, chunk->seen_ns, errno);
         unlink(path);
     } else if (fstatvfs(file, &disk) == 0 && disk.f_blocks &&
-               disk.f_bavail * disk.f_frsize < SPARED_DISK_BYTES) {
+               !claim_disk(spool->control, own->len, disk.f_bavail * disk.f_frsize)) {
         fail_recording(spool->control, monotonic_ns(), ENOSPC);
     }
     if (file >= 0)

@@ -10,7 +10,7 @@ import time
 import unittest
 
 from recording import HOST, NVTX, PID, PROGRAMS, Recording, needs_nvtx, works
-from support import NSPAN, notes_of, pick, query, report, rows, run
+from support import NSPAN, SANITIZE, notes_of, pick, query, report, rows, run
 
 
 class Running(Recording):
@@ -39,6 +39,11 @@ class Running(Recording):
         self.assertEqual(pick(report(self.path, "process_output"), "stream", "content"),
                          [("stdout", "in\n"), ("stderr", "oh\n")])
 
+    def test_the_program_s_flags_are_its_own(self):
+        for dashes in (["--"], []):
+            self.assertEqual(self.record(*dashes, "echo", "-o", "x", "--", "-q", "--help").stdout,
+                             "-o x -- -q --help\n")
+
     def test_long_output_passes_whole_and_is_kept_in_part(self):
         done = self.record("--", "head", "-c", 5 << 20, "/dev/zero")
         self.assertEqual(len(done.stdout), 5 << 20)
@@ -57,8 +62,10 @@ class Running(Recording):
         self.assertEqual((done.stdout, done.stderr), ("y\n", f"{128 + signal.SIGPIPE}\n"))
 
     def test_a_process_that_is_left_behind_can_still_print(self):
-        script = 'while [ -d "$NSPAN_SPOOL" ]; do sleep 0.01; done && echo late &'
+        script = ('mkfifo ready; (echo >ready; while [ -d "$NSPAN_SPOOL" ]; do sleep 0.01; done; '
+                  "echo late) & read line <ready")
         self.assertEqual(self.record("--", "sh", "-c", script).stdout, "late\n")
+        self.assertIn("still running", run("info", self.path).stdout)
 
     def test_ctrl_c_in_a_terminal(self):
         pid, terminal = pty.fork()
@@ -150,6 +157,15 @@ class Losses(Recording):
         self.assertEqual(sum("statically linked" in note for note in notes_of(done)), 1)
         self.assert_lacks("statically linked")
 
+    @unittest.skipIf(SANITIZE, "LeakSanitizer does not work under strace")
+    @unittest.skipUnless(works("strace", "true"), "strace is absent or not allowed")
+    def test_without_perf_events_the_rest_is_recorded(self):
+        done = run("-o", "log", "-e", "inject=perf_event_open:error=EACCES", NSPAN, "record", "-o",
+                   self.path, "--", HOST, "sleeps", program="strace", cwd=self.folder)
+        self.assertRegex(done.stderr, "Permission denied.*(perf_event_paranoid|CAP_PERFMON)")
+        self.assertIn("Permission denied", run("stats", self.path, "-r", "functions").stderr)
+        self.assertEqual(len(self.calls("nanosleep")), 1)
+
     @needs_nvtx
     def test_lost_events_are_counted_and_no_range_spans_the_gap(self):
         self.record("--trace", "nvtx", "--", NVTX, "starved", 1000)
@@ -169,9 +185,9 @@ class Losses(Recording):
                          "no small file system can be mounted")
     def test_a_full_disk_stops_the_recording_and_not_the_program(self):
         (self.folder / "small").mkdir()
-        done = run("-rm", "sh", "-c", 'mount -t tmpfs -o size=17m none small; TMPDIR=small "$@"',
-                   "sh", NSPAN, "record", "-qo", self.path, "--", NVTX, "timed", 100_000,
-                   program="unshare", cwd=self.folder)
+        done = run("-rm", "sh", "-c", 'mount -t tmpfs -o size=20m none small; TMPDIR=small "$@"; '
+                   "mv small/* .", "sh", NSPAN, "record", "-qo", "small/capture", "--", NVTX,
+                   "timed", 100_000, program="unshare", cwd=self.folder)
         self.assertIn("ranges", done.stdout)
         self.assert_lacks("No space left")
         self.assertTrue(1000 < self.sql("SELECT count(*) FROM NVTX_EVENTS")[0][0] < 100_000)

@@ -130,6 +130,11 @@ void survey_task_entry(struct conversion *conversion, const struct spool_entry *
         g_array_append_vals(book->switches, task, 1);
 }
 
+static bool still_runs(int64_t pid, const struct process_facts *process)
+{
+    return !process->exited_ns && pid > 0 && kill((int)pid, 0) == 0;
+}
+
 int64_t image_end(const struct conversion *conversion, uint64_t number)
 {
     const struct image_facts *image = keys_lookup(&conversion->tasks->images, KEY((int64_t)number));
@@ -139,8 +144,7 @@ int64_t image_end(const struct conversion *conversion, uint64_t number)
         return conversion->stop_ns;
     if (process->last_image != number)
         return MIN(image->seen_ns, conversion->stop_ns);
-    bool lasts = image->pid == conversion->outcome->pid ||
-                 (!process->exited_ns && image->pid > 0 && kill(image->pid, 0) == 0);
+    bool lasts = image->pid == conversion->outcome->pid || still_runs(image->pid, process);
     return MIN(lasts ? NEVER : MAX(image->seen_ns, process->exited_ns), conversion->stop_ns);
 }
 
@@ -214,7 +218,15 @@ void write_tasks(struct conversion *conversion)
                        global_tid(key[0], key[1]));
     }
     process_of(book, conversion->outcome->pid);
-    for (uint32_t i = 0; i < book->processes.count; i++)
-        write_process(conversion, keys_key(&book->processes, i)[0],
-                      keys_value(&book->processes, i));
+    size_t survivors = 0;
+    for (uint32_t i = 0; i < book->processes.count; i++) {
+        int64_t pid = keys_key(&book->processes, i)[0];
+        write_process(conversion, pid, keys_value(&book->processes, i));
+        survivors += still_runs(pid, keys_value(&book->processes, i));
+    }
+    if (survivors && conversion->outcome->has_ended)
+        outcome_remark(conversion->outcome, REMARK_WARNING, 0,
+                       "The recording ended with the program, but %zu of the processes that it "
+                       "started %s still running",
+                       survivors, survivors == 1 ? "was" : "were");
 }

@@ -89,7 +89,7 @@ static int allocate_blocks(int file, size_t size)
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
         return EFBIG; /* trying would raise SIGXFSZ */
     if (fstatfs(file, &disk) == 0 && disk.f_blocks &&
-        disk.f_bavail * disk.f_bsize < SPARED_DISK_BYTES + size)
+        !claim_disk(control, size, disk.f_bavail * disk.f_bsize))
         return ENOSPC;
     int cause;
     while ((cause = posix_fallocate(file, 0, (off_t)size)) == EINTR)
