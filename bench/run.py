@@ -4,7 +4,8 @@ import sys
 
 from harness import Bench
 
-USUAL = ["core", "windows", "nsys_rep", "ranks", "viewer", "shapes", "data_frame", "release"]
+USUAL = ["core", "windows", "nsys_rep", "ranks", "viewer", "shapes", "data_frame", "record",
+         "release"]
 
 if __name__ == "__main__":
     bench = Bench()

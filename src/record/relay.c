@@ -129,9 +129,11 @@ void relay_finish(struct relay *relay)
 
 GString *relay_text(struct relay *relay, bool *is_cut)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&relay->lock);
+    g_mutex_lock(&relay->lock);
     *is_cut = relay->is_cut;
-    return g_string_new_len(relay->kept->str, (gssize)relay->kept->len);
+    GString *copy = g_string_new_len(relay->kept->str, (gssize)relay->kept->len);
+    g_mutex_unlock(&relay->lock);
+    return copy;
 }
 
 void relay_destroy(struct relay *relay)

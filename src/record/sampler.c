@@ -44,7 +44,7 @@ struct perf_origin {
 
 static struct perf_event_attr describe_event(const struct record_request *request)
 {
-    bool has_stacks = request->sample_hz && STACK_REGISTERS;
+    bool has_stacks = request->sample_hz && STACK_REGISTERS != 0;
     return (struct perf_event_attr){
         .size = sizeof(struct perf_event_attr),
         .type = PERF_TYPE_SOFTWARE, /* virtual machines seldom have a counter of cycles */
@@ -176,7 +176,7 @@ static void take_sample(struct spool *spool, const struct perf_event_header *hea
                                   {.ip = is_in_kernel ? 0 : words[0]}};
     const uint64_t *stack = NULL;
     words += 1 + sizeof(struct perf_origin) / sizeof *words;
-    if (STACK_REGISTERS && words[0] == PERF_SAMPLE_REGS_ABI_64) {
+    if (STACK_REGISTERS != 0 && words[0] == PERF_SAMPLE_REGS_ABI_64) {
         stack = words + 5; /* after the registers and its size; the part that is filled follows */
         sample.stack = (struct stack_copy){.fp = words[1], .sp = words[2], .ip = words[3]};
         sample.stack.length = words[4] ? stack[words[4] / sizeof *words] : 0;

@@ -206,7 +206,8 @@ class Losses(Recording):
                     chunk[at] = random.choice((0, 1, 127, 128, 255, random.randrange(256)))
                 (spool / str(number)).write_bytes(chunk[:random.choice((9, 300, None, None))])
             os.mkfifo(spool / "20000")"""
-        self.record("--", "sh", "-c", '"$0" burns 5; "$1" everything; "$2" -Sc "$3"', HOST, NVTX,
-                    sys.executable, script, flags=("-q",))
+        self.record("--", "sh", "-c", '"$0" burns 5; "$1" everything; "$2" kinds; "$2" steps 2; '
+                    '"$3" -Sc "$4"', HOST, NVTX, PROGRAMS / "cuda_subject", sys.executable, script,
+                    flags=("-q",))
         self.assertIn("damaged", run("stats", self.path, "-r", "health").stdout)
         run("summary", self.path)

@@ -30,7 +30,8 @@ static os_function *find_original(enum os_call call)
     if (!found && !(found = dlsym(RTLD_NEXT, os_call_names[call])))
         dlerror();
     errno = saved;
-    return originals[call] = found;
+    originals[call] = found;
+    return found;
 }
 
 /** Now, because a signal handler may not look them up. */
