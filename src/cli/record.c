@@ -185,7 +185,8 @@ const struct command record_command = {
     "Records the program and all that it starts into a SQLite file that every other command reads. "
     "Then it prints the verdict to stderr, and exits with the program's status. CUDA recording is "
     "unverified: it has never run on a real GPU.",
-    "nspan record -- ./train\nnspan record -o run --delay 1ms --duration 10s -- ./train --epochs 3",
+    "nspan record -- ./train\nnspan record -o train --delay 1ms --duration 10s -- ./train --epochs "
+    "3",
     (const struct flag[]){
         {"output", "FILE",
          "Where to write; %p is the pid, %h the host, %q{VAR} a variable (default nspan-%p.sqlite)",

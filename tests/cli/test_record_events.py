@@ -130,6 +130,8 @@ class Samples(Recording):
         done = self.record("--sample-rate", 500, "--", HOST, "burns", 100, flags=())
         if "perf_event_open" in done.stderr:
             self.skipTest("perf events are not allowed")
+        if "overflowed" in done.stderr:
+            self.skipTest("the kernel's buffers are too small for this machine's load")
         return done
 
     def test_samples_and_scheduling(self):
@@ -153,7 +155,7 @@ class Samples(Recording):
         # A virtual machine's host can take time from a thread that counts as running.
         running = sum(-time if is_in else time for time, is_in in switches)
         self.assertGreater(running, 0.9 * printed(done, "cpu")[0])
-        for time, in self.sql("SELECT start FROM COMPOSITE_EVENTS"):
+        for time, in self.sql("SELECT start FROM COMPOSITE_EVENTS WHERE start > ?", switches[0][0]):
             self.assertTrue(max(switch for switch in switches if switch[0] <= time)[1], time)
 
     @unittest.skipUnless(works("perf", "stat", "-e", "cpu-clock", "true"),

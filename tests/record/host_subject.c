@@ -105,9 +105,7 @@ static void dies(long signal)
 
 static void on_alarm(int number __attribute__((unused)))
 {
-    int saved = errno;
-    sink += write(-1, "", 1) < 0;
-    errno = saved;
+    sink += write(-1, "", 1) < 0; /* its errno is the one that the loop expects */
 }
 
 /** Its handler interrupts the recorder. It prints how often that ran. */

@@ -23,7 +23,8 @@ struct double_image {
 
 static int has_fault(const char *fault)
 {
-    return getenv("PM_DOUBLE") && strcmp(getenv("PM_DOUBLE"), fault) == 0;
+    const char *named = getenv("PM_DOUBLE");
+    return named && strcmp(named, fault) == 0;
 }
 
 CUptiResult cuptiProfilerInitialize(CUpti_Profiler_Initialize_Params *block)

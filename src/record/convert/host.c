@@ -127,10 +127,10 @@ void write_sample(struct conversion *conversion, const struct spool_sample *samp
     if (!is_in_recording(conversion, task->entry.time))
         return;
     conversion->outcome->has_samples = true;
+    book->samples++;
     /* Samples are taken by time, so each weighs the same. */
-    EXPORT_ROW(conversion->file, TO_SAMPLES, ++book->samples,
-               file_time(conversion, task->entry.time), task->cpu, STATE_RUNNING,
-               global_tid(task->pid, task->tid), 1);
+    EXPORT_ROW(conversion->file, TO_SAMPLES, book->samples, file_time(conversion, task->entry.time),
+               task->cpu, STATE_RUNNING, global_tid(task->pid, task->tid), 1);
     g_array_set_size(book->frames, 0);
     if (task->entry.detail) {
         int64_t kernel = export_string(conversion->file, "[kernel]");
