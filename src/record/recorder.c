@@ -134,6 +134,10 @@ static void keep_output(struct recorder *recorder)
             relay_finish(recorder->relays[i]);
         if (recorder->relays[i])
             recorder->outcome.output[i] = relay_text(recorder->relays[i], &is_cut);
+        if (relay_failure(recorder->relays[i]))
+            outcome_remark(&recorder->outcome, REMARK_WARNING, 0,
+                           "Some of the program's %s could not be passed on: %s",
+                           i ? "stderr" : "stdout", g_strerror(relay_failure(recorder->relays[i])));
         if (is_cut)
             outcome_remark(&recorder->outcome, REMARK_WARNING, 0,
                            "Only the first %d MiB of %s are kept", KEPT_OUTPUT_BYTES >> 20,
@@ -169,8 +173,7 @@ bool recorder_run(struct recorder *recorder, GError **error)
     outcome->end_ns = monotonic_ns();
     outcome->has_ended = outcome->end_ns < control->stop_ns;
     stop_recording(control, outcome->end_ns);
-    sampler_drain(recorder->sampler, recorder->spool);
-    sampler_account(recorder->sampler, outcome);
+    sampler_finish(recorder->sampler, recorder->spool, outcome);
     sampler_destroy(g_steal_pointer(&recorder->sampler));
     metric_sampler_destroy(g_steal_pointer(&recorder->metrics));
     spool_flush(recorder->spool);

@@ -18,6 +18,7 @@ struct relay {
     GMutex lock;
     GString *kept;
     bool is_cut;
+    _Atomic int failure;
 };
 
 /** Behind a pipe, a program would buffer its lines and drop its colours. */
@@ -67,8 +68,12 @@ static bool pass_block(struct relay *relay)
         relay->is_cut |= length > room;
         g_mutex_unlock(&relay->lock);
     }
-    if (length > 0 && (write_fully(relay->target, block, length) || errno != EPIPE))
+    if (length > 0 && write_fully(relay->target, block, length))
         return true;
+    if (length > 0 && errno != EPIPE) {
+        relay->failure = errno;
+        return true;
+    }
     close(relay->outlet);
     relay->outlet = -1;
     return false;
@@ -134,6 +139,11 @@ GString *relay_text(struct relay *relay, bool *is_cut)
     GString *copy = g_string_new_len(relay->kept->str, (gssize)relay->kept->len);
     g_mutex_unlock(&relay->lock);
     return copy;
+}
+
+int relay_failure(const struct relay *relay)
+{
+    return relay ? relay->failure : 0;
 }
 
 void relay_destroy(struct relay *relay)

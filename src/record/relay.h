@@ -19,4 +19,7 @@ void relay_finish(struct relay *relay);
 /** A copy of what was kept. */
 GString *relay_text(struct relay *relay, bool *is_cut);
 
+/** The errno of a write that failed without the program's knowledge; or 0. */
+int relay_failure(const struct relay *relay);
+
 void relay_destroy(struct relay *relay);

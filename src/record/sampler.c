@@ -1,6 +1,8 @@
 /* An event that children inherit can only be mapped for one CPU, so each CPU has a ring. */
 #include "record/sampler.h"
 
+#include "base/keys.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
@@ -32,6 +34,7 @@ struct sampler {
     size_t ring_bytes;
     int ready;
     uint64_t lost, throttled;
+    struct keys earlier; /* each thread's last switch before the recording, a struct spool_task */
     uint64_t record[LARGEST_RECORD / sizeof(uint64_t)];
 };
 
@@ -139,6 +142,7 @@ struct sampler *sampler_create(struct outcome *outcome)
         return NULL;
     struct sampler *sampler = g_new0(struct sampler, 1);
     sampler->rings = g_array_new(FALSE, FALSE, sizeof(struct ring));
+    sampler->earlier = (struct keys){2, sizeof(struct spool_task)};
     sampler->ready = epoll_create1(EPOLL_CLOEXEC);
     struct perf_event_attr attributes = describe_event(outcome->request);
     int cause = open_largest_rings(sampler, &attributes, outcome->pid);
@@ -185,6 +189,21 @@ static void take_sample(struct spool *spool, const struct perf_event_header *hea
         spool_add(spool, &sample.task.entry, sizeof sample, stack, sample.stack.length);
 }
 
+static void take_switch(struct sampler *sampler, struct spool *spool, struct spool_task task,
+                        bool is_in)
+{
+    task.entry = (struct spool_entry){0, ENTRY_SWITCH, is_in, task.entry.time};
+    if (!(spool->control->traced & TRACE_SCHEDULING))
+        return;
+    if (task.entry.time >= spool->control->start_ns) {
+        spool_add(spool, &task.entry, sizeof task, NULL, 0);
+        return;
+    }
+    struct spool_task *last = keys_at(&sampler->earlier, KEY(task.pid, task.tid));
+    if (task.entry.time >= last->entry.time)
+        *last = task;
+}
+
 static void take_record(struct sampler *sampler, struct spool *spool,
                         const struct perf_event_header *header)
 {
@@ -199,11 +218,9 @@ static void take_record(struct sampler *sampler, struct spool *spool,
         sampler->lost += words[1];
     if ((--origin)->time >= spool->control->stop_ns)
         return;
-    bool is_in_time = is_recorded(spool->control, origin->time);
-    if (header->type == PERF_RECORD_SWITCH && is_in_time) {
-        struct spool_task task =
-            task_of(ENTRY_SWITCH, !(header->misc & PERF_RECORD_MISC_SWITCH_OUT), origin);
-        spool_add(spool, &task.entry, sizeof task, NULL, 0);
+    if (header->type == PERF_RECORD_SWITCH) {
+        take_switch(sampler, spool, task_of(ENTRY_SWITCH, 0, origin),
+                    !(header->misc & PERF_RECORD_MISC_SWITCH_OUT));
     } else if (header->type == PERF_RECORD_MMAP) {
         struct spool_mapping mapping = {task_of(ENTRY_MAPPING, 0, origin), words[1], words[2],
                                         words[3]};
@@ -214,15 +231,20 @@ static void take_record(struct sampler *sampler, struct spool *spool,
         struct spool_task task = {
             {0, ENTRY_THREAD_NAME, is_exec ? NAMED_BY_EXEC : NAMED_BY_SYSTEM, origin->time},
             ids[0],
-            ids[1]};
+            ids[1],
+            .cpu = origin->cpu};
         const char *name = (const char *)(words + 1);
         spool_add(spool, &task.entry, sizeof task, name, strlen(name) + 1);
+        if (is_exec) /* the first one is on its CPU already */
+            take_switch(sampler, spool, task, true);
     } else if (header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_EXIT) {
         enum entry_type type = header->type == PERF_RECORD_FORK ? ENTRY_FORK : ENTRY_EXIT;
         struct spool_task task = {{0, type, 0, origin->time}, ids[0], ids[2], ids[1], origin->cpu};
         spool_add(spool, &task.entry, sizeof task, NULL, 0);
+        if (type == ENTRY_EXIT)
+            take_switch(sampler, spool, task, false);
     } else if (header->type == PERF_RECORD_THROTTLE) {
-        sampler->throttled += is_in_time;
+        sampler->throttled += is_recorded(spool->control, origin->time);
     }
 }
 
@@ -259,10 +281,16 @@ void sampler_drain(struct sampler *sampler, struct spool *spool)
         drain_ring(sampler, &g_array_index(sampler->rings, struct ring, i), spool);
 }
 
-void sampler_account(const struct sampler *sampler, struct outcome *outcome)
+void sampler_finish(struct sampler *sampler, struct spool *spool, struct outcome *outcome)
 {
     if (!sampler)
         return;
+    sampler_drain(sampler, spool);
+    for (uint32_t i = 0; i < sampler->earlier.count; i++) {
+        const struct spool_task *task = keys_value(&sampler->earlier, i);
+        if (task->entry.detail)
+            spool_add(spool, &task->entry, sizeof *task, NULL, 0);
+    }
     uint64_t lost = sampler->lost;
     for (size_t i = 0; i < sampler->rings->len; i++)
         lost += g_array_index(sampler->rings, struct ring, i).may_have_lost;
@@ -285,6 +313,7 @@ void sampler_destroy(struct sampler *sampler)
         return;
     close_rings(sampler);
     close(sampler->ready);
+    keys_deinit(&sampler->earlier);
     g_array_unref(sampler->rings);
     g_free(sampler);
 }

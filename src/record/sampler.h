@@ -18,7 +18,7 @@ int sampler_descriptor(const struct sampler *sampler);
 /** Moves what the kernel has collected into the spool. */
 void sampler_drain(struct sampler *sampler, struct spool *spool);
 
-/** Adds remarks on what was lost. */
-void sampler_account(const struct sampler *sampler, struct outcome *outcome);
+/** Drains once more, adds who was running as the recording started, and remarks on losses. */
+void sampler_finish(struct sampler *sampler, struct spool *spool, struct outcome *outcome);
 
 void sampler_destroy(struct sampler *sampler);

@@ -33,6 +33,10 @@ class Running(Recording):
         self.assertIn("nvtx in --trace", run("stats", self.path, "-r", "nvtx_sum").stderr)
         self.assert_sound()
 
+    def test_a_recording_of_nothing_has_no_window(self):
+        done = self.record("--trace", "none", "--sample", "none", "--", "true", flags=())
+        self.assertIn("no events were captured; record for longer", done.stderr)
+
     def test_status_input_and_output_pass_through(self):
         done = self.record("--", "sh", "-c", "cat; echo oh >&2; exit 7", input="in\n", status=7)
         self.assertEqual((done.stdout, done.stderr), ("in\n", "oh\n"))
@@ -55,6 +59,11 @@ class Running(Recording):
                                program="sh").stdout
                            for words in ((), (NSPAN, "record", "-qo", self.path, "--")))
         self.assertEqual(recorded, alone)
+
+    def test_output_that_cannot_be_passed_on_gets_a_note(self):
+        with open("/dev/full", "w") as full:
+            done = self.record("--", "echo", flags=(), stdout=full)
+        self.assertIn("stdout could not be passed on: No space", done.stderr)
 
     def test_a_closed_pipe_ends_the_program(self):
         done = run("-c", '{ "$0" record -qo "$1" -- yes; echo $? >&2; } | head -1', NSPAN,

@@ -158,6 +158,19 @@ class Samples(Recording):
         for time, in self.sql("SELECT start FROM COMPOSITE_EVENTS WHERE start > ?", switches[0][0]):
             self.assertTrue(max(switch for switch in switches if switch[0] <= time)[1], time)
 
+    def test_a_thread_that_runs_throughout_a_short_recording_is_not_idle(self):
+        done = self.record("--delay", "50ms", "--duration", "200us", "--sample-rate", 20_000, "--",
+                           HOST, "burns", 25, flags=())
+        if "perf_event_open" in done.stderr or "overflowed" in done.stderr:
+            self.skipTest("perf events are not allowed, or their buffers are too small")
+        tables = [name for name, in self.sql("SELECT name FROM sqlite_master")]
+        if "COMPOSITE_EVENTS" not in tables:
+            self.skipTest("the program had no CPU just then")
+        (first, last), = self.sql("SELECT min(start), max(start) FROM COMPOSITE_EVENTS")
+        switches = self.sql("SELECT start, isSchedIn FROM SCHED_EVENTS ORDER BY rowid")
+        self.assertEqual((switches[0][1], switches[-1][1]), (1, 0))
+        self.assertTrue(0 <= switches[0][0] <= first <= last <= switches[-1][0] <= 200_000)
+
     @unittest.skipUnless(works("perf", "stat", "-e", "cpu-clock", "true"),
                          "perf is absent or not allowed")
     def test_the_counts_are_those_of_perf_record(self):

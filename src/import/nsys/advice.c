@@ -96,7 +96,7 @@ const char *recording_advice(enum topic topic)
         [TOPIC_WORK_IN_GRAPHS] = "record with --cuda-graph-trace node",
         [KIND_NVTX] = RECORD("nvtx in --trace", "uses NVTX"),
         [KIND_OSRT] = RECORD("osrt in --trace", "blocks for longer than --os-threshold"),
-        [KIND_CPU] = RECORD("sched in --trace", "is switched on or off a CPU"),
+        [KIND_CPU] = "record with sched in --trace",
         [TOPIC_ANY_EVENTS] = "record for longer, or with more in --trace",
         [TOPIC_CPU_SAMPLES] = RECORD("--sample cpu", "runs for long enough"),
         [TOPIC_THREAD_ACTIVITY] = RECORD("--sample cpu", "runs for long enough"),

@@ -9,9 +9,6 @@ struct dated_name {
 
 struct thread_facts {
     struct dated_name name, nvtx_name;
-    int64_t born_ns; /* 0 if unknown */
-    int running_on;  /* the CPU plus 1, while scheduling is written */
-    bool has_switched;
 };
 
 struct process_facts {
@@ -104,8 +101,6 @@ static void survey_name(struct task_book *book, const struct spool_task *task)
     struct process_facts *process = process_of(book, task->pid);
     offer_name(&process->name, TEXT_AFTER(task), task->entry.time);
     process->execs++;
-    if (!thread->born_ns || task->entry.time < thread->born_ns)
-        thread->born_ns = task->entry.time;
 }
 
 void survey_task_entry(struct conversion *conversion, const struct spool_entry *entry)
@@ -117,17 +112,13 @@ void survey_task_entry(struct conversion *conversion, const struct spool_entry *
         process_of(book, conversion->chunk.pid)->injections++;
     } else if (entry->type == ENTRY_THREAD_NAME) {
         survey_name(book, task);
-    } else if (entry->type == ENTRY_FORK) {
-        thread_of(book, task->pid, task->tid)->born_ns = entry->time;
-        if (task->pid != task->parent)
-            unwinder_add_fork(conversion->unwinder, task->pid, task->parent, entry->time);
+    } else if (entry->type == ENTRY_FORK && task->pid != task->parent) {
+        unwinder_add_fork(conversion->unwinder, task->pid, task->parent, entry->time);
     } else if (entry->type == ENTRY_EXIT && task->pid == task->tid) {
         process_of(book, task->pid)->exited_ns = entry->time;
-    }
-    if ((entry->type == ENTRY_SWITCH || entry->type == ENTRY_EXIT) &&
-        is_in_recording(conversion, entry->time) &&
-        conversion->outcome->request->traced & TRACE_SCHEDULING)
+    } else if (entry->type == ENTRY_SWITCH && entry->time < conversion->stop_ns) {
         g_array_append_vals(book->switches, task, 1);
+    }
 }
 
 static bool still_runs(int64_t pid, const struct process_facts *process)
@@ -160,31 +151,30 @@ static void write_switch(struct conversion *conversion, int64_t thread, int64_t 
     EXPORT_ROW(conversion->file, TO_SCHEDULING, file_time(conversion, time), cpu, is_in, thread, 0);
 }
 
-/** A thread can be on a CPU as the recording starts or stops, with no event to say so. */
+/** Every switch in gets its switch out, also where the thread outlasts the recording. */
 static void write_scheduling(struct conversion *conversion)
 {
-    struct task_book *book = conversion->tasks;
-    bool is_complete = !conversion->outcome->has_lost_switches;
-    g_array_sort(book->switches, compare_switches);
-    for (size_t i = 0; i < book->switches->len; i++) {
-        const struct spool_task *task = &g_array_index(book->switches, struct spool_task, i);
-        struct thread_facts *thread = thread_of(book, task->pid, task->tid);
-        int64_t id = global_tid(task->pid, task->tid);
-        bool is_in = task->entry.type == ENTRY_SWITCH && task->entry.detail,
-             ran_from_start = !is_in && !thread->has_switched && is_complete;
-        if (ran_from_start)
-            write_switch(conversion, id, MIN(thread->born_ns, task->entry.time), task->cpu, true);
-        if (is_in || thread->running_on || ran_from_start)
-            write_switch(conversion, id, task->entry.time, task->cpu, is_in);
-        thread->has_switched = true;
-        thread->running_on = is_in ? (task->cpu & 0xffff) + 1 : 0;
+    GArray *switches = conversion->tasks->switches;
+    local(keys) cpus = {1, sizeof(int64_t)}; /* to the thread that is on it, or 0 */
+    g_array_sort(switches, compare_switches);
+    for (size_t i = 0; i < switches->len; i++) {
+        const struct spool_task *task = &g_array_index(switches, struct spool_task, i);
+        int64_t thread = global_tid(task->pid, task->tid),
+                *running = keys_at(&cpus, KEY(task->cpu));
+        bool is_in = task->entry.detail;
+        if (is_in == (*running == thread))
+            continue;
+        if (*running)
+            write_switch(conversion, *running, task->entry.time, task->cpu, false);
+        if (is_in)
+            write_switch(conversion, thread, task->entry.time, task->cpu, true);
+        *running = is_in ? thread : 0;
     }
-    for (uint32_t i = 0; i < book->threads.count && is_complete; i++) {
-        const struct thread_facts *thread = keys_value(&book->threads, i);
-        const int64_t *key = keys_key(&book->threads, i);
-        if (thread->running_on)
-            write_switch(conversion, global_tid(key[0], key[1]), conversion->stop_ns,
-                         thread->running_on - 1, false);
+    for (uint32_t i = 0; i < cpus.count && !conversion->outcome->has_lost_switches; i++) {
+        int64_t running = *(int64_t *)keys_value(&cpus, i);
+        if (running)
+            write_switch(conversion, running, conversion->stop_ns, (int)keys_key(&cpus, i)[0],
+                         false);
     }
 }
 

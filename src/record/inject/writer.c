@@ -342,6 +342,9 @@ static void attach(void)
     struct spool_entry exec = {.type = ENTRY_EXEC, .time = now_ns()};
     if (exec.time < control->stop_ns)
         entry_write(&exec, sizeof exec, NULL);
+    /* As overhead, the opening of this chunk could be a capture's only span, and so its window. */
+    if (lanes->chunk)
+        lanes->chunk->asked_ns = 0;
 }
 
 __attribute__((constructor)) void writer_start(void)

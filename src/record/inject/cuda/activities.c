@@ -22,14 +22,13 @@ enum { REMEMBERED_NAMES = 4096, FIRST_WITH_BATCHES = 26 };
 static uint64_t name_hash(const char *name)
 {
     static _Atomic uint64_t written[REMEMBERED_NAMES];
-    uint64_t hash = text_hash(name = name ? name : "");
+    uint64_t hash = text_hash(name);
     if (atomic_exchange(&written[hash % REMEMBERED_NAMES], hash) != hash)
         write_text(name);
     return hash;
 }
 
-/** What ended before the recording is left out, as is what CUPTI gave up on before it had a time.
- */
+/** Leaves out what ended before the recording, and what CUPTI has no time for. */
 static void write_cuda(enum cuda_sort sort, struct spool_cuda *event, const char *name)
 {
     if (sort < CUDA_MEMORY && (!event->start_ns || event->end_ns < control->start_ns))
