@@ -88,6 +88,34 @@ const char *nsys_advice_for_others(enum topic topic)
     return g_intern_string(text);
 }
 
+#define RECORD(flags, what) "`nspan record` needs " flags ", and a program that " what
+#define RECORD_CUDA RECORD("cuda in --trace", "uses CUDA")
+
+const char *recording_advice(enum topic topic)
+{
+    static const char *const own[TOPICS] = {
+        [KIND_KERNEL] = RECORD_CUDA,
+        [KIND_MEMCPY] = RECORD_CUDA,
+        [KIND_MEMSET] = RECORD_CUDA,
+        [KIND_GRAPH] = RECORD("cuda in --trace and --cuda-graph-trace graph", "launches graphs"),
+        [KIND_SYNC] = RECORD_CUDA,
+        [KIND_API] = RECORD_CUDA,
+        [TOPIC_GPU_WORK] = RECORD_CUDA,
+        [TOPIC_GPUS] = RECORD_CUDA,
+        [TOPIC_GPU_METRICS] = "record with --gpu-metrics default",
+        [TOPIC_WORK_IN_GRAPHS] = "record with --cuda-graph-trace node",
+        [KIND_NVTX] = RECORD("nvtx in --trace", "uses NVTX"),
+        [KIND_OSRT] = RECORD("osrt in --trace", "blocks for longer than --os-threshold"),
+        [KIND_CPU] = "record with sched in --trace",
+        [TOPIC_ANY_EVENTS] = "record for longer, or with more in --trace",
+        [TOPIC_CPU_SAMPLES] = RECORD("--sample cpu", "runs for long enough"),
+        [TOPIC_THREAD_ACTIVITY] = RECORD("--sample cpu", "runs for long enough"),
+        [TOPIC_OS_STACKS] = RECORD("osrt in --trace", "blocks for 1 ms or more"),
+        [TOPIC_OUTPUT] = "record with output in --trace",
+    };
+    return own[topic] ?: nsys_advice_for_others(topic);
+}
+
 const char *nsys_topic_tables(enum topic topic)
 {
     return topics[topic].tables;
