@@ -1,6 +1,7 @@
 """`nspan record` runs the program as it would run alone, and controls what is recorded."""
 import os
 import pty
+import re
 import shutil
 import signal
 import socket
@@ -11,6 +12,11 @@ import unittest
 
 from recording import HOST, NVTX, PID, PROGRAMS, Recording, needs_nvtx, works
 from support import NSPAN, SANITIZE, notes_of, pick, query, report, rows, run
+
+
+def without_glibc_s_signals(status):
+    """It keeps 32 and 33 for itself, and changes them as it spawns a process or a thread."""
+    return re.sub(r"\b[0-9a-f]{16}\b", lambda mask: hex(int(mask[0], 16) & ~(3 << 31)), status)
 
 
 class Running(Recording):
@@ -58,7 +64,7 @@ class Running(Recording):
         alone, recorded = (run("-c", f'ulimit -Sn 500; exec "$@" sh -c "{script}"', "sh", *words,
                                program="sh").stdout
                            for words in ((), (NSPAN, "record", "-qo", self.path, "--")))
-        self.assertEqual(recorded, alone)
+        self.assertEqual(without_glibc_s_signals(recorded), without_glibc_s_signals(alone))
 
     def test_output_that_cannot_be_passed_on_gets_a_note(self):
         with open("/dev/full", "w") as full:

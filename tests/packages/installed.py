@@ -21,6 +21,7 @@ LICENCES = {
     "elf": ("elfutils", "Conveying Non-Source Forms"),
     "pcre2-8": ("pcre2", BSD), "lz4": ("lz4-c", BSD), "zstd": ("zstd", BSD),
     "jansson": ("jansson", "Permission is hereby granted, free of charge"),
+    "yajl": ("yajl", "Permission to use, copy, modify, and/or distribute"),
     "z": ("libzlib", "The origin of this software must not be misrepresented"),
     "bz2": ("bzip2", "Redistributions of source code must retain"),
     "lzma": ("liblzma", "Permission to use, copy, modify, and/or distribute")}
