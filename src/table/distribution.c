@@ -11,6 +11,7 @@ enum { KEPT_BITS = 11 };
 void distribution_deinit(struct distribution *distribution)
 {
     g_free(distribution->values);
+    g_free(distribution->times);
     g_free(distribution->bins);
     *distribution = (struct distribution){0};
 }
@@ -29,31 +30,73 @@ void distribution_grow(struct distribution *distribution)
         array_resize(distribution->values, distribution->capacity, sizeof(int64_t));
 }
 
+void distribution_add_times(struct distribution *distribution, int64_t value, int64_t times)
+{
+    size_t last = distribution->value_count, capacity = distribution->capacity;
+    distribution_add(distribution, value);
+    if (!distribution->times && times == 1)
+        return;
+    size_t known = distribution->times ? last : 0;
+    if (!distribution->times || distribution->capacity != capacity)
+        distribution->times =
+            array_resize(distribution->times, distribution->capacity, sizeof(int64_t));
+    while (known < last)
+        distribution->times[known++] = 1;
+    distribution->times[last] = times;
+}
+
+static inline int64_t times_at(const struct distribution *distribution, size_t index)
+{
+    return distribution->times ? distribution->times[index] : 1;
+}
+
+/** Reorders the values. */
+static double plain_median(int64_t *values, size_t count)
+{
+    int64_t upper = select_rank(values, count, count / 2), lower = count % 2 ? upper : INT64_MIN;
+    for (size_t i = 0; count % 2 == 0 && i < count / 2; i++)
+        lower = MAX(lower, values[i]);
+    return (double)((__int128_t)lower + upper) / 2;
+}
+
+static double weighted_median(const struct distribution *distribution)
+{
+    g_autofree uint32_t *order = sorted_rows(distribution->value_count, distribution->values, NULL);
+    __int128_t both = 0;
+    int64_t passed = 0;
+    const uint32_t *next = order;
+    for (int64_t upper = 0; upper < 2; upper++) {
+        while (passed <= (distribution->count - 1 + upper) / 2)
+            passed += distribution->times[*next++];
+        both += distribution->values[next[-1]];
+    }
+    return (double)both / 2;
+}
+
 void distribution_settle(struct distribution *distribution)
 {
-    int64_t *values = distribution->values, least = INT64_MAX, most = INT64_MIN;
-    size_t count = distribution->value_count;
-    if (distribution->count || !count)
+    int64_t *values = distribution->values, least = INT64_MAX, most = INT64_MIN, count = 0;
+    size_t length = distribution->value_count;
+    if (distribution->count || !length)
         return;
     __int128_t total = 0;
-    for (size_t i = 0; i < count; i++) {
-        total += values[i];
+    for (size_t i = 0; i < length; i++) {
+        count += times_at(distribution, i);
+        total += (__int128_t)values[i] * times_at(distribution, i);
         least = MIN(least, values[i]);
         most = MAX(most, values[i]);
     }
     double mean = (double)total / (double)count, squares = 0;
-    for (size_t i = 0; i < count; i++)
-        squares += ((double)values[i] - mean) * ((double)values[i] - mean);
+    for (size_t i = 0; i < length; i++)
+        squares += ((double)values[i] - mean) * ((double)values[i] - mean) *
+                   (double)times_at(distribution, i);
 
-    int64_t upper = select_rank(values, count, count / 2), lower = count % 2 ? upper : least;
-    for (size_t i = 0; count % 2 == 0 && i < count / 2; i++)
-        lower = MAX(lower, values[i]);
-
-    distribution->count = (int64_t)count;
+    distribution->count = count;
     distribution->total = total > INT64_MAX || total < -INT64_MAX ? INT64_MAX : (int64_t)total;
     distribution->least = least;
     distribution->most = most;
-    distribution->median = (double)((__int128_t)lower + upper) / 2;
+    distribution->median =
+        distribution->times ? weighted_median(distribution) : plain_median(values, length);
     distribution->mean = mean;
     distribution->squares = squares;
 }
@@ -91,10 +134,18 @@ void distribution_compact(struct distribution *distribution)
     if (!distribution->values)
         return;
     distribution_settle(distribution);
-    sort_integers(distribution->values, distribution->value_count);
-    distribution->bins = g_new(struct bin, distribution->value_count);
-    for (size_t i = 0; i < distribution->value_count; i++)
-        append_bin(distribution, (struct bin){distribution->values[i], 1});
+    size_t length = distribution->value_count;
+    g_autofree uint32_t *order =
+        distribution->times ? sorted_rows(length, distribution->values, NULL) : NULL;
+    if (!order)
+        sort_integers(distribution->values, length);
+    distribution->bins = g_new(struct bin, length);
+    for (size_t i = 0; i < length; i++) {
+        size_t at = order ? order[i] : i;
+        append_bin(distribution,
+                   (struct bin){distribution->values[at], times_at(distribution, at)});
+    }
+    g_clear_pointer(&distribution->times, g_free);
     g_clear_pointer(&distribution->values, g_free);
     distribution->value_count = distribution->capacity = 0;
     bound_bins(distribution);
@@ -127,7 +178,7 @@ void distribution_merge(struct distribution *into, struct distribution *from)
 {
     if (!into->count && !from->count) {
         for (size_t i = 0; i < from->value_count; i++)
-            distribution_add(into, from->values[i]);
+            distribution_add_times(into, from->values[i], times_at(from, i));
         return;
     }
     distribution_compact(into);

@@ -19,6 +19,7 @@ struct bin {
 /** Starts as all zeros. */
 struct distribution {
     int64_t *values;
+    int64_t *times; /* by value: how often it counts; NULL while each counts once */
     size_t value_count, capacity;
 
     /* Valid after distribution_settle(). */
@@ -34,13 +35,16 @@ void distribution_deinit(struct distribution *distribution);
 void distribution_destroy(struct distribution *distribution);
 void distribution_grow(struct distribution *distribution);
 
-/** Not after it has been settled. */
+/** Not after it has been settled, nor after distribution_add_times(). */
 static inline void distribution_add(struct distribution *distribution, int64_t value)
 {
     if (distribution->value_count == distribution->capacity)
         distribution_grow(distribution);
     distribution->values[distribution->value_count++] = value;
 }
+
+/** As many calls of distribution_add(), in the room of one. */
+void distribution_add_times(struct distribution *distribution, int64_t value, int64_t times);
 
 void distribution_settle(struct distribution *distribution);
 

@@ -2,13 +2,15 @@
 import os
 import random
 import sqlite3
-from collections import Counter
+import statistics
+from collections import Counter, defaultdict
 from contextlib import closing
 
 from support import TRACES, Case, ask, needs_traces, notes_of, pick, query, report, run
 from synthetic import MARK, PID, PUSH_POP, START_END, global_id
 
 HELPER, WORKER = PID + 7, PID + 9
+STYLE_NAMES = {PUSH_POP: "PushPop", START_END: "StartEnd", None: ""}
 WHOLE = {**os.environ, "NSPAN_LOAD": "whole"}
 
 
@@ -298,6 +300,72 @@ class SlowTwin(Attribution):
                     self.assertEqual(self.launched(name, *flags), expected[name])
                     self.assertEqual(ask(self.path, ["nvtx_gpu_time"], *flags),
                                      ask(self.path, ["nvtx_gpu_time"], *flags, env=WHOLE))
+
+    def write_own_launches(self, export, chance):
+        """Returns the ranges, outer ones first, and each kernel with the ranges around its launch.
+
+        Ranges nest, overlap, or touch a launch that takes no time."""
+        grain, longest = chance.choice((1, 10)), chance.choice((30, 300, 3000))
+        ranges = {(tid, start, start + grain * chance.randrange(longest // grain)):
+                  (chance.choice("abc"), chance.choice((PUSH_POP, START_END)))
+                  for tid in (PID, WORKER) for start in chance.choices(range(10, 2000, grain), k=40)}
+        ranges.update({(PID, 3000 + level * 9, 4000 - level * 9): ("a", PUSH_POP)
+                       for level in range(30)})
+        for (tid, start, end), (name, style) in ranges.items():
+            export.range(start, end, name, tid=tid, style=style)
+        order, kernels = sorted(ranges, key=lambda key: (key[1], -key[2])), []
+        for time in range(10, 4000, 10):
+            tid, returned = chance.choice((PID, WORKER)), time + chance.choice((0, 3))
+            correlation = export.call(time, returned, tid=tid)
+            around = [key for key in order if key[0] == tid and key[1] <= time <= returned <= key[2]]
+            for _ in range(chance.randrange(3)):
+                start, name = time + chance.randrange(5, 300), chance.choice("xxxyz")
+                end = start + chance.randrange(1, 50)
+                export.kernel(start, end, name, correlation=correlation)
+                kernels.append((start, end, name, tid, around))
+        return ranges, kernels
+
+    def check_kernel_sums(self, ranges, kernels):
+        durations, instances = defaultdict(list), defaultdict(set)
+        for start, end, name, tid, around in kernels:
+            for key in around or [None]:
+                title, style = ranges.get(key, ("", None))
+                group = (title, STYLE_NAMES[style], tid, name)
+                durations[group].append(end - start)
+                instances[group] |= {key} - {None}
+        found = {((row["NVTX Range"] or "").lstrip(":"), row["Style"], row["TID"],
+                  row["Kernel Name"]): row for row in report(self.path, "nvtx_kern_sum")}
+        self.assertEqual(set(found), set(durations))
+        for group, own in durations.items():
+            self.assertEqual(pick([found[group]], "NVTX Inst", "Kern Inst", "Total Time (ns)",
+                                  "Med (ns)"),
+                             [(len(instances[group]), len(own), sum(own), statistics.median(own))])
+            self.assertAlmostEqual(found[group]["StdDev (ns)"],
+                                   statistics.stdev(own) if own[1:] else 0, delta=0.06)
+
+    def check_projections(self, ranges, kernels):
+        work, expected = defaultdict(list), Counter()
+        for start, end, _, _, around in kernels:
+            for key in around:
+                work[key] += [start, end]
+        for key, times in work.items():
+            name, style = ranges[key]
+            expected[name, STYLE_NAMES[style]] += max(times) - min(times)
+        self.assertEqual({(row["Range"].lstrip(":"), row["Style"]): row["Total Proj Time (ns)"]
+                          for row in report(self.path, "nvtx_gpu_proj_sum")}, expected)
+
+    def test_random_ranges_on_the_launching_thread(self):
+        for seed in range(20):
+            with self.export() as export:
+                ranges, kernels = self.write_own_launches(export, random.Random(seed))
+            stacks = Counter()
+            for start, end, name, _, around in kernels:
+                path = [ranges[key][0] for key in around if ranges[key][1] == PUSH_POP]
+                stacks[";".join([*path, name])] += end - start
+            with self.subTest(seed=seed):
+                self.check_kernel_sums(ranges, kernels)
+                self.check_projections(ranges, kernels)
+                self.assertEqual(self.folded(), stacks)
 
     def test_ranges_that_several_workers_share(self):
         copies, depth = 1001, 1001  # over a million ranges, and the middle falls inside a nest

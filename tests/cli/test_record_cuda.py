@@ -91,6 +91,8 @@ class Cuda(Recording):
                 process.communicate()
             self.assertEqual(self.activity("KERNEL", "correlationId, end - start"), [(3, 2 * MS)])
             self.assertEqual(self.activity("RUNTIME", "correlationId"), [(3,)])
+            self.assertEqual(pick(report(self.path, "gpu_memory"), "peak_bytes", "final_bytes"),
+                             [(740, 740)])
             self.assert_sound()
 
     def test_another_profiler(self):

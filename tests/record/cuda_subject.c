@@ -123,13 +123,22 @@ static void killed(long count __attribute__((unused)))
     raise(SIGKILL);
 }
 
+static void allocate(uint64_t address, uint64_t bytes)
+{
+    ADD(Memory4, MEMORY2, PLACE, .timestamp = double_time(), .address = address, .bytes = bytes,
+        .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+        .memoryOperationType = CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION);
+}
+
 /** The second kernel is still running at the stop. With `goes_on`, it waits for a line. */
 static void profiles(long goes_on)
 {
     start();
+    allocate(0x1000, 700);
     synchronise(launch());
     double_call(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
     uint64_t end = launch();
+    allocate(0x2000, 40);
     double_call(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
     synchronise(end);
     synchronise(launch());

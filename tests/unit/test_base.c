@@ -63,6 +63,32 @@ static void sorts_and_medians_agree_with_qsort(void **state G_GNUC_UNUSED)
     }
 }
 
+static void a_value_added_several_times_counts_as_its_copies(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(8);
+    for (int round = 0; round < 300; round++) {
+        local(distribution) copies = {0};
+        local(distribution) first = {0};
+        local(distribution) second = {0};
+        for (int left = g_rand_int_range(random, 1, 40); left > 0; left--) {
+            int value = g_rand_int_range(random, 0, 50),
+                times = g_rand_boolean(random) ? 1 : g_rand_int_range(random, 1, 9);
+            distribution_add_times(left % 3 ? &first : &second, value, times);
+            while (times--)
+                distribution_add(&copies, value);
+        }
+        if (round % 2)
+            distribution_compact(&second);
+        distribution_merge(&first, &second);
+        distribution_settle(&first);
+        distribution_settle(&copies);
+        assert_int_equal(first.count, copies.count);
+        assert_int_equal(first.total, copies.total);
+        assert_true(first.median == copies.median);
+        assert_float_equal(distribution_deviation(&first), distribution_deviation(&copies), 1e-4);
+    }
+}
+
 enum { NAMES = 20000, TASKS = 4 };
 
 struct race {
@@ -124,8 +150,9 @@ static void times_are_read_exactly(void **state G_GNUC_UNUSED)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(sorts_and_medians_agree_with_qsort),
-                                       cmocka_unit_test(threads_agree_on_every_string),
-                                       cmocka_unit_test(times_are_read_exactly)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sorts_and_medians_agree_with_qsort),
+        cmocka_unit_test(a_value_added_several_times_counts_as_its_copies),
+        cmocka_unit_test(threads_agree_on_every_string), cmocka_unit_test(times_are_read_exactly)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -54,11 +54,15 @@ static bool link_thread(struct nesting *nesting, struct thread_positions thread)
     const struct spans *spans = nesting->spans;
     sort_rows(nesting->row + thread.first, thread.end - thread.first, spans->start, spans->end);
     size_t depth = 0, deepest = 0;
+    int64_t last_end = INT64_MIN; /* of the spans that enclose no more */
     for (uint32_t position = thread.first, top = NO_ROW; position < thread.end; top = position++) {
         struct interval span = span_at(nesting, position);
-        for (; top != NO_ROW && span_at(nesting, top).end < span.end; depth--)
+        for (; top != NO_ROW && span_at(nesting, top).end < span.end; depth--) {
+            last_end = MAX(last_end, span_at(nesting, top).end);
             top = nesting->outer[top];
+        }
         nesting->outer[position] = top;
+        nesting->is_crossed[position] = last_end > span.start;
         depth++;
         deepest = MAX(deepest, depth);
     }
@@ -74,6 +78,7 @@ struct nesting *nesting_create(struct trace *trace, size_t kind, uint64_t styles
         return nesting;
     place_rows(nesting, trace, styles, near);
     nesting->outer = array_new(uint32_t, nesting->count);
+    nesting->is_crossed = array_new(bool, nesting->count);
     for (uint32_t i = 0; i < nesting->threads.count; i++) {
         if (link_thread(nesting, *(struct thread_positions *)keys_value(&nesting->threads, i)))
             continue;
@@ -93,6 +98,7 @@ void nesting_destroy(struct nesting *nesting)
     keys_deinit(&nesting->threads);
     g_free(nesting->row);
     g_free(nesting->outer);
+    g_free(nesting->is_crossed);
     g_free(nesting);
 }
 
@@ -164,8 +170,8 @@ uint32_t nesting_at(struct nesting *nesting, int64_t pid, int64_t tid, int64_t t
 uint32_t nesting_next_outer(const struct nesting *nesting, const struct trace *trace,
                             uint32_t position, struct interval time)
 {
-    if (position == 0)
-        return NO_ROW;
+    if (position == 0 || nesting_is_tidy(nesting, position, time))
+        return nesting->outer[position];
     const struct track *own = span_track(trace, nesting->spans, nesting->row[position]);
     const struct track *before = span_track(trace, nesting->spans, nesting->row[position - 1]);
     return own->pid == before->pid && own->tid == before->tid

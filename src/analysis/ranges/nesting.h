@@ -17,8 +17,9 @@ struct nesting {
     const struct spans *spans;
     struct keys threads; /* (pid, tid) to a struct thread_positions */
     size_t count;
-    uint32_t *row;   /* by position */
-    uint32_t *outer; /* by position: the innermost enclosing position, or NO_ROW */
+    uint32_t *row;    /* by position */
+    uint32_t *outer;  /* by position: the innermost enclosing position, or NO_ROW */
+    bool *is_crossed; /* by position: an earlier span ends inside it */
 };
 
 struct thread_positions {
@@ -48,6 +49,14 @@ uint32_t nesting_at(struct nesting *nesting, int64_t pid, int64_t tid, int64_t t
 /** The next span outwards that contains `time`, even where ranges overlap without nesting. */
 uint32_t nesting_next_outer(const struct nesting *nesting, const struct trace *trace,
                             uint32_t position, struct interval time);
+
+/** Whether the spans that contain `time`, from this one outwards, are just its chain of `outer`. */
+static inline bool nesting_is_tidy(const struct nesting *nesting, uint32_t position,
+                                   struct interval time)
+{
+    return !nesting->is_crossed[position] &&
+           time.end > nesting->spans->start[nesting->row[position]];
+}
 
 struct thread_activity {
     int64_t covered;  /* how much of the time was in some span */

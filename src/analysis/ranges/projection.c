@@ -2,63 +2,46 @@
 
 #include "base/memory.h"
 
-static void visit_ranges(struct selection *selection, struct nesting *ranges, struct work work,
-                         uint32_t call, work_visitor *visit, void *context)
-{
-    const struct spans *calls = trace_kind(selection->trace, KIND_API);
-    const struct track *thread = span_track(selection->trace, calls, call);
-    struct interval launch = span_interval(calls, call);
-    uint32_t position = nesting_innermost(ranges, thread->pid, thread->tid, launch);
-    if (position == NO_ROW)
-        visit(context, work, OUTSIDE_RANGES);
-    for (; position != NO_ROW;
-         position = nesting_next_outer(ranges, selection->trace, position, launch))
-        visit(context, work, position);
-}
-
-void visit_owned_work(struct selection *selection, struct nesting *ranges, uint64_t kinds,
-                      enum select_rule rule, work_visitor *visit, void *context)
-{
-
-    bool follows_launches = rule == SELECT_TRACKS,
-         is_clipped = selection->selector->edges == EDGES_CLIP;
-    for (uint32_t kind = 0; kind < GPU_KINDS; kind++) {
-        if (!(kinds & BIT(kind)))
-            continue;
-        const uint32_t *launches = launches_of(selection->trace, kind);
-        const struct selected *selected = select_spans(selection, kind, rule);
-        const struct spans *calls = trace_kind(selection->trace, KIND_API);
-        for (uint32_t row = 0; row < selected->count; row++) {
-            uint32_t call = launches[row];
-            if (!selected_has(selected, row))
-                continue;
-            if (follows_launches && (is_clipped || call == NO_ROW) &&
-                !selection_has_moment(selection, call == NO_ROW ? selected->spans->start[row]
-                                                                : calls->start[call]))
-                continue;
-            if (call == NO_ROW)
-                visit(context, (struct work){kind, row}, LAUNCH_UNKNOWN);
-            else
-                visit_ranges(selection, ranges, (struct work){kind, row}, call, visit, context);
-        }
-    }
-}
-
 struct projector {
-    const struct trace *trace;
-    struct projected_range *ranges;
+    struct selection *selection;
+    struct nesting *ranges;
+    struct projected_range *own;    /* by position: the work of that range alone */
+    struct projected_range *shared; /* by position: that of its whole chain of `outer` too */
 };
 
-static void project(void *context, struct work work, uint32_t position)
+static void include(struct projected_range *into, struct projected_range part)
 {
-    if (position >= LAUNCH_UNKNOWN)
-        return;
-    const struct projector *projector = context;
-    struct projected_range *range = &projector->ranges[position];
-    struct interval time = span_interval(trace_kind(projector->trace, work.kind), work.row);
-    range->time = range->operations++ ? (struct interval){MIN(range->time.start, time.start),
-                                                          MAX(range->time.end, time.end)}
-                                      : time;
+    if (part.operations)
+        *into = (struct projected_range){into->operations ? interval_widen(into->time, part.time)
+                                                          : part.time,
+                                         into->operations + part.operations};
+}
+
+static void project(const struct projector *projector, uint32_t call, struct interval time)
+{
+    const struct trace *trace = projector->selection->trace;
+    const struct spans *calls = trace_kind(trace, KIND_API);
+    const struct track *thread = span_track(trace, calls, call);
+    struct interval launch = span_interval(calls, call);
+    uint32_t position = nesting_innermost(projector->ranges, thread->pid, thread->tid, launch);
+    for (; position != NO_ROW && !nesting_is_tidy(projector->ranges, position, launch);
+         position = nesting_next_outer(projector->ranges, trace, position, launch))
+        include(&projector->own[position], (struct projected_range){time, 1});
+    if (position != NO_ROW)
+        include(&projector->shared[position], (struct projected_range){time, 1});
+}
+
+static void project_kind(const struct projector *projector, size_t kind)
+{
+    struct selection *selection = projector->selection;
+    const uint32_t *launches = launches_of(selection->trace, kind);
+    const struct selected *work = select_spans(selection, kind, SELECT_TRACKS);
+    const struct spans *calls = trace_kind(selection->trace, KIND_API);
+    bool is_clipped = selection->selector->edges == EDGES_CLIP;
+    for (uint32_t row = 0; row < work->count; row++)
+        if (selected_has(work, row) && launches[row] != NO_ROW &&
+            (!is_clipped || selection_has_moment(selection, calls->start[launches[row]])))
+            project(projector, launches[row], span_interval(work->spans, row));
 }
 
 void need_projection(struct needs *needs)
@@ -71,10 +54,17 @@ void need_projection(struct needs *needs)
 
 struct projected_range *project_ranges(struct selection *selection, struct nesting *ranges)
 {
-    struct projector projector = {selection->trace,
-                                  g_new0(struct projected_range, ranges->count + 1)};
-    visit_owned_work(selection, ranges, GPU_KIND_BITS, SELECT_TRACKS, project, &projector);
-    return projector.ranges;
+    g_autofree struct projected_range *shared = g_new0(struct projected_range, ranges->count + 1);
+    struct projector projector = {selection, ranges,
+                                  g_new0(struct projected_range, ranges->count + 1), shared};
+    for (size_t kind = 0; kind < GPU_KINDS; kind++)
+        project_kind(&projector, kind);
+    for (size_t position = ranges->count; position-- > 0;) {
+        include(&projector.own[position], shared[position]);
+        if (ranges->outer[position] != NO_ROW)
+            include(&shared[ranges->outer[position]], shared[position]);
+    }
+    return projector.own;
 }
 
 struct range_family *range_families(const struct trace *trace, const struct nesting *ranges)

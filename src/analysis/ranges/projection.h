@@ -5,17 +5,6 @@
 #include "model/launches.h"
 #include "select/selected.h"
 
-/** Told of one span of GPU work and one range around its launch, from the innermost outwards. */
-typedef void work_visitor(void *context, struct work work, uint32_t position);
-
-/* Instead of a position, for work that no range owns. */
-#define OUTSIDE_RANGES NO_ROW
-#define LAUNCH_UNKNOWN (NO_ROW - 1)
-
-/** Visits the work of `kinds` that passes the selection by that rule. */
-void visit_owned_work(struct selection *selection, struct nesting *ranges, uint64_t kinds,
-                      enum select_rule rule, work_visitor *visit, void *context);
-
 struct projected_range {
     struct interval time; /* from the first owned work's start to the last one's end */
     uint32_t operations;

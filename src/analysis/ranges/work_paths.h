@@ -1,6 +1,7 @@
 /* The NVTX path of GPU work: the push/pop ranges that own it, from the outermost in. */
 #pragma once
 
+#include "base/tree.h"
 #include "select/origins.h"
 
 struct work_paths;
@@ -15,7 +16,15 @@ static inline void need_work_paths(struct needs *needs)
 struct work_paths *work_paths_of(struct selection *selection);
 
 /**
+ * The path's number, or TREE_ROOT outside all ranges. `links` may be NULL, or gets a bit for each
+ * enum link by which its ranges own the work.
+ */
+uint32_t work_path_number(struct work_paths *paths, struct work work, uint64_t *links);
+
+/** Sets `rows` (of uint32_t) to ranges that have the path's names, from the outermost in. */
+void work_path_ranges(const struct work_paths *paths, uint32_t number, GArray *rows);
+
+/**
  * "step/forward/NCCL:ncclAllReduce", as a string that it adds to the trace's; 0 outside all ranges.
- * `links` may be NULL, or gets a bit for each enum link by which those ranges own the work.
  */
 uint32_t work_path(struct work_paths *paths, struct work work, uint64_t *links);

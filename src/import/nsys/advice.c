@@ -102,6 +102,7 @@ const char *recording_advice(enum topic topic)
         [KIND_API] = RECORD_CUDA,
         [TOPIC_GPU_WORK] = RECORD_CUDA,
         [TOPIC_GPUS] = RECORD_CUDA,
+        [TOPIC_GPU_MEMORY] = RECORD_CUDA,
         [TOPIC_GPU_METRICS] = "record with --gpu-metrics default",
         [TOPIC_WORK_IN_GRAPHS] = "record with --cuda-graph-trace node",
         [KIND_NVTX] = RECORD("nvtx in --trace", "uses NVTX"),

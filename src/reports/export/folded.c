@@ -2,7 +2,7 @@
 #include "reports/report.h"
 
 #include "analysis/host/samples.h"
-#include "analysis/ranges/owners.h"
+#include "analysis/ranges/work_paths.h"
 #include "model/ranges.h"
 #include "reports/ranges/notes.h"
 
@@ -63,42 +63,45 @@ static void fold_samples(struct run *run, struct table *table)
     }
 }
 
-/** Returns the links of the ranges that it took. */
-static uint64_t append_owners(GString *stack, struct run *run, const struct nesting *ranges,
-                              const uint32_t *names, GArray *owners)
+/** `weights` is by (path, whether the work is unattributed, its name). */
+static void weigh_work(struct run *run, size_t kind, struct keys *weights,
+                       struct indirect_time *indirect)
 {
-    drop_repeated_owners(ranges, names, owners);
-    const struct owner *items = (const struct owner *)owners->data;
-    uint64_t links = 0;
-    for (size_t i = 0; i < owners->len; i++) {
-        append_frame(stack, trace_text(run->trace, names[ranges->row[items[i].position]]), false);
-        links |= BIT(items[i].link);
-    }
-    return links;
-}
-
-static void fold_work(struct run *run, struct table *table, size_t kind,
-                      struct indirect_time *indirect)
-{
-    struct trace *trace = run->trace;
-    const struct origins *origins = origins_of(run->selection, false);
-    const uint32_t *names = range_names(trace, run->selection->selector->fold_names);
+    struct work_paths *paths = work_paths_of(run->selection);
+    const uint32_t *launches = origins_of(run->selection, false)->launches[kind];
     const struct selected *selected = select_spans(run->selection, kind, SELECT_STRICT);
-    struct nesting *ranges = nesting_of(trace, KIND_NVTX, BIT(STYLE_PUSH_POP));
-    g_autoptr(GString) stack = g_string_new(NULL);
-    g_autoptr(GArray) owners = g_array_new(FALSE, FALSE, sizeof(struct owner));
     for (size_t row = 0; row < selected->count; row++) {
         int64_t duration;
         if (!selected_take(selected, row, &duration))
             continue;
-        struct work_origin found[MAX_ORIGINS];
-        find_owners(trace, ranges, found, work_origins(origins, (struct work){kind, row}, found),
-                    owners);
-        bool is_unattributed = origins->launches[kind][row] == NO_ROW && !owners->len;
-        g_string_assign(stack, is_unattributed ? "(unattributed)" : "");
-        indirect_time_add(indirect, append_owners(stack, run, ranges, names, owners), duration);
-        append_frame(stack, trace_text(trace, selected->name[row]), true);
-        add_stack(table, stack, duration);
+        uint64_t links;
+        uint32_t path = work_path_number(paths, (struct work){kind, row}, &links);
+        int64_t *weight = keys_at(
+            weights, KEY(path, path == TREE_ROOT && launches[row] == NO_ROW, selected->name[row]));
+        *weight = add_saturating(*weight, duration);
+        indirect_time_add(indirect, links, duration);
+    }
+}
+
+static void add_work_stacks(struct run *run, struct table *table, const struct keys *weights)
+{
+    const uint32_t *names = range_names(run->trace, run->selection->selector->fold_names);
+    g_autoptr(GArray) ranges = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GString) stack = g_string_new(NULL);
+    size_t path_length = 0;
+    for (uint32_t i = 0; i < weights->count; i++) {
+        const int64_t *key = keys_key(weights, i);
+        if (!i || memcmp(key, keys_key(weights, i - 1), 2 * sizeof *key) != 0) {
+            g_string_assign(stack, key[1] ? "(unattributed)" : "");
+            work_path_ranges(work_paths_of(run->selection), key[0], ranges);
+            for (size_t depth = 0; depth < ranges->len; depth++)
+                append_frame(stack,
+                             trace_text(run->trace, names[g_array_index(ranges, uint32_t, depth)]),
+                             false);
+            path_length = stack->len;
+        }
+        append_frame(g_string_truncate(stack, path_length), trace_text(run->trace, key[2]), true);
+        add_stack(table, stack, *(const int64_t *)keys_value(weights, i));
     }
 }
 
@@ -108,8 +111,7 @@ static void declare_folded(struct needs *needs, const struct query *query)
     if (query_argument(query, "cpu"))
         return;
     need_selected(needs, GPU_KIND_BITS, SELECT_STRICT, 0);
-    need_origins(needs);
-    needs->aspects |= ASPECT_FOLDING;
+    need_work_paths(needs);
 }
 
 static bool run_folded(struct run *run, GError **error)
@@ -135,8 +137,10 @@ static bool run_folded(struct run *run, GError **error)
     result_note(run->result, "the weights are nanoseconds of GPU time, by NVTX path");
     struct table *table = run_table(run);
     struct indirect_time indirect = {0};
+    local(keys) weights = {3, sizeof(int64_t)};
     for (size_t kind = 0; kind < GPU_KINDS; kind++)
-        fold_work(run, table, kind, &indirect);
+        weigh_work(run, kind, &weights, &indirect);
+    add_work_stacks(run, table, &weights);
     note_indirect_time(run->result, &indirect);
     return true;
 }

@@ -1,0 +1,67 @@
+"""NVTX ranges that stay open, overlap or nest deeply, and kernels with very long names."""
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from harness import ROOT, Bench, side_by_side
+
+sys.path.insert(0, str(ROOT / "tools"))
+from synthetic import START_END, Export  # noqa: E402
+
+PERIOD, DEPTH, MOST_SUMMARIES = 10_000, 1000, 5
+COMMANDS = {name: ["stats", "-r", name, "-f", "csv"]
+            for name in ("nvtx_tree", "nvtx_kern_sum", "nvtx_gpu_proj_sum")}
+COMMANDS["folded:gpu"] = ["export", "--to", "folded:gpu", "-o", "-"]
+
+
+def launch(export: Export, number: int, name: str = "kernel") -> None:
+    start = number * PERIOD
+    export.kernel(start + 3000, start + 8000 + number * 7919 % 1000, f"{name}{number % 10}",
+                  correlation=export.call(start + 1000, start + 2000))
+
+
+def never_popped(export: Export, number: int) -> None:
+    export.range(number * PERIOD, number * PERIOD + 5000 if number % 100 else None, "op")
+    launch(export, number)
+
+
+def overlapping(export: Export, number: int) -> None:
+    if number % 4 == 0:
+        export.range(number * PERIOD, (number + 1200) * PERIOD, "request", style=START_END)
+    launch(export, number)
+
+
+def deep(export: Export, number: int) -> None:
+    level = number % DEPTH
+    export.range(number * PERIOD, (number - level + DEPTH) * PERIOD - level - 1, "level")
+    launch(export, number)
+
+
+def long_names(export: Export, number: int) -> None:
+    export.range(number * PERIOD, number * PERIOD + 5000, "op")
+    launch(export, number, "kernel" * 2200)
+
+
+SHAPES = ((never_popped, 200_000, list(COMMANDS)), (overlapping, 80_000, ["nvtx_kern_sum"]),
+          (deep, 200_000, list(COMMANDS)), (long_names, 200_000, ["folded:gpu"]))
+
+
+def write(bench: Bench, step: Callable[[Export, int], None], kernels: int) -> Path:
+    path = bench.folder / f"{step.__name__}-{kernels}.sqlite"
+    if not path.exists():
+        with Export(path) as export:
+            for number in range(kernels):
+                step(export, number)
+    return path
+
+
+def run(bench: Bench) -> None:
+    for step, kernels, names in SHAPES:
+        small, large = write(bench, step, kernels // 10), write(bench, step, kernels)
+        for name in names:
+            summary, tenth, whole = side_by_side(
+                [bench.nspan, "summary", large], [bench.nspan, *COMMANDS[name], small],
+                [bench.nspan, *COMMANDS[name], large], rounds=3)
+            bench.report(f"{step.__name__}: {name} / summary", whole.seconds / summary.seconds, "x",
+                         f"{whole.seconds:.3f} s, {whole.seconds / tenth.seconds:.1f}x a tenth",
+                         at_most=MOST_SUMMARIES)
