@@ -6,7 +6,7 @@ import statistics
 from collections import Counter, defaultdict
 from contextlib import closing
 
-from support import TRACES, Case, ask, needs_traces, notes_of, pick, query, report, run
+from support import TRACES, Case, ask, needs_traces, notes_of, pick, query, report, run, union_length
 from synthetic import MARK, PID, PUSH_POP, START_END, global_id
 
 HELPER, WORKER = PID + 7, PID + 9
@@ -23,6 +23,10 @@ def launch(export, time, length=10, name="kernel", tid=PID, **more):
 def node(export, time, number, original=None, tid=PID):
     export.event("CUDA_GRAPH_NODE_EVENTS", time, time, "node", tid=tid, graphNodeId=number,
                  originalGraphNodeId=original)
+
+
+def gpu_of(start):
+    return start % 3
 
 
 class Attribution(Case):
@@ -306,8 +310,10 @@ class SlowTwin(Attribution):
 
         Ranges nest, overlap, or touch a launch that takes no time."""
         grain, longest = chance.choice((1, 10)), chance.choice((30, 300, 3000))
+        started = chance.choice(("abc", "def"))
+        sorts = [(name, PUSH_POP) for name in "abc"] + [(name, START_END) for name in started]
         ranges = {(tid, start, start + grain * chance.randrange(longest // grain)):
-                  (chance.choice("abc"), chance.choice((PUSH_POP, START_END)))
+                  chance.choice(sorts)
                   for tid in (PID, WORKER) for start in chance.choices(range(10, 2000, grain), k=40)}
         ranges.update({(PID, 3000 + level * 9, 4000 - level * 9): ("a", PUSH_POP)
                        for level in range(30)})
@@ -321,7 +327,7 @@ class SlowTwin(Attribution):
             for _ in range(chance.randrange(3)):
                 start, name = time + chance.randrange(5, 300), chance.choice("xxxyz")
                 end = start + chance.randrange(1, 50)
-                export.kernel(start, end, name, correlation=correlation)
+                export.kernel(start, end, name, correlation=correlation, device=gpu_of(start))
                 kernels.append((start, end, name, tid, around))
         return ranges, kernels
 
@@ -354,6 +360,23 @@ class SlowTwin(Attribution):
         self.assertEqual({(row["Range"].lstrip(":"), row["Style"]): row["Total Proj Time (ns)"]
                           for row in report(self.path, "nvtx_gpu_proj_sum")}, expected)
 
+    def check_tree(self, ranges, kernels):
+        """A pushed range lies under the last earlier one that ends no sooner."""
+        paths, work = {}, defaultdict(dict)
+        for key in sorted(ranges, key=lambda key: (key[1], -key[2])):
+            outer = [paths[other] for other in paths if other[0] == key[0] and other[2] >= key[2]
+                     and ranges[other][1] == ranges[key][1] == PUSH_POP]
+            paths[key] = "/".join([*outer[-1:], ranges[key][0]])
+        for number, (start, end, _, _, around) in enumerate(kernels):
+            for key in around:
+                work[paths[key]][number] = (start, end)
+        found = pick(report(self.path, "nvtx_tree"), "path", "gpu_ops", "gpu_active_ns", "gpu_ns")
+        self.assertEqual(
+            {row for row in found if row[1] and row[0][0] != "("},
+            {(path, len(own), union_length(own.values()),
+              sum(union_length(time for time in own.values() if gpu_of(time[0]) == gpu)
+                  for gpu in range(3))) for path, own in work.items()})
+
     def test_random_ranges_on_the_launching_thread(self):
         for seed in range(20):
             with self.export() as export:
@@ -365,6 +388,7 @@ class SlowTwin(Attribution):
             with self.subTest(seed=seed):
                 self.check_kernel_sums(ranges, kernels)
                 self.check_projections(ranges, kernels)
+                self.check_tree(ranges, kernels)
                 self.assertEqual(self.folded(), stacks)
 
     def test_ranges_that_several_workers_share(self):

@@ -1,6 +1,7 @@
 /* The tree of NVTX ranges, with their CPU time and the GPU work that they launched. */
 #include "reports/report.h"
 
+#include "analysis/gpu/work_sets.h"
 #include "analysis/ranges/owners.h"
 #include "analysis/ranges/projection.h"
 #include "base/tree.h"
@@ -9,16 +10,10 @@
 
 #include <string.h>
 
-/** A node's work on one GPU. */
-struct gpu_work {
-    int64_t gpu;
-    struct intervals time;
-    struct gpu_work *next;
-};
-
 struct node {
-    int64_t count, cpu_ns, operations, projected_ns, active_ns, gpu_ns;
-    struct gpu_work *work;
+    int64_t count, cpu_ns, projected_ns;
+    struct work_set work;
+    struct work_lengths active;
     struct work last; /* the latest that it was given, which must not count twice */
     bool is_needed;   /* it, or something under it, is selected */
 };
@@ -42,6 +37,10 @@ struct range_tree {
     uint32_t outside, unattributed;
     GArray *owners; /* of the work at hand */
     struct indirect_time indirect;
+    struct busy_clock clock;
+    bool layers_meet; /* some node has ranges of both */
+    /* Work that just one chain of pushed ranges owns, and the int64_t position of its innermost. */
+    GArray *chained, *chain_ends;
 };
 
 static struct node *node_of(const struct range_tree *tree, uint32_t node)
@@ -86,22 +85,13 @@ static void add_layer(struct range_tree *tree, struct layer *layer, uint64_t sty
 }
 
 /** False if the node has it already. */
-static bool give_work(const struct range_tree *tree, uint32_t number, struct work work)
+static bool give_work(const struct range_tree *tree, uint32_t number, struct work work,
+                      const struct clocked_work *clocked)
 {
     struct node *node = node_of(tree, number);
-    if (node->operations && node->last.kind == work.kind && node->last.row == work.row)
+    if (node->work.operations && node->last.kind == work.kind && node->last.row == work.row)
         return false;
-    const struct spans *spans = trace_kind(tree->run->trace, work.kind);
-    int64_t gpu = span_track(tree->run->trace, spans, work.row)->gpu;
-    struct gpu_work **own = &node->work;
-    while (*own && (*own)->gpu != gpu)
-        own = &(*own)->next;
-    if (!*own) {
-        *own = g_new0(struct gpu_work, 1);
-        (*own)->gpu = gpu;
-    }
-    intervals_add(&(*own)->time, span_interval(spans, work.row));
-    node->operations++;
+    work_set_add(&node->work, clocked);
     node->last = work;
     node->is_needed = true;
     return true;
@@ -110,7 +100,10 @@ static bool give_work(const struct range_tree *tree, uint32_t number, struct wor
 /** Gives the work to those of `tree->owners` that are selected. Returns the links that it used. */
 static uint64_t give_to_owners(struct range_tree *tree, struct layer *layer, struct work work)
 {
+    if (!tree->owners->len)
+        return 0;
     struct interval time = span_interval(trace_kind(tree->run->trace, work.kind), work.row);
+    struct clocked_work clocked = clock_work(&tree->clock, work);
     uint64_t links = 0;
     for (size_t i = 0; i < tree->owners->len; i++) {
         struct owner owner = g_array_index(tree->owners, struct owner, i);
@@ -120,10 +113,25 @@ static uint64_t give_to_owners(struct range_tree *tree, struct layer *layer, str
         if (owner.link != LINK_CAPTURE)
             layer->projected[owner.position] =
                 interval_widen(layer->projected[owner.position], time);
-        if (give_work(tree, layer->node_at[owner.position], work))
+        if (give_work(tree, layer->node_at[owner.position], work, &clocked))
             links |= BIT(owner.link);
     }
     return links;
+}
+
+/** Leaves the work to hand_chains_outwards(), if that is right for it. */
+static bool put_on_chain(struct range_tree *tree, struct work work,
+                         const struct work_origin *origins, size_t count)
+{
+    if (count != 1 || origins->link != LINK_LAUNCH || tree->layers_meet)
+        return false;
+    struct nesting *ranges = tree->layers[PUSHED].ranges;
+    int64_t inner = nesting_innermost(ranges, origins->pid, origins->tid, origins->time);
+    if (inner == NO_ROW || !nesting_is_tidy(ranges, inner, origins->time))
+        return false;
+    g_array_append_val(tree->chained, work);
+    g_array_append_val(tree->chain_ends, inner);
+    return true;
 }
 
 static void add_work(struct range_tree *tree, struct work work)
@@ -142,13 +150,71 @@ static void add_work(struct range_tree *tree, struct work work)
             found[count++] = found[i];
     uint64_t links = 0;
     for (struct layer *layer = tree->layers; layer < tree->layers + LAYERS; layer++) {
+        if (layer == &tree->layers[PUSHED] && put_on_chain(tree, work, found, count))
+            return;
         find_owners(selection->trace, layer->ranges, found, count, tree->owners);
         links |= give_to_owners(tree, layer, work);
     }
     indirect_time_add(&tree->indirect, links, interval_length(time));
     uint32_t rest = has_launch ? tree->outside : tree->unattributed;
-    if (!tree->owners->len && is_in_window && rest != NO_KEY)
-        give_work(tree, rest, work);
+    if (tree->owners->len || !is_in_window || rest == NO_KEY)
+        return;
+    struct clocked_work clocked = clock_work(&tree->clock, work);
+    give_work(tree, rest, work, &clocked);
+}
+
+/** A range of the chain at hand, and the work in it so far. */
+struct open_range {
+    uint32_t position;
+    struct work_set work;
+    struct interval projected;
+};
+
+static void leave_range(struct range_tree *tree, struct open_range *range, struct open_range *outer)
+{
+    const struct layer *layer = &tree->layers[PUSHED];
+    if (!range->work.operations)
+        return;
+    if (selected_has(tree->selected, layer->ranges->row[range->position])) {
+        struct node *node = node_of(tree, layer->node_at[range->position]);
+        work_set_include(&node->work, &range->work);
+        node->is_needed = true;
+        layer->projected[range->position] =
+            interval_widen(layer->projected[range->position], range->projected);
+    }
+    if (outer) {
+        work_set_include(&outer->work, &range->work);
+        outer->projected = interval_widen(outer->projected, range->projected);
+    }
+    work_set_clear(&range->work);
+}
+
+/** Each range passes its work, merged, to the one around it, so depth costs nothing. */
+static void hand_chains_outwards(struct range_tree *tree)
+{
+    const struct nesting *ranges = tree->layers[PUSHED].ranges;
+    const int64_t *ends = (const int64_t *)tree->chain_ends->data;
+    size_t count = tree->chain_ends->len, next = 0, depth = 0;
+    g_autofree uint32_t *order = sorted_rows(count, ends, NULL);
+    g_autofree struct open_range *open = g_new0(struct open_range, MAX_NESTING_DEPTH);
+    for (uint32_t position = 0;; position++) {
+        uint32_t outer = next < count ? ranges->outer[position] : NO_ROW;
+        for (; depth && open[depth - 1].position != outer; depth--)
+            leave_range(tree, &open[depth - 1], depth > 1 ? &open[depth - 2] : NULL);
+        if (next == count)
+            break;
+        struct open_range *range = &open[depth++];
+        *range = (struct open_range){position, range->work, {INT64_MAX, INT64_MIN}};
+        for (; next < count && ends[order[next]] == position; next++) {
+            struct work work = g_array_index(tree->chained, struct work, order[next]);
+            struct clocked_work clocked = clock_work(&tree->clock, work);
+            work_set_add(&range->work, &clocked);
+            range->projected = interval_widen(
+                range->projected, span_interval(trace_kind(tree->run->trace, work.kind), work.row));
+        }
+    }
+    for (size_t i = 0; i < MAX_NESTING_DEPTH; i++)
+        work_set_deinit(&open[i].work);
 }
 
 static void add_all_work(struct range_tree *tree)
@@ -158,6 +224,12 @@ static void add_all_work(struct range_tree *tree)
         for (uint32_t row = 0; row < work->count; row++)
             if (selected_has(work, row))
                 add_work(tree, (struct work){kind, row});
+    }
+    hand_chains_outwards(tree);
+    for (uint32_t number = 0; number < tree->nodes.count; number++) {
+        struct node *node = node_of(tree, number);
+        node->active = work_set_lengths(&node->work);
+        work_set_deinit(&node->work);
     }
 }
 
@@ -177,27 +249,14 @@ static void count_instances(struct range_tree *tree, const struct layer *layer)
     }
 }
 
-/** Frees the node's work. */
-static void measure_work(struct node *node)
-{
-    local(intervals) on_any = {0};
-    while (node->work) {
-        g_autofree struct gpu_work *own = node->work;
-        node->work = own->next;
-        intervals_finish(&own->time);
-        node->gpu_ns = add_saturating(node->gpu_ns, intervals_length(&own->time));
-        intervals_include(&on_any, &own->time);
-        intervals_deinit(&own->time);
-    }
-    node->active_ns = intervals_length(&on_any);
-}
-
 static int compare_nodes(const void *first, const void *second, void *context)
 {
     const struct range_tree *tree = context;
     uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
-    if (tree->sorts_by_gpu && node_of(tree, a)->gpu_ns != node_of(tree, b)->gpu_ns)
-        return compare_integers(node_of(tree, b)->gpu_ns, node_of(tree, a)->gpu_ns);
+    if (tree->sorts_by_gpu &&
+        node_of(tree, a)->active.summed_over_gpus != node_of(tree, b)->active.summed_over_gpus)
+        return compare_integers(node_of(tree, b)->active.summed_over_gpus,
+                                node_of(tree, a)->active.summed_over_gpus);
     return compare_integers(node_of(tree, b)->cpu_ns, node_of(tree, a)->cpu_ns)
                ?: strcmp(trace_text(tree->run->trace, tree_label(&tree->nodes, a)),
                          trace_text(tree->run->trace, tree_label(&tree->nodes, b)));
@@ -228,10 +287,11 @@ static void add_rows(struct range_tree *tree)
             wants_more =
                 TABLE_ADD(table, integer_cell(steps[i].depth), integer_cell(node->count),
                           integer_cell(node->count ? node->cpu_ns : NO_VALUE),
-                          integer_cell(has_gpu ? node->operations : NO_VALUE),
+                          integer_cell(has_gpu ? node->work.operations : NO_VALUE),
                           integer_cell(has_gpu && node->count ? node->projected_ns : NO_VALUE),
-                          integer_cell(has_gpu ? node->active_ns : NO_VALUE), text_cell(name),
-                          text_cell(path->str), integer_cell(has_gpu ? node->gpu_ns : NO_VALUE));
+                          integer_cell(has_gpu ? node->active.on_any_gpu : NO_VALUE),
+                          text_cell(name), text_cell(path->str),
+                          integer_cell(has_gpu ? node->active.summed_over_gpus : NO_VALUE));
     }
 }
 
@@ -249,6 +309,9 @@ static void range_tree_deinit(struct range_tree *tree)
         g_free(tree->layers[i].projected);
     }
     g_array_unref(tree->owners);
+    g_array_unref(tree->chained);
+    g_array_unref(tree->chain_ends);
+    busy_clock_deinit(&tree->clock);
     keys_deinit(&tree->nodes);
 }
 
@@ -266,9 +329,15 @@ static bool run_tree(struct run *run, GError **error)
                               tree_init(sizeof(struct node)),
                               .outside = NO_KEY,
                               .unattributed = NO_KEY,
-                              .owners = g_array_new(FALSE, FALSE, sizeof(struct owner))};
+                              .owners = g_array_new(FALSE, FALSE, sizeof(struct owner)),
+                              .clock = busy_clock_init(run->selection, SELECT_TRACKS),
+                              .chained = g_array_new(FALSE, FALSE, sizeof(struct work)),
+                              .chain_ends = g_array_new(FALSE, FALSE, sizeof(int64_t))};
     add_layer(&tree, &tree.layers[STARTED], START_END_STYLES);
+    uint32_t started_nodes = tree.nodes.count;
     add_layer(&tree, &tree.layers[PUSHED], BIT(STYLE_PUSH_POP));
+    for (size_t position = 0; position < tree.layers[PUSHED].ranges->count; position++)
+        tree.layers_meet |= tree.layers[PUSHED].node_at[position] < started_nodes;
     if (!run->selection->selector->name) {
         tree.outside = tree_child(&tree.nodes, TREE_ROOT,
                                   strings_add(run->trace->strings, "(outside any push/pop range)"));
@@ -278,8 +347,6 @@ static bool run_tree(struct run *run, GError **error)
     add_all_work(&tree);
     for (size_t i = 0; i < LAYERS; i++)
         count_instances(&tree, &tree.layers[i]);
-    for (uint32_t node = 0; node < tree.nodes.count; node++)
-        measure_work(node_of(&tree, node));
     add_rows(&tree);
     note_indirect_time(run->result, &tree.indirect);
     if (trace_count(run->trace, BIT(KIND_GRAPH)))
