@@ -5,7 +5,7 @@ import sys
 from harness import Bench
 
 USUAL = ["core", "windows", "nsys_rep", "pytorch", "ranks", "viewer", "shapes", "data_frame",
-         "nesting", "record", "release"]
+         "growth", "record", "release"]
 
 if __name__ == "__main__":
     bench = Bench()

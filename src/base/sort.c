@@ -8,37 +8,40 @@
 
 enum { SHORT_RUN = 16, MAX_ITEM_SIZE = 16 };
 
-/* Constant at each call, so the compiler makes one specialised sort per item type. */
-struct order {
-    size_t size;
-    bool (*less)(const void *a, const void *b, const struct order *order);
+struct sort_keys {
     const int64_t *ascending, *descending;
 };
 
-ALWAYS_INLINE void insertion_sort(char *items, size_t count, const struct order *order)
+/* Constant at each call and passed by value, so the compiler makes one sort per item type. */
+struct order {
+    size_t size;
+    bool (*less)(const void *a, const void *b, struct sort_keys keys);
+    struct sort_keys keys;
+};
+
+ALWAYS_INLINE void insertion_sort(char *items, size_t count, struct order order)
 {
-    size_t size = order->size;
+    size_t size = order.size;
     for (char *next = items + size; next < items + count * size; next += size) {
         _Alignas(int64_t) char item[MAX_ITEM_SIZE];
         memcpy(item, next, size);
         char *place = next;
-        for (; place > items && order->less(item, place - size, order); place -= size)
+        for (; place > items && order.less(item, place - size, order.keys); place -= size)
             memcpy(place, place - size, size);
         memcpy(place, item, size);
     }
 }
 
 /** Moves only the items that are out of place, which makes ordered stretches free. */
-ALWAYS_INLINE void merge(char *items, size_t middle, size_t count, char *spare,
-                         const struct order *order)
+ALWAYS_INLINE void merge(char *items, size_t middle, size_t count, char *spare, struct order order)
 {
-    size_t size = order->size, low = 0;
+    size_t size = order.size, low = 0;
     char *right = items + middle * size, *right_end = items + count * size;
-    if (!order->less(right, right - size, order))
+    if (!order.less(right, right - size, order.keys))
         return;
     for (size_t high = middle - 1; low < high;) {
         size_t probe = (low + high) / 2;
-        if (order->less(right, items + probe * size, order))
+        if (order.less(right, items + probe * size, order.keys))
             high = probe;
         else
             low = probe + 1;
@@ -46,7 +49,7 @@ ALWAYS_INLINE void merge(char *items, size_t middle, size_t count, char *spare,
     char *out = items + low * size, *left = spare, *left_end = spare + (middle - low) * size;
     memcpy(spare, out, left_end - left);
     for (; left < left_end && right < right_end; out += size) {
-        bool take_right = order->less(right, left, order);
+        bool take_right = order.less(right, left, order.keys);
         memcpy(out, take_right ? right : left, size);
         right += take_right ? size : 0;
         left += take_right ? 0 : size;
@@ -54,16 +57,16 @@ ALWAYS_INLINE void merge(char *items, size_t middle, size_t count, char *spare,
     memcpy(out, left, left_end - left);
 }
 
-ALWAYS_INLINE void merge_sort(void *items, size_t count, const struct order *order)
+ALWAYS_INLINE void merge_sort(void *items, size_t count, struct order order)
 {
     for (size_t i = 0; i < count; i += SHORT_RUN)
-        insertion_sort((char *)items + i * order->size, MIN(SHORT_RUN, count - i), order);
+        insertion_sort((char *)items + i * order.size, MIN(SHORT_RUN, count - i), order);
     if (count <= SHORT_RUN)
         return;
-    g_autofree char *spare = g_malloc_n(count, order->size);
+    g_autofree char *spare = g_malloc_n(count, order.size);
     for (size_t run = SHORT_RUN; run < count; run *= 2)
         for (size_t i = 0; i + run < count; i += 2 * run)
-            merge((char *)items + i * order->size, run, MIN(2 * run, count - i), spare, order);
+            merge((char *)items + i * order.size, run, MIN(2 * run, count - i), spare, order);
 }
 
 ALWAYS_INLINE int64_t first_integer(const void *item)
@@ -73,29 +76,42 @@ ALWAYS_INLINE int64_t first_integer(const void *item)
     return value;
 }
 
-static inline bool integer_less(const void *a, const void *b, const struct order *o G_GNUC_UNUSED)
+static inline bool integer_less(const void *a, const void *b, struct sort_keys keys G_GNUC_UNUSED)
 {
     return first_integer(a) < first_integer(b);
 }
 
-static inline bool row_less(const void *a, const void *b, const struct order *order)
+static inline bool real_less(const void *a, const void *b, struct sort_keys keys G_GNUC_UNUSED)
+{
+    double x, y;
+    memcpy(&x, a, sizeof x);
+    memcpy(&y, b, sizeof y);
+    return x < y;
+}
+
+static inline bool row_less(const void *a, const void *b, struct sort_keys keys)
 {
     uint32_t x, y;
     memcpy(&x, a, sizeof x);
     memcpy(&y, b, sizeof y);
-    if (order->ascending[x] != order->ascending[y] || !order->descending)
-        return order->ascending[x] < order->ascending[y];
-    return order->descending[x] > order->descending[y];
+    if (keys.ascending[x] != keys.ascending[y] || !keys.descending)
+        return keys.ascending[x] < keys.ascending[y];
+    return keys.descending[x] > keys.descending[y];
+}
+
+void sort_weighted(struct weighted *items, size_t count)
+{
+    merge_sort(items, count, (struct order){sizeof *items, real_less});
 }
 
 void sort_integers(int64_t *values, size_t count)
 {
-    merge_sort(values, count, &(struct order){sizeof *values, integer_less});
+    merge_sort(values, count, (struct order){sizeof *values, integer_less});
 }
 
 void sort_intervals(struct interval *intervals, size_t count)
 {
-    merge_sort(intervals, count, &(struct order){sizeof *intervals, integer_less});
+    merge_sort(intervals, count, (struct order){sizeof *intervals, integer_less});
 }
 
 void sort_rows(uint32_t *rows, size_t count, const int64_t *ascending, const int64_t *descending)
@@ -104,7 +120,7 @@ void sort_rows(uint32_t *rows, size_t count, const int64_t *ascending, const int
     while (ordered < count && ascending[rows[ordered - 1]] < ascending[rows[ordered]])
         ordered++;
     if (ordered < count)
-        merge_sort(rows, count, &(struct order){sizeof *rows, row_less, ascending, descending});
+        merge_sort(rows, count, (struct order){sizeof *rows, row_less, {ascending, descending}});
 }
 
 uint32_t *sorted_rows(size_t count, const int64_t *ascending, const int64_t *descending)

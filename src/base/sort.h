@@ -10,6 +10,12 @@ struct interval {
     int64_t start, end;
 };
 
+struct weighted {
+    double value;
+    int64_t weight;
+};
+
+void sort_weighted(struct weighted *items, size_t count); /* by value */
 void sort_integers(int64_t *values, size_t count);
 void sort_intervals(struct interval *intervals, size_t count); /* by start */
 

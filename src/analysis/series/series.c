@@ -4,11 +4,6 @@
 
 const int percentile_ranks[PERCENTILES] = {50, 90, 95, 99};
 
-struct weighted {
-    double value;
-    int64_t weight;
-};
-
 void weighted_samples_deinit(struct weighted_samples *samples)
 {
     g_clear_pointer(&samples->items, g_array_unref);
@@ -54,6 +49,15 @@ bool counter_take(const struct selection *selection, const struct counter *count
     return true;
 }
 
+/** As window_take(), for a sample that lies near that piece of the window. */
+static bool take_sample(const struct intervals *window, size_t piece, enum edges edges,
+                        struct interval time, int64_t *weight)
+{
+    if (edges != EDGES_CLIP || !interval_length(time))
+        return window_take(window, edges, time, weight);
+    return (*weight = intervals_covered_near(window, time, &piece)) > 0;
+}
+
 void weighted_samples_add(struct weighted_samples *samples, const struct counter *counter,
                           int64_t last_end, const struct intervals *window, enum edges edges)
 {
@@ -64,23 +68,17 @@ void weighted_samples_add(struct weighted_samples *samples, const struct counter
         struct interval range =
             window ? window->items[piece] : (struct interval){INT64_MIN, INT64_MAX};
         bool takes_end = window && window->has_last_instant && piece + 1 == window->count;
-        size_t before = count_below(counter->time, counter->count, range.start);
-        for (next = MAX(next, before ? before - 1 : 0);
-             next < counter->count && counter->time[next] < range.end + takes_end; next++) {
+        if (next + 1 < counter->count && counter->time[next + 1] < range.start)
+            next = count_below(counter->time, counter->count, range.start) - 1;
+        for (; next < counter->count && counter->time[next] < range.end + takes_end; next++) {
             struct interval time = sample_interval(counter, next, last_end);
             struct weighted item = {counter->value[next], interval_length(time)};
-            if (!window || window_take(window, edges, time, &item.weight)) {
+            if (!window || take_sample(window, piece, edges, time, &item.weight)) {
                 g_array_append_val(samples->items, item);
                 samples->sum += item.value;
             }
         }
     }
-}
-
-static int compare_values(const void *first, const void *second)
-{
-    const struct weighted *a = first, *b = second;
-    return (a->value > b->value) - (a->value < b->value);
 }
 
 struct series_statistics weighted_statistics(struct weighted_samples *samples)
@@ -89,7 +87,7 @@ struct series_statistics weighted_statistics(struct weighted_samples *samples)
     size_t count = samples->items ? samples->items->len : 0;
     if (!count)
         return statistics;
-    g_array_sort(samples->items, compare_values);
+    sort_weighted((struct weighted *)samples->items->data, count);
     const struct weighted *items = (struct weighted *)samples->items->data;
     long double area = 0;
     for (size_t i = 0; i < count; i++) {

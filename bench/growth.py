@@ -1,4 +1,4 @@
-"""NVTX ranges that stay open, overlap or nest deeply, and kernels with very long names."""
+"""NVTX ranges that stay open, overlap or nest deeply; long kernel names; many metrics."""
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +8,7 @@ from harness import ROOT, Bench, side_by_side
 sys.path.insert(0, str(ROOT / "tools"))
 from synthetic import START_END, Export  # noqa: E402
 
-PERIOD, DEPTH, MOST_SUMMARIES = 10_000, 1000, 5
+PERIOD, DEPTH, MOST_RATIO = 10_000, 1000, 5
 COMMANDS = {name: ["stats", "-r", name, "-f", "csv"]
             for name in ("nvtx_tree", "nvtx_kern_sum", "nvtx_gpu_proj_sum")}
 COMMANDS["folded:gpu"] = ["export", "--to", "folded:gpu", "-o", "-"]
@@ -55,7 +55,32 @@ def write(bench: Bench, step: Callable[[Export, int], None], kernels: int) -> Pa
     return path
 
 
+def write_metrics(bench: Bench) -> Path:
+    """120 metrics at 10 kHz for 2 s."""
+    path = bench.folder / "metrics.sqlite"
+    if not path.exists():
+        with Export(path) as export:
+            for number in range(200_000):
+                export.range(number * PERIOD, number * PERIOD + 5000, f"op{number % 10}")
+                launch(export, number)
+            for metric in range(120):
+                export.metric(0, metric, f"metric {metric}",
+                              ((at * 100_000, (at * 7919 + metric) % 101) for at in range(20_000)))
+    return path
+
+
+def run_metrics(bench: Bench) -> None:
+    names = ("gpu_metrics", "gpu_metrics:by-kernel", "gpu_metrics:by-nvtx")
+    path = write_metrics(bench)
+    plain, *others = side_by_side(*([bench.nspan, "stats", "-r", name, "-f", "csv", path]
+                                    for name in names), rounds=3)
+    for name, cost in zip(names[1:], others):
+        bench.report(f"{name} / gpu_metrics", cost.seconds / plain.seconds, "x",
+                     f"{cost.seconds:.2f} s / {plain.seconds:.2f} s", at_most=MOST_RATIO)
+
+
 def run(bench: Bench) -> None:
+    run_metrics(bench)
     for step, kernels, names in SHAPES:
         small, large = write(bench, step, kernels // 10), write(bench, step, kernels)
         for name in names:
@@ -64,4 +89,4 @@ def run(bench: Bench) -> None:
                 [bench.nspan, *COMMANDS[name], large], rounds=3)
             bench.report(f"{step.__name__}: {name} / summary", whole.seconds / summary.seconds, "x",
                          f"{whole.seconds:.3f} s, {whole.seconds / tenth.seconds:.1f}x a tenth",
-                         at_most=MOST_SUMMARIES)
+                         at_most=MOST_RATIO)
