@@ -6,7 +6,8 @@ import statistics
 from collections import Counter, defaultdict
 from contextlib import closing
 
-from support import TRACES, Case, ask, needs_traces, notes_of, pick, query, report, run, union_length
+from support import (TRACES, Case, ask, needs_traces, notes_of, pick, query, report, run,
+                     union_length)
 from synthetic import MARK, PID, PUSH_POP, START_END, global_id
 
 HELPER, WORKER = PID + 7, PID + 9
@@ -313,8 +314,8 @@ class SlowTwin(Attribution):
         started = chance.choice(("abc", "def"))
         sorts = [(name, PUSH_POP) for name in "abc"] + [(name, START_END) for name in started]
         ranges = {(tid, start, start + grain * chance.randrange(longest // grain)):
-                  chance.choice(sorts)
-                  for tid in (PID, WORKER) for start in chance.choices(range(10, 2000, grain), k=40)}
+                  chance.choice(sorts) for tid in (PID, WORKER)
+                  for start in chance.choices(range(10, 2000, grain), k=40)}
         ranges.update({(PID, 3000 + level * 9, 4000 - level * 9): ("a", PUSH_POP)
                        for level in range(30)})
         for (tid, start, end), (name, style) in ranges.items():
@@ -323,7 +324,8 @@ class SlowTwin(Attribution):
         for time in range(10, 4000, 10):
             tid, returned = chance.choice((PID, WORKER)), time + chance.choice((0, 3))
             correlation = export.call(time, returned, tid=tid)
-            around = [key for key in order if key[0] == tid and key[1] <= time <= returned <= key[2]]
+            around = [key for key in order
+                      if key[0] == tid and key[1] <= time <= returned <= key[2]]
             for _ in range(chance.randrange(3)):
                 start, name = time + chance.randrange(5, 300), chance.choice("xxxyz")
                 end = start + chance.randrange(1, 50)

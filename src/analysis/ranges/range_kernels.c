@@ -7,7 +7,7 @@
 #include "base/memory.h"
 #include "model/launches.h"
 
-struct launcher {
+struct launching_thread {
     GArray *kernels; /* uint32_t rows, by launch */
     uint32_t hint;   /* where the last search ended */
 };
@@ -17,7 +17,7 @@ struct launch_run {
     uint32_t first, end;
 };
 
-struct range_group {
+struct namesake_ranges {
     uint32_t launcher, range;
     GArray *runs;
 };
@@ -35,9 +35,9 @@ struct kernel_sweep {
 static void kernel_sweep_deinit(struct kernel_sweep *sweep)
 {
     for (uint32_t i = 0; i < sweep->launchers.count; i++)
-        g_array_unref(((struct launcher *)keys_value(&sweep->launchers, i))->kernels);
+        g_array_unref(((struct launching_thread *)keys_value(&sweep->launchers, i))->kernels);
     for (uint32_t i = 0; i < sweep->groups.count; i++)
-        g_array_unref(((struct range_group *)keys_value(&sweep->groups, i))->runs);
+        g_array_unref(((struct namesake_ranges *)keys_value(&sweep->groups, i))->runs);
     keys_deinit(&sweep->launchers);
     keys_deinit(&sweep->groups);
     g_free(sweep->launched);
@@ -55,14 +55,15 @@ static void find_launchers(struct kernel_sweep *sweep)
         if (!selected_has(search->kernels, row) || launches[row] == NO_ROW)
             continue;
         const struct track *thread = span_track(search->trace, calls, launches[row]);
-        struct launcher *launcher = keys_at(&sweep->launchers, KEY(thread->pid, thread->tid));
+        struct launching_thread *launcher =
+            keys_at(&sweep->launchers, KEY(thread->pid, thread->tid));
         launcher->kernels = launcher->kernels ?: g_array_new(FALSE, FALSE, sizeof row);
         g_array_append_val(launcher->kernels, row);
         sweep->launched[row] = calls->start[launches[row]];
     }
 }
 
-static void order_launches(struct kernel_sweep *sweep, const struct launcher *launcher)
+static void order_launches(struct kernel_sweep *sweep, const struct launching_thread *launcher)
 {
     uint32_t *rows = (uint32_t *)launcher->kernels->data;
     sort_rows(rows, launcher->kernels->len, sweep->launched, NULL);
@@ -75,8 +76,9 @@ static void order_launches(struct kernel_sweep *sweep, const struct launcher *la
 }
 
 /** A range cannot end inside one call and hold a later one, as both are on its thread. */
-static struct launch_run run_within(const struct kernel_sweep *sweep, struct launcher *launcher,
-                                    const uint32_t *launches, struct interval time)
+static struct launch_run run_within(const struct kernel_sweep *sweep,
+                                    struct launching_thread *launcher, const uint32_t *launches,
+                                    struct interval time)
 {
     const int64_t *returned = trace_kind(sweep->search->trace, KIND_API)->end;
     const uint32_t *rows = (const uint32_t *)launcher->kernels->data;
@@ -110,10 +112,10 @@ static void find_groups(struct kernel_sweep *sweep)
                                            span_interval(ranges, row));
         if (run.first == run.end)
             continue;
-        struct range_group *group = keys_at(
+        struct namesake_ranges *group = keys_at(
             &sweep->groups, KEY(launcher, search->range_names[row], track->domain, track->style));
         if (!group->runs)
-            *group = (struct range_group){launcher, row, g_array_new(FALSE, FALSE, sizeof run)};
+            *group = (struct namesake_ranges){launcher, row, g_array_new(FALSE, FALSE, sizeof run)};
         g_array_append_val(group->runs, run);
     }
 }
@@ -142,10 +144,10 @@ static int compare_runs(const void *a, const void *b)
                             ((const struct launch_run *)b)->first);
 }
 
-static void sweep_group(const struct kernel_sweep *sweep, const struct range_group *group,
+static void sweep_group(const struct kernel_sweep *sweep, const struct namesake_ranges *group,
                         range_kernel_visitor *visit, void *context)
 {
-    const struct launcher *launcher = keys_value(&sweep->launchers, group->launcher);
+    const struct launching_thread *launcher = keys_value(&sweep->launchers, group->launcher);
     g_array_sort(group->runs, compare_runs);
     struct launch_run *runs = (struct launch_run *)group->runs->data;
     size_t next = 0, begun = 0; /* the begun runs are kept at the front of the same array */
@@ -173,8 +175,8 @@ void visit_range_kernels(const struct range_kernel_search *search, range_kernel_
 {
     size_t count = search->kernels->count;
     local(kernel_sweep) sweep = {search,
-                                 {2, sizeof(struct launcher)},
-                                 {4, sizeof(struct range_group)},
+                                 {2, sizeof(struct launching_thread)},
+                                 {4, sizeof(struct namesake_ranges)},
                                  array_new(int64_t, count),
                                  array_new(uint32_t, count),
                                  g_new0(uint32_t, count + 1),

@@ -7,7 +7,7 @@
 #include "reports/nsys/nvtx_holes.h"
 #include "select/origins.h"
 
-struct kernel_sum {
+struct range_kernel_sum {
     struct distribution durations;
     int64_t instances;
 };
@@ -17,7 +17,8 @@ struct kernel_tally {
     struct keys sums; /* by (range name, domain, style, pid, tid, kernel name) */
 };
 
-static struct kernel_sum *sum_for(struct kernel_tally *tally, const struct range_kernel *found)
+static struct range_kernel_sum *sum_for(struct kernel_tally *tally,
+                                        const struct range_kernel *found)
 {
     struct trace *trace = tally->search.trace;
     int64_t name = tally->search.kernel_names[found->kernel];
@@ -36,7 +37,7 @@ static struct kernel_sum *sum_for(struct kernel_tally *tally, const struct range
 static void tally_kernel(void *context, const struct range_kernel *found)
 {
     struct kernel_tally *tally = context;
-    struct kernel_sum *sum = sum_for(tally, found);
+    struct range_kernel_sum *sum = sum_for(tally, found);
     int64_t duration = 0;
     selected_take(tally->search.kernels, found->kernel, &duration);
     distribution_add_times(&sum->durations, duration, found->ranges);
@@ -58,7 +59,7 @@ static bool run_kernel_sum(struct run *run, GError **error)
     const struct selected *kernels = select_spans(run->selection, KIND_KERNEL, SELECT_LENIENT);
     struct kernel_tally tally = {{run->trace, kernels, work_names(run, kernels),
                                   range_names(run->trace, run->selection->selector->fold_names)},
-                                 {6, sizeof(struct kernel_sum)}};
+                                 {6, sizeof(struct range_kernel_sum)}};
     for (size_t i = 0; i < G_N_ELEMENTS(range_styles); i++)
         tally.search.styles |= BIT(range_styles[i]);
     visit_range_kernels(&tally.search, tally_kernel, &tally);
@@ -66,7 +67,7 @@ static bool run_kernel_sum(struct run *run, GError **error)
     struct table *table = run_table(run);
     for (uint32_t i = 0; i < tally.sums.count; i++) {
         const int64_t *key = keys_key(&tally.sums, i);
-        struct kernel_sum *sum = keys_value(&tally.sums, i);
+        struct range_kernel_sum *sum = keys_value(&tally.sums, i);
         if (selection_has_thread(run->selection, key[3], key[4]))
             TABLE_ADD(table, distribution_cell(&sum->durations),
                       string_cell(run, range_title(run->trace, key[0], key[1])),

@@ -164,13 +164,13 @@ static void add_work(struct range_tree *tree, struct work work)
 }
 
 /** A range of the chain at hand, and the work in it so far. */
-struct open_range {
+struct chain_link {
     uint32_t position;
     struct work_set work;
     struct interval projected;
 };
 
-static void leave_range(struct range_tree *tree, struct open_range *range, struct open_range *outer)
+static void leave_range(struct range_tree *tree, struct chain_link *range, struct chain_link *outer)
 {
     const struct layer *layer = &tree->layers[PUSHED];
     if (!range->work.operations)
@@ -196,15 +196,15 @@ static void hand_chains_outwards(struct range_tree *tree)
     const int64_t *ends = (const int64_t *)tree->chain_ends->data;
     size_t count = tree->chain_ends->len, next = 0, depth = 0;
     g_autofree uint32_t *order = sorted_rows(count, ends, NULL);
-    g_autofree struct open_range *open = g_new0(struct open_range, MAX_NESTING_DEPTH);
+    g_autofree struct chain_link *open = g_new0(struct chain_link, MAX_NESTING_DEPTH);
     for (uint32_t position = 0;; position++) {
         uint32_t outer = next < count ? ranges->outer[position] : NO_ROW;
         for (; depth && open[depth - 1].position != outer; depth--)
             leave_range(tree, &open[depth - 1], depth > 1 ? &open[depth - 2] : NULL);
         if (next == count)
             break;
-        struct open_range *range = &open[depth++];
-        *range = (struct open_range){position, range->work, {INT64_MAX, INT64_MIN}};
+        struct chain_link *range = &open[depth++];
+        *range = (struct chain_link){position, range->work, {INT64_MAX, INT64_MIN}};
         for (; next < count && ends[order[next]] == position; next++) {
             struct work work = g_array_index(tree->chained, struct work, order[next]);
             struct clocked_work clocked = clock_work(&tree->clock, work);
