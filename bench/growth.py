@@ -3,7 +3,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from harness import ROOT, Bench, side_by_side
+from harness import ROOT, Bench, Command, side_by_side
 
 sys.path.insert(0, str(ROOT / "tools"))
 from synthetic import START_END, Export  # noqa: E402
@@ -72,8 +72,9 @@ def write_metrics(bench: Bench) -> Path:
 def run_metrics(bench: Bench) -> None:
     names = ("gpu_metrics", "gpu_metrics:by-kernel", "gpu_metrics:by-nvtx")
     path = write_metrics(bench)
-    plain, *others = side_by_side(*([bench.nspan, "stats", "-r", name, "-f", "csv", path]
-                                    for name in names), rounds=3)
+    commands: list[Command] = [[bench.nspan, "stats", "-r", name, "-f", "csv", path]
+                               for name in names]
+    plain, *others = side_by_side(*commands, rounds=3)
     for name, cost in zip(names[1:], others):
         bench.report(f"{name} / gpu_metrics", cost.seconds / plain.seconds, "x",
                      f"{cost.seconds:.2f} s / {plain.seconds:.2f} s", at_most=MOST_RATIO)
