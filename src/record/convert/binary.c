@@ -1,8 +1,8 @@
 #include "record/convert/binary.h"
 
+#include "base/demangle.h"
 #include "base/numbers.h"
 
-#include <dlfcn.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
@@ -28,20 +28,6 @@ struct binary {
     Dwfl_Module *module;
     GArray *functions; /* by start; NULL until the file is first needed */
 };
-
-char *demangled(const char *name)
-{
-    /* Loaded rather than linked, as nothing else in nspan needs C++. */
-    static char *(*demangle)(const char *, char *, size_t *, int *);
-    static bool has_looked;
-    if (!g_str_has_prefix(name, "_Z"))
-        return g_strdup(name);
-    void *library = has_looked ? NULL : dlopen("libstdc++.so.6", RTLD_LAZY);
-    has_looked = true;
-    if (library)
-        demangle = dlsym(library, "__cxa_demangle");
-    return (demangle ? demangle(name, NULL, NULL, NULL) : NULL) ?: g_strdup(name);
-}
 
 struct binary *binary_create(const char *path, int64_t mapped_utc_ns)
 {
@@ -137,7 +123,7 @@ static char *function_at(const struct binary *binary, uint64_t address)
         return NULL;
     const char *name = functions[low - 1].name;
     g_autofree char *unversioned = g_strndup(name, strcspn(name, "@"));
-    return demangled(unversioned);
+    return demangle(unversioned) ?: g_strdup(unversioned);
 }
 
 static enum unwind_base base_of(uint64_t number)

@@ -30,6 +30,3 @@ void binary_destroy(struct binary *binary);
 
 /** The caller frees the function's name. */
 struct binary_place binary_describe(struct binary *binary, uint64_t file_offset);
-
-/** A copy of `name` if it is not a C++ name, or if the machine has no C++ library to ask. */
-char *demangled(const char *name);

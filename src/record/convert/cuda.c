@@ -1,7 +1,7 @@
 #include "record/convert/cuda.h"
 
+#include "base/demangle.h"
 #include "base/kernel_names.h"
-#include "record/convert/binary.h"
 
 #include <inttypes.h>
 
@@ -96,7 +96,7 @@ static const struct kernel_strings *kernel_strings_of(struct conversion *convers
     if (strings->mangled)
         return strings;
     g_autofree char *mangled = g_utf8_make_valid(text_of_hash(conversion, hash), -1);
-    g_autofree char *whole = demangled(mangled);
+    g_autofree char *whole = demangle(mangled) ?: g_strdup(mangled);
     g_autofree char *identity = kernel_identity(whole);
     identity[strcspn(identity, " ")] = 0;
     const char *scope = strrchr(identity, ':');
