@@ -21,16 +21,6 @@ static void *open_host(const char *chip)
     return CUPTI_CALL(CUPTI_OPEN_HOST, block, host) ? block.host : NULL;
 }
 
-static void close_host(void *host)
-{
-    struct {
-        struct cupti_head head;
-        void *host;
-    } block = {.host = host};
-    if (host)
-        CUPTI_CALL(CUPTI_CLOSE_HOST, block, host);
-}
-
 static bool refuse_chip(const char *chip, GError **error)
 {
     struct {
@@ -46,7 +36,7 @@ static bool refuse_chip(const char *chip, GError **error)
         void *host = open_host(block.names[i]);
         if (host)
             g_string_append_printf(known, " %s", block.names[i]);
-        close_host(host);
+        cupti_call_on(CUPTI_CLOSE_HOST, host);
     }
     return fail(error, ERROR_USAGE,
                 "--chip: CUPTI has no PM metrics for '%s'; give a product (T4, H100), a report, or "
@@ -105,7 +95,7 @@ void metric_catalogue_destroy(struct metric_catalogue *catalogue)
     if (!catalogue)
         return;
     domain_search_destroy(catalogue->domains);
-    close_host(catalogue->host);
+    cupti_call_on(CUPTI_CLOSE_HOST, catalogue->host);
     g_array_unref(catalogue->metrics);
     g_free(catalogue->chip);
     g_free(catalogue);
@@ -197,7 +187,7 @@ int64_t count_passes(const struct metric_catalogue *catalogue, const char *const
     int64_t passes = block.host && CUPTI_CALL(CUPTI_ADD_METRICS, block, count)
                          ? count_configured_passes(block.host)
                          : NO_VALUE;
-    close_host(block.host);
+    cupti_call_on(CUPTI_CLOSE_HOST, block.host);
     return passes;
 }
 

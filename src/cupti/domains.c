@@ -55,20 +55,11 @@ struct domain_search *domain_search_create(const char *chip)
     return search;
 }
 
-static bool call_on(enum cupti_function function, void *object)
-{
-    struct {
-        struct cupti_head head;
-        void *object;
-    } block = {.object = object};
-    return object && CUPTI_CALL(function, block, object);
-}
-
 void domain_search_destroy(struct domain_search *search)
 {
     if (!search)
         return;
-    call_on(NVPERF_CLOSE_EVALUATOR, search->evaluator);
+    cupti_call_on(NVPERF_CLOSE_EVALUATOR, search->evaluator);
     g_free(search->scratch);
     g_free(search->chip);
     g_free(search);
@@ -139,7 +130,7 @@ static void *open_schedule(const char *chip, struct domains *all)
         call_with_domains(NVPERF_LIST_DOMAINS, block.schedule, all) &&
         call_with_domains(NVPERF_BEGIN_GROUP, block.schedule, all))
         return block.schedule;
-    call_on(NVPERF_CLOSE_SCHEDULE, block.schedule);
+    cupti_call_on(NVPERF_CLOSE_SCHEDULE, block.schedule);
     return NULL;
 }
 
@@ -173,7 +164,7 @@ static size_t list_options(const char *chip, const struct counter_request *count
         find_options(schedule, counters[i].name, &options[i]);
         choices = MIN(choices * options[i].count, MAX_CHOICES);
     }
-    call_on(NVPERF_CLOSE_SCHEDULE, schedule);
+    cupti_call_on(NVPERF_CLOSE_SCHEDULE, schedule);
     return choices;
 }
 
@@ -194,9 +185,9 @@ static bool takes_one_pass(const char *chip, const struct counter_request *count
     } block = {.schedule = schedule};
     bool ok = schedule && CUPTI_CALL(NVPERF_ADD_COUNTERS, added, counters) &&
               call_with_domains(NVPERF_END_GROUP, schedule, &all) &&
-              call_on(NVPERF_FINISH_SCHEDULE, schedule) &&
+              cupti_call_on(NVPERF_FINISH_SCHEDULE, schedule) &&
               CUPTI_CALL(NVPERF_COUNT_PASSES, block, passes);
-    call_on(NVPERF_CLOSE_SCHEDULE, schedule);
+    cupti_call_on(NVPERF_CLOSE_SCHEDULE, schedule);
     return ok && block.passes == 1;
 }
 

@@ -129,6 +129,15 @@ bool cupti_call(enum cupti_function function, struct cupti_head *block, size_t s
     return last_result == 0;
 }
 
+bool cupti_call_on(enum cupti_function function, void *object)
+{
+    struct {
+        struct cupti_head head;
+        void *object;
+    } block = {.object = object};
+    return object && CUPTI_CALL(function, block, object);
+}
+
 int cupti_last_result(void)
 {
     return last_result;

@@ -63,6 +63,9 @@ bool cupti_load(GError **error);
 /** After cupti_load(). `size` runs to the end of the block's last field. */
 bool cupti_call(enum cupti_function function, struct cupti_head *block, size_t size);
 
+/** For a function that takes only an object. False, without a call, if that is NULL. */
+bool cupti_call_on(enum cupti_function function, void *object);
+
 /** The CUptiResult of the last cupti_call(). */
 int cupti_last_result(void);
 

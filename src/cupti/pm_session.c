@@ -126,15 +126,6 @@ static bool create_image(struct pm_session *session)
     return clear_image(session);
 }
 
-static bool call_on(enum cupti_function function, void *object)
-{
-    struct {
-        struct cupti_head head;
-        void *object;
-    } block = {.object = object};
-    return object && CUPTI_CALL(function, block, object);
-}
-
 struct pm_session *pm_session_create(int ordinal, const char *chip, const GPtrArray *names,
                                      int64_t interval_ns, GError **error)
 {
@@ -147,7 +138,7 @@ struct pm_session *pm_session_create(int ordinal, const char *chip, const GPtrAr
     } block = {.ordinal = ordinal};
     if (open_host(session, ordinal, chip) && CUPTI_CALL(CUPTI_PM_ENABLE, block, sampler) &&
         (session->sampler = block.sampler) && configure(session, interval_ns) &&
-        create_image(session) && call_on(CUPTI_PM_START, session->sampler))
+        create_image(session) && cupti_call_on(CUPTI_PM_START, session->sampler))
         return session;
     refuse("start sampling", error);
     pm_session_destroy(session);
@@ -158,9 +149,9 @@ void pm_session_destroy(struct pm_session *session)
 {
     if (!session)
         return;
-    call_on(CUPTI_PM_STOP, session->sampler);
-    call_on(CUPTI_PM_DISABLE, session->sampler);
-    call_on(CUPTI_CLOSE_HOST, session->host);
+    cupti_call_on(CUPTI_PM_STOP, session->sampler);
+    cupti_call_on(CUPTI_PM_DISABLE, session->sampler);
+    cupti_call_on(CUPTI_CLOSE_HOST, session->host);
     g_free(session->image);
     g_free(session);
 }
