@@ -183,6 +183,11 @@ static bool load_window(const struct selection *selection, const struct needs *n
     return load_part_of(trace, needs, kinds & BIT(KIND_NVTX), time, NULL, error);
 }
 
+static bool loads_whole(void)
+{
+    return g_strcmp0(g_getenv("NSPAN_LOAD"), "whole") == 0;
+}
+
 /** Spares the survey where it would only lead to loading everything. */
 static bool looks_wide(struct trace *trace, const struct selector *selector)
 {
@@ -207,8 +212,7 @@ static struct selection *select_window(struct trace *trace, const struct selecto
         need_whole(&all, BIT(KIND_NVTX), 0);
     struct load whole = whole_load(&all);
     if (!selector_has_window(selector) || needs->is_open_ended || selector->has_iterations ||
-        trace_has_loaded(trace, &whole) || g_strcmp0(g_getenv("NSPAN_LOAD"), "whole") == 0 ||
-        looks_wide(trace, selector))
+        trace_has_loaded(trace, &whole) || loads_whole() || looks_wide(trace, selector))
         return trace_load(trace, &whole, error) && load_reach(trace, selector, error)
                    ? selection_create(trace, selector, false, error)
                    : NULL;
@@ -218,16 +222,39 @@ static struct selection *select_window(struct trace *trace, const struct selecto
     return selection && load_window(selection, needs, error) ? g_steal_pointer(&selection) : NULL;
 }
 
+static bool load_samples(struct selection *selection, enum counter_detail detail, GError **error)
+{
+    struct trace *trace = selection->trace;
+    const struct selector *selector = selection->selector;
+    if (detail == COUNTER_BOUNDS || !trace_counters(trace)->len)
+        return true;
+    bool is_clipped =
+        selection->has_window && selector->edges == EDGES_CLIP && !selector->projects_nvtx;
+    /* Without spans, the last two samples tell when the counters end. */
+    if (detail == COUNTER_WHOLE || (detail == COUNTER_IN_WINDOW && !is_clipped) ||
+        !interval_length(trace_extent(trace)) || loads_whole())
+        return trace_load(trace, &(struct load){.parts = BIT(PART_COUNTER_SAMPLES)}, error);
+    const struct intervals *window = selection_window(selection);
+    local(intervals) edges = {0};
+    for (const struct interval *piece = window->items; piece < window->items + window->count;
+         piece++) {
+        intervals_add(&edges, (struct interval){piece->start, piece->start + 1});
+        intervals_add(&edges, (struct interval){piece->end - 1, piece->end});
+    }
+    return trace_load_samples(trace, detail == COUNTER_MEANS ? &edges : window, error);
+}
+
 struct selection *plan_select(struct trace *trace, const struct selector *selector,
                               const struct needs *needs, GError **error)
 {
-    struct selection *selection = select_window(trace, selector, needs, error);
-    if (!selection || !selector->has_iterations ||
-        (selection = select_iterations(selection, error)))
-        return selection;
-    if (error && (*error)->code != ERROR_USAGE) {
+    owned(selection) selection = select_window(trace, selector, needs, error);
+    if (selection && selector->has_iterations &&
+        !(selection = select_iterations(selection, error)) && error &&
+        (*error)->code != ERROR_USAGE) {
         (*error)->code = ERROR_INPUT;
         g_prefix_error(error, "%s: ", trace->path);
     }
-    return NULL;
+    return selection && load_samples(selection, needs->counters, error)
+               ? g_steal_pointer(&selection)
+               : NULL;
 }

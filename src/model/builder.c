@@ -217,7 +217,7 @@ struct counter *build_counter(struct trace *trace, const struct counter *counter
 {
     struct counter *copy = g_new(struct counter, 1);
     *copy = *counter;
-    copy->capacity = counter->count;
+    copy->capacity = copy->total = counter->count;
     g_ptr_array_add(trace->counters, copy);
     return copy;
 }
@@ -231,6 +231,7 @@ void build_counter_sample(struct counter *counter, int64_t time, double value)
     }
     counter->time[counter->count] = time;
     counter->value[counter->count++] = value;
+    counter->total++;
 }
 
 void build_record(struct trace *trace, enum record_set set, const int64_t *fields, size_t count)

@@ -7,7 +7,10 @@
 
 enum counter_source { COUNTER_GPU, COUNTER_SOC, COUNTER_PM };
 
-/** Sample i holds from time[i] to time[i + 1], and the last one until `end`. */
+/**
+ * Sample i holds from time[i] to time[i + 1], and the last one until `end`. Where no report needs
+ * them apart, consecutive samples may be merged into their mean; see need_counters().
+ */
 struct counter {
     enum counter_source source;
     uint32_t name; /* a string */
@@ -24,7 +27,11 @@ struct counter {
     uint32_t label, group; /* strings: how the capture's own timeline shows it */
     bool is_extra;         /* that timeline has no row for it */
 
+    size_t total;    /* the samples in the file */
     size_t capacity; /* for the builder */
 };
 
 void counter_destroy(struct counter *counter);
+
+/** By time, and stable. */
+void counter_sort(struct counter *counter);

@@ -1,6 +1,5 @@
 #include "model/load.h"
 
-#include "base/intervals.h"
 #include "base/memory.h"
 
 static uint64_t loaded_attributes(const struct spans *spans)
@@ -98,6 +97,13 @@ bool trace_load(struct trace *trace, const struct load *load, GError **error)
     if (load_missing(trace, load) && !had_ranges && ranges->depth == DEPTH_SPANS &&
         ranges->census.flaws[FLAW_UNCLOSED])
         close_ranges(trace);
+    return trace_check(trace, error);
+}
+
+bool trace_load_samples(struct trace *trace, const struct intervals *exact, GError **error)
+{
+    if (trace->loader && !trace->error)
+        trace->loader->load(trace->loader, &(struct load){.exact_samples = exact}, &trace->error);
     return trace_check(trace, error);
 }
 

@@ -1,6 +1,7 @@
 /* Asks a trace's importer for more of the file. Only the engine does that. */
 #pragma once
 
+#include "base/intervals.h"
 #include "model/trace.h"
 
 #define ALL_TIME ((struct interval){INT64_MIN, INT64_MAX})
@@ -21,6 +22,7 @@ struct load {
     uint64_t parts;
     const struct keys *ids; /* pid to a struct interval of correlation ids, both ends included */
     bool is_glance;         /* count only a sample of the rows, or none if that saves little */
+    const struct intervals *exact_samples; /* for trace_load_samples() alone */
 };
 
 /**
@@ -28,6 +30,9 @@ struct load {
  * partial cannot be added to; see trace_unload_partial(). On failure it sets `trace->error` too.
  */
 bool trace_load(struct trace *trace, const struct load *load, GError **error);
+
+/** Has the counters' samples unmerged in `exact`, and perhaps no longer where they were before. */
+bool trace_load_samples(struct trace *trace, const struct intervals *exact, GError **error);
 
 /** A quick guess at trace_extent(), which may be far too short. */
 struct interval trace_guess_extent(struct trace *trace);

@@ -48,7 +48,8 @@ enum trace_part {
     PART_GPUS,
     PART_SESSION,
     PART_ENVIRONMENT,
-    PART_COUNTERS,
+    PART_COUNTERS,        /* whose samples may be merged */
+    PART_COUNTER_SAMPLES, /* none is; only with the part before */
     PART_GENERIC_CLASSES,
     PART_GENERIC_EVENTS,
     PART_STACKS,                                 /* plus an enum stack_set */

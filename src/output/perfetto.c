@@ -346,7 +346,7 @@ void need_perfetto(const struct perfetto *perfetto, struct needs *needs)
     need_spans(needs, LAUNCH_KIND_BITS, BIT(ATTR_CORRELATION));
     need_part(needs, PART_GPUS);
     if (has_counters(perfetto, needs->selector))
-        need_part(needs, PART_COUNTERS);
+        need_counters(needs, COUNTER_IN_WINDOW);
     need_records(needs, RECORDS_THREADS);
     need_records(needs, RECORDS_PROCESSES);
 }

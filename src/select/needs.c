@@ -63,6 +63,7 @@ void needs_join(struct needs *into, const struct needs *other)
     for (size_t kind = 0; kind < KIND_SLOTS; kind++)
         into->attributes[kind] |= other->attributes[kind];
     into->parts |= other->parts;
+    into->counters = MAX(into->counters, other->counters);
     into->aspects |= other->aspects;
     into->follows_launches |= other->follows_launches;
     into->checks_health |= other->checks_health;

@@ -16,6 +16,15 @@ enum select_rule {
     SELECT_RULES,
 };
 
+/** What must be right of the counters. Each includes those before it. */
+enum counter_detail {
+    COUNTER_BOUNDS,    /* which there are, and their first and last times */
+    COUNTER_MEANS,     /* their means over the window */
+    COUNTER_IN_WINDOW, /* each sample during the window, or during the spans that the flags select
+                        */
+    COUNTER_WHOLE,
+};
+
 /** Starts as all zeros, but for `selector`. */
 struct needs {
     const struct selector *selector; /* for needs that depend on the flags */
@@ -28,6 +37,7 @@ struct needs {
     uint64_t whole;    /* all their spans */
     uint64_t attributes[KIND_SLOTS];
     uint64_t parts;
+    enum counter_detail counters;
     unsigned aspects; /* of the flags that apply; any other flag gets a note */
 
     /* Beyond the window too: the launches and work that match, and the ranges around them. */
@@ -70,6 +80,12 @@ static inline void need_extent(struct needs *needs)
 static inline void need_part(struct needs *needs, enum trace_part part)
 {
     needs->parts |= BIT(part);
+}
+
+static inline void need_counters(struct needs *needs, enum counter_detail detail)
+{
+    needs->parts |= BIT(PART_COUNTERS) | (detail == COUNTER_WHOLE ? BIT(PART_COUNTER_SAMPLES) : 0);
+    needs->counters = MAX(needs->counters, detail);
 }
 
 static inline void need_records(struct needs *needs, enum record_set set)

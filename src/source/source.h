@@ -23,12 +23,26 @@ struct batch_column {
 
 enum { MAX_SCAN_COLUMNS = 64 };
 
+/** Samples of one type that each hold all its metrics. They stand for a row for each of those. */
+struct packed_samples {
+    int64_t type_id;
+    size_t metric_count, count, capacity;
+    int64_t *times;
+    void (*read)(const struct packed_samples *samples, size_t metric_id, double *values);
+
+    /* For `read`. */
+    const void *layout;
+    const uint8_t **data;
+};
+
 /** Consecutive rows of a table. The consumer may overwrite them; they last for one callback. */
 struct batch {
     size_t sequence; /* a table's batches count from 0 without gaps; some may be empty */
     size_t count;
     struct batch_column columns[MAX_SCAN_COLUMNS]; /* in the order that the scan named them */
     size_t capacity, column_count;
+    struct packed_samples *packed; /* in place of rows, for a scan that `takes_packed` */
+    size_t packed_count;
 };
 
 /** Makes room for `rows` rows of `columns` columns. The contents are lost if it has to grow. */
@@ -60,6 +74,7 @@ struct scan {
      * empty. */
     bool (*needs_batch)(void *context, size_t sequence);
 
+    bool takes_packed;
     size_t expected_rows; /* set by the source before the first batch; 0 if it cannot tell */
 };
 

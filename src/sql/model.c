@@ -162,7 +162,7 @@ static struct cell read_late(const struct cursor *cursor, int late)
 
 static void declare_counters(struct needs *needs, uint64_t kinds G_GNUC_UNUSED)
 {
-    need_part(needs, PART_COUNTERS);
+    need_counters(needs, COUNTER_WHOLE);
     need_extent(needs);
 }
 

@@ -25,7 +25,7 @@ void need_timeline(struct needs *needs)
     need_whole(needs, ALL_KIND_BITS, 0);
     need_frames(needs);
     need_projected_spans(needs);
-    need_part(needs, PART_COUNTERS);
+    need_counters(needs, COUNTER_WHOLE);
     need_records(needs, RECORDS_GPU_MEMORY);
 }
 

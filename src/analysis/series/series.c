@@ -2,12 +2,27 @@
 
 #include <math.h>
 
+enum { SMALL_VALUES = 256 };
+
 const int percentile_ranks[PERCENTILES] = {50, 90, 95, 99};
 
 void weighted_samples_deinit(struct weighted_samples *samples)
 {
     g_clear_pointer(&samples->items, g_array_unref);
-    samples->sum = 0;
+    g_free(samples->small_weights);
+    *samples = (struct weighted_samples){0};
+}
+
+static inline void add_item(struct weighted_samples *samples, struct weighted item)
+{
+    samples->sum += item.value;
+    if (samples->count++ == SMALL_VALUES)
+        samples->small_weights = g_new0(int64_t, SMALL_VALUES);
+    int value = item.value >= 0 && item.value < SMALL_VALUES ? (int)item.value : 0;
+    if (samples->small_weights && item.weight && value == item.value)
+        samples->small_weights[value] = add_saturating(samples->small_weights[value], item.weight);
+    else
+        g_array_append_val(samples->items, item);
 }
 
 int64_t counter_end(struct trace *trace, const struct counter *counter)
@@ -73,10 +88,8 @@ void weighted_samples_add(struct weighted_samples *samples, const struct counter
         for (; next < counter->count && counter->time[next] < range.end + takes_end; next++) {
             struct interval time = sample_interval(counter, next, last_end);
             struct weighted item = {counter->value[next], interval_length(time)};
-            if (!window || take_sample(window, piece, edges, time, &item.weight)) {
-                g_array_append_val(samples->items, item);
-                samples->sum += item.value;
-            }
+            if (!window || take_sample(window, piece, edges, time, &item.weight))
+                add_item(samples, item);
         }
     }
 }
@@ -84,9 +97,13 @@ void weighted_samples_add(struct weighted_samples *samples, const struct counter
 struct series_statistics weighted_statistics(struct weighted_samples *samples)
 {
     struct series_statistics statistics = {0, 0, NAN, NAN, NAN, NAN, {NAN, NAN, NAN, NAN}};
-    size_t count = samples->items ? samples->items->len : 0;
-    if (!count)
+    if (!samples->count)
         return statistics;
+    g_autofree int64_t *small_weights = g_steal_pointer(&samples->small_weights);
+    for (int value = 0; small_weights && value < SMALL_VALUES; value++)
+        if (small_weights[value])
+            g_array_append_vals(samples->items, &(struct weighted){value, small_weights[value]}, 1);
+    size_t count = samples->items->len;
     sort_weighted((struct weighted *)samples->items->data, count);
     const struct weighted *items = (struct weighted *)samples->items->data;
     long double area = 0;
@@ -101,7 +118,7 @@ struct series_statistics weighted_statistics(struct weighted_samples *samples)
         for (reached += is_timed ? items[i].weight : 1;
              rank < PERCENTILES && reached * 100 >= total * percentile_ranks[rank];)
             statistics.percentile[rank++] = items[i].value;
-    statistics.count = (int64_t)count;
+    statistics.count = samples->count;
     statistics.sum = samples->sum;
     statistics.mean =
         is_timed ? (double)(area / statistics.duration) : samples->sum / (double)count;

@@ -6,6 +6,8 @@
 /** Samples with the time that each counted for. Starts as all zeros. */
 struct weighted_samples {
     GArray *items;
+    int64_t *small_weights; /* by value, for the small whole numbers that most metrics have */
+    int64_t count;
     double sum; /* of the values themselves */
 };
 

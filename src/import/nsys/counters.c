@@ -1,22 +1,8 @@
 #include "import/nsys/counters.h"
 
 #include "import/nsys/generic.h"
+#include "import/nsys/metric_reader.h"
 #include "import/nsys/metric_units.h"
-
-#include <inttypes.h>
-#include <math.h>
-#include <string.h>
-
-#define SAMPLE_FIELDS                                        \
-    {                                                        \
-        {"typeId"}, {"metricId"}, {"timestamp", FIELD_TIME}, \
-        {                                                    \
-            "value", FIELD_REAL                              \
-        }                                                    \
-    }
-
-const struct record_table gpu_metric_table = {"GPU_METRICS", SAMPLE_FIELDS};
-static const struct record_table soc_metric_table = {"SOC_METRICS", SAMPLE_FIELDS};
 
 static void warn(struct trace *trace, const char *text)
 {
@@ -24,53 +10,18 @@ static void warn(struct trace *trace, const char *text)
         build_fact(trace, PART_COUNTERS, true, "skipped", text);
 }
 
-static struct counter *create_counter(struct trace *trace, enum counter_source source,
-                                      int64_t type_id, int64_t metric_id, uint32_t name)
+bool plan_counters(struct importer *importer, GPtrArray *scans, GError **error)
 {
-    g_autofree char *numbered = g_strdup_printf("metric %" PRId64, metric_id);
-    struct counter counter = (struct counter){source,
-                                              name ? name : strings_add(trace->strings, numbered),
-                                              source == COUNTER_GPU ? type_id & 0xff : NO_VALUE,
-                                              type_id,
-                                              metric_id,
-                                              .end = NO_VALUE};
-    return build_counter(trace, &counter);
-}
-
-static bool import_metric_table(struct importer *importer, enum counter_source source,
-                                GError **error)
-{
-    enum { TYPE, METRIC, TIME, VALUE, NAME = TIME };
-
-    struct record_table name_table = {source == COUNTER_GPU ? "TARGET_INFO_GPU_METRICS"
-                                                            : "TARGET_INFO_SOC_METRICS",
-                                      {{"typeId"}, {"metricId"}, {"metricName", FIELD_STRING}}};
-    local(records) samples = {0};
-    local(records) named = {0};
-    if (!read_records(importer, source == COUNTER_GPU ? &gpu_metric_table : &soc_metric_table,
-                      &samples, error) ||
-        !read_records(importer, &name_table, &named, error))
-        return false;
-    warn(importer->trace, samples.warning);
-    local(keys) names = {2, sizeof(uint32_t)};
-    for (size_t row = 0; row < named.count; row++)
-        *(uint32_t *)keys_at(&names, KEY(named.field[TYPE][row], named.field[METRIC][row])) =
-            named.field[NAME][row];
-
-    local(keys) all = {2, sizeof(struct counter *)};
-    g_autofree uint32_t *order = sorted_rows(samples.count, samples.field[TIME], NULL);
-    for (size_t i = 0; i < samples.count; i++) {
-        double value = real_field(samples.field[VALUE][order[i]]);
-        const int64_t key[] = {samples.field[TYPE][order[i]], samples.field[METRIC][order[i]]};
-        if (!isfinite(value)) {
-            warn(importer->trace, "skipped metric samples that have no value");
-            continue;
+    for (enum counter_source source = COUNTER_GPU; source <= COUNTER_SOC; source++) {
+        g_autoptr(GError) cause = NULL;
+        struct metric_reader **reader = &importer->metrics[source];
+        *reader = *reader ?: metric_reader_create(importer, source, &cause);
+        if (cause) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
         }
-        struct counter **counter = keys_at(&all, key);
-        if (!*counter)
-            *counter = create_counter(importer->trace, source, key[0], key[1],
-                                      *(uint32_t *)keys_at(&names, key));
-        build_counter_sample(*counter, samples.field[TIME][order[i]], value);
+        if (*reader)
+            g_ptr_array_add(scans, metric_reader_survey(*reader));
     }
     return true;
 }
@@ -78,7 +29,6 @@ static bool import_metric_table(struct importer *importer, enum counter_source s
 /** The generic types that hold metrics which no table of metrics has given already. */
 static void find_metric_types(struct trace *trace, struct keys *types)
 {
-
     for (size_t i = 0; trace->generic.types && i < trace->generic.types->len; i++) {
         const struct generic_class *type =
             &g_array_index(trace->generic.types, struct generic_class, i);
@@ -94,6 +44,17 @@ static void find_metric_types(struct trace *trace, struct keys *types)
                 g_regex_match_simple("soc ?metrics", names, G_REGEX_CASELESS, 0) ? COUNTER_SOC
                                                                                  : COUNTER_GPU;
     }
+}
+
+static void settle_generic_metric(struct trace *trace, struct counter *counter)
+{
+    bool is_clock = is_clock_metric(trace_text(trace, counter->name));
+    struct value_range values = NO_VALUES;
+    for (double *value = counter->value; value < counter->value + counter->count; value++) {
+        *value = is_clock ? unwrapped_clock(*value) : *value;
+        values = value_range_widen(values, (struct value_range){*value, *value});
+    }
+    settle_metric_unit(trace, counter, values);
 }
 
 static bool import_generic_metrics(struct importer *importer, GError **error)
@@ -129,10 +90,12 @@ static bool import_generic_metrics(struct importer *importer, GError **error)
             uint32_t name = strings_add(trace->strings, json_object_iter_key(field));
             struct counter **counter = keys_at(&all, KEY(type, name));
             if (!*counter)
-                *counter = create_counter(trace, *source, type, position, name);
+                *counter = build_metric(trace, *source, type, position, name);
             build_counter_sample(*counter, events->field[GENERIC_TIME][order[i]], value);
         }
     }
+    for (uint32_t i = 0; i < all.count; i++)
+        settle_generic_metric(trace, *(struct counter **)keys_value(&all, i));
     return true;
 }
 
@@ -148,12 +111,34 @@ bool import_counters(struct importer *importer, GError **error)
 {
     if (!claim_part(importer, PART_COUNTERS))
         return true;
-    if (!import_metric_table(importer, COUNTER_GPU, error) ||
-        !import_metric_table(importer, COUNTER_SOC, error) ||
-        !import_generic_metrics(importer, error))
+    g_autoptr(GPtrArray) scans = g_ptr_array_new();
+    if (!importer->metrics[COUNTER_GPU] && !importer->metrics[COUNTER_SOC] &&
+        (!plan_counters(importer, scans, error) ||
+         (scans->len &&
+          !source_scan(importer->source, (struct scan **)scans->pdata, scans->len, error))))
         return false;
-    for (size_t i = 0; i < importer->trace->counters->len; i++)
-        settle_metric_unit(importer->trace, importer->trace->counters->pdata[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(importer->metrics); i++)
+        if (importer->metrics[i] && !metric_reader_add_counters(importer->metrics[i], error))
+            return false;
+    if (!import_generic_metrics(importer, error))
+        return false;
     g_ptr_array_sort(importer->trace->counters, compare_counters);
     return true;
+}
+
+bool import_exact_samples(struct importer *importer, const struct intervals *exact, GError **error)
+{
+    if (importer->claimed_parts & BIT(PART_COUNTER_SAMPLES))
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(importer->metrics); i++)
+        if (importer->metrics[i] && !metric_reader_fill(importer->metrics[i], exact, error))
+            return false;
+    return true;
+}
+
+bool import_all_samples(struct importer *importer, GError **error)
+{
+    bool ok = import_exact_samples(importer, NULL, error);
+    claim_part(importer, PART_COUNTER_SAMPLES);
+    return ok;
 }

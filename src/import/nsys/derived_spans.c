@@ -255,7 +255,7 @@ static bool derive_engines(const struct derivation *derivation, GError **error)
         return false;
     if (!source_find_table(importer->source, "SOC_METRICS"))
         return true;
-    if (!import_counters(importer, error))
+    if (!import_counters(importer, error) || !import_all_samples(importer, error))
         return false;
     for (size_t i = 0; i < importer->trace->counters->len; i++)
         derive_engine_activity(derivation, importer->trace->counters->pdata[i]);

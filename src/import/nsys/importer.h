@@ -8,6 +8,9 @@
 
 enum { MAX_NAME_BYTES = 1 << 20 };
 
+#define CHANGED_WHILE_READ "the file changed while it was being read; wait until it is written"
+
+struct metric_reader;
 struct span_table;
 
 /** What a first pass found in one batch of a table, so that a later one can leave it unread. */
@@ -41,6 +44,7 @@ struct importer {
     struct keys domains;  /* (pid, NVTX domain id) to a uint32_t string */
     GHashTable *fetched; /* struct record_table to the struct records that a shared pass has read */
     struct zero_starts zero_starts;
+    struct metric_reader *metrics[COUNTER_SOC + 1]; /* by source; NULL without such a table */
 
     bool has_home_machine;
     int64_t home_machine; /* see pid_on_machine() */

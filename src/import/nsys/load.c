@@ -23,6 +23,7 @@ static bool import_part(struct importer *importer, enum trace_part part, GError 
         [PART_SESSION] = import_session,
         [PART_ENVIRONMENT] = import_environment,
         [PART_COUNTERS] = import_counters,
+        [PART_COUNTER_SAMPLES] = import_all_samples,
         [PART_GENERIC_CLASSES] = import_generic_classes,
         [PART_GENERIC_EVENTS] = import_generic_events,
     };
@@ -42,7 +43,7 @@ static bool import_part(struct importer *importer, enum trace_part part, GError 
 static const struct record_table *long_table(enum trace_part part)
 {
     if (part == PART_INVENTORY || part == PART_RECORDS + RECORDS_UNREAD || part < PART_STACKS)
-        return part == PART_COUNTERS ? &gpu_metric_table : NULL;
+        return NULL;
     if (part == PART_RECORDS + RECORDS_GPU_MEMORY)
         return &memory_usage_table;
     return part >= PART_RECORDS ? &record_tables[part - PART_RECORDS]
@@ -99,6 +100,9 @@ static bool scan_tables(struct importer *importer, const struct load *load, GErr
         if (reader->scan.table)
             g_ptr_array_add(scans, &reader->scan);
     }
+    if (load->parts & ~importer->claimed_parts & BIT(PART_COUNTERS) &&
+        !plan_counters(importer, scans, error))
+        return false;
     if (!source_scan(importer->source, (struct scan **)scans->pdata, scans->len, error))
         return false;
     bool must_rescan;
@@ -185,6 +189,8 @@ static bool import_mpi(struct importer *importer, const struct load *asked, cons
 
 bool import_load(struct importer *importer, const struct load *asked, GError **error)
 {
+    if (asked->exact_samples)
+        return import_exact_samples(importer, asked->exact_samples, error);
     struct load load = *asked;
     bool has_call_stacks = load.kinds[KIND_API].attributes & BIT(ATTR_STACK), has_tracks = false;
     if (has_call_stacks && !trace_kind(importer->trace, KIND_API)->attribute[ATTR_CORRELATION])

@@ -1,5 +1,8 @@
 #include "import/nsys/metric_units.h"
 
+#include "model/builder.h"
+
+#include <inttypes.h>
 #include <string.h>
 
 /** The metrics of NVIDIA's own sets that are percentages, as older releases name them. */
@@ -17,35 +20,33 @@ static char *stated_unit(const char *name)
                                         : g_strndup(bracket + 1, strlen(bracket) - 2);
 }
 
-static bool stays_within(const struct counter *counter, double least, double most)
+struct counter *build_metric(struct trace *trace, enum counter_source source, int64_t type_id,
+                             int64_t metric_id, uint32_t name)
 {
-    for (size_t i = 0; i < counter->count; i++)
-        if (counter->value[i] < least || counter->value[i] > most)
-            return false;
-    return true;
+    g_autofree char *numbered = g_strdup_printf("metric %" PRId64, metric_id);
+    return build_counter(trace,
+                         &(struct counter){source, name ?: strings_add(trace->strings, numbered),
+                                           source == COUNTER_GPU ? type_id & 0xff : NO_VALUE,
+                                           type_id, metric_id, .end = NO_VALUE});
 }
 
-/** Some releases export a clock's 32 bits as signed, so that one above 2.147 GHz is negative. */
-static void unwrap_clock(struct counter *counter)
+bool is_clock_metric(const char *name)
 {
-    for (size_t i = 0; i < counter->count; i++)
-        if (counter->value[i] < 0 && counter->value[i] >= INT32_MIN)
-            counter->value[i] += 0x1p32;
+    return g_regex_match_simple("Clock Frequency( \\[MHz\\])?$", name, G_REGEX_CASELESS, 0);
 }
 
-void settle_metric_unit(struct trace *trace, struct counter *counter)
+void settle_metric_unit(struct trace *trace, struct counter *counter, struct value_range values)
 {
     enum { MOST_MEGAHERTZ = 100000, MOST_PERCENT = 255 }; /* a sampled share can overshoot */
     const char *name = trace_text(trace, counter->name);
     g_autofree char *stated = stated_unit(name);
     const char *unit = stated;
-    if (g_regex_match_simple("Clock Frequency( \\[MHz\\])?$", name, G_REGEX_CASELESS, 0)) {
-        unwrap_clock(counter);
+    if (is_clock_metric(name)) {
         /* The MHz in a name are those of NVIDIA's viewer; the samples are in Hz. */
-        if (!stays_within(counter, 0, MOST_MEGAHERTZ))
+        if (values.least < 0 || values.most > MOST_MEGAHERTZ)
             unit = "Hz";
     } else if (!stated && g_regex_match_simple(PERCENTAGES, name, G_REGEX_CASELESS, 0) &&
-               stays_within(counter, 0, MOST_PERCENT)) {
+               values.least >= 0 && values.most <= MOST_PERCENT) {
         unit = "%";
     }
     counter->unit = strings_add(trace->strings, unit ?: "");

@@ -4,6 +4,7 @@
 #include "import/nsys/derived_spans.h"
 #include "import/nsys/facts.h"
 #include "import/nsys/load.h"
+#include "import/nsys/metric_reader.h"
 #include "import/nsys/span_tables.h"
 #include "import/nsys/unread.h"
 #include "source/nsysrep/nsysrep.h"
@@ -66,6 +67,8 @@ static void destroy(struct loader *loader)
     g_array_unref(importer->span_sources);
     keys_deinit(&importer->domains);
     g_hash_table_unref(importer->fetched);
+    for (size_t i = 0; i < G_N_ELEMENTS(importer->metrics); i++)
+        metric_reader_destroy(importer->metrics[i]);
     g_free(importer->direct);
     keys_deinit(&importer->scattered);
     g_free(importer);

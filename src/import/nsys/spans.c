@@ -123,8 +123,7 @@ bool import_kind(struct importer *importer, size_t kind, const GPtrArray *reader
     }
     if (spans->depth == DEPTH_SPANS && has_rows &&
         count != (spans->parts ? spans->parts->count : spans->count))
-        return fail(error, ERROR_INPUT,
-                    "the file changed while it was being read; wait until it is written");
+        return fail(error, ERROR_INPUT, CHANGED_WHILE_READ);
     if (count > MAX_SPANS)
         return fail(error, ERROR_INPUT, "it has more than the limit of %u %s", MAX_SPANS,
                     spans->about.what);

@@ -6,7 +6,7 @@
 
 static void declare_counters(struct needs *needs, const struct query *query G_GNUC_UNUSED)
 {
-    need_part(needs, PART_COUNTERS);
+    need_counters(needs, COUNTER_IN_WINDOW);
     need_extent(needs);
     needs->aspects |= ASPECT_WINDOW | ASPECT_EDGES | ASPECT_GPU | ASPECT_NAME;
 }

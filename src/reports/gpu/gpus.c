@@ -50,7 +50,7 @@ static void declare_gpus(struct needs *needs, const struct query *query G_GNUC_U
 {
     needs->tracked |= GPU_KIND_BITS;
     need_part(needs, PART_GPUS);
-    need_part(needs, PART_COUNTERS);
+    need_counters(needs, COUNTER_BOUNDS);
     needs->aspects |= ASPECT_GPU;
 }
 

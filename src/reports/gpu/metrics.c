@@ -268,7 +268,7 @@ static void declare_metrics(struct needs *needs, const struct query *query)
 {
     need_extent(needs);
     need_part(needs, PART_GPUS);
-    need_part(needs, PART_COUNTERS);
+    need_counters(needs, COUNTER_IN_WINDOW);
     needs->aspects |= ASPECT_WINDOW | ASPECT_EDGES | (query->report->data ? 0 : ASPECT_GPU);
     if (grouping_kind(query) != BUILTIN_KINDS)
         need_selected(needs, BIT(grouping_kind(query)), SELECT_LENIENT, 0);

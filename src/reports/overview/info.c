@@ -171,7 +171,7 @@ static void add_kinds(struct run *run)
     }
     size_t samples = 0;
     for (size_t i = 0; i < trace_counters(trace)->len; i++)
-        samples += ((struct counter *)trace->counters->pdata[i])->count;
+        samples += ((struct counter *)trace->counters->pdata[i])->total;
     add_count(table, "(samples)", trace_records(trace, RECORDS_SAMPLES)->count, "CPU samples");
     add_count(table, "(metrics)", samples, "samples of counters");
     g_autoptr(GError) cause = NULL;

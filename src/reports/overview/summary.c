@@ -140,7 +140,7 @@ static void declare_summary(struct needs *needs, const struct query *query G_GNU
     need_selected(needs, BIT(KIND_MEMCPY), SELECT_LENIENT,
                   BIT(ATTR_BYTES) | BIT(ATTR_OPERATIONS) | BIT(ATTR_SOURCE_MEMORY) |
                       BIT(ATTR_DESTINATION_MEMORY));
-    need_part(needs, PART_COUNTERS);
+    need_counters(needs, COUNTER_MEANS);
     need_part(needs, PART_GPUS);
     need_part(needs, PART_SESSION);
 }

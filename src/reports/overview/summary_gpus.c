@@ -7,6 +7,7 @@
 #include "reports/strip.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static void note_absent_kernels(struct run *run)
 {
@@ -151,7 +152,9 @@ static void add_metrics(struct run *run)
         struct cell cells[1 + METRICS] = {integer_cell(keys_key(&gpus, i)[0])};
         bool is_sampled = false;
         for (size_t m = 0; m < METRICS; m++) {
-            cells[1 + m] = sums[m].time ? real_cell(sums[m].area / sums[m].time) : NULL_CELL;
+            /* Later digits would depend on which samples are merged. */
+            cells[1 + m] = sums[m].time ? real_cell(round(1e6 * sums[m].area / sums[m].time) / 1e6)
+                                        : NULL_CELL;
             is_sampled |= sums[m].time > 0;
         }
         if (is_sampled)

@@ -246,8 +246,8 @@ static bool decode_generic_event(struct decoder *decoder, struct protobuf event,
         return frame_fail(decoder->frame, "holds a GPU metric sample that is too short", error);
     const struct queue *queue = &decoder->queues[EVENT_GPU_METRICS];
     for (size_t i = 0; i < queue->row_count; i++)
-        if (!metrics_add_sample(layout, record_integer(record, TIME), sample, &queue->rows[i],
-                                error))
+        if (!metrics_add_sample(&decoder->file->metrics, layout, record_integer(record, TIME),
+                                sample, &queue->rows[i], error))
             return false;
     return true;
 }

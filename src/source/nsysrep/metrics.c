@@ -137,29 +137,76 @@ bool metric_layouts_explain(const struct metric_layouts *layouts, uint64_t type_
     return !is_sample_type(type_id) && metric_layouts_find(layouts, type_id & ~UINT64_C(0xff00));
 }
 
-static void read_value(const struct metric_field *metric, struct protobuf sample,
-                       struct record *record)
+/** `size` is the metric's. */
+static inline uint64_t read_bits(const struct metric_field *metric, const uint8_t *sample,
+                                 size_t size)
 {
-    struct protobuf_field number = {.wire =
-                                        metric->size == 4 ? PROTOBUF_FIXED32 : PROTOBUF_FIXED64};
-    sample.at += metric->offset;
-    protobuf_fixed(&sample, metric->size, &number.value);
-    uint64_t sign =
-        metric->number_type == NUMBER_SIGNED ? UINT64_C(1) << (8 * metric->size - 1) : 0;
-    if (metric->number_type >= NUMBER_FLOAT)
-        record_set_real(record, METRIC_VALUE, protobuf_real(&number));
-    else
-        record_set_integer(record, METRIC_VALUE, (number.value ^ sign) - sign);
+    uint64_t bits = 0;
+    memcpy(&bits, sample + metric->offset, size);
+    uint64_t sign = metric->number_type == NUMBER_SIGNED ? UINT64_C(1) << (8 * size - 1) : 0;
+    return (GUINT64_FROM_LE(bits) ^ sign) - sign;
 }
 
-bool metrics_add_sample(const struct metric_layout *layout, uint64_t time_ns,
-                        struct protobuf sample, struct rows *rows, GError **error)
+static inline double read_real(const struct metric_field *metric, const uint8_t *sample,
+                               size_t size)
 {
+    struct protobuf_field number = {.wire = size == 4 ? PROTOBUF_FIXED32 : PROTOBUF_FIXED64,
+                                    .value = read_bits(metric, sample, size)};
+    return metric->number_type >= NUMBER_FLOAT ? protobuf_real(&number) + 0.0
+                                               : (double)(int64_t)number.value;
+}
+
+static void read_packed(const struct packed_samples *samples, size_t id, double *values)
+{
+    const struct metric_layout *layout = samples->layout;
+    const struct metric_field metric = g_array_index(layout->metrics, struct metric_field, id);
+    /* A constant size makes each read one instruction. */
+    for (size_t i = 0; i < samples->count; i++)
+        values[i] = metric.size == 1   ? read_real(&metric, samples->data[i], 1)
+                    : metric.size == 4 ? read_real(&metric, samples->data[i], 4)
+                                       : read_real(&metric, samples->data[i], metric.size);
+}
+
+static void add_packed(const struct metric_layouts *layouts, const struct metric_layout *layout,
+                       uint64_t time_ns, struct protobuf sample, struct batch *batch)
+{
+    if (!batch->packed)
+        batch->packed = g_new0(struct packed_samples, batch->packed_count = layouts->layouts->len);
+    struct packed_samples *own =
+        &batch->packed[layout - (const struct metric_layout *)layouts->layouts->data];
+    if (own->count == own->capacity) {
+        size_t capacity = 2 * own->count + 16;
+        *own = (struct packed_samples){(int64_t)layout->type_id,
+                                       layout->metrics->len,
+                                       own->count,
+                                       capacity,
+                                       g_renew(int64_t, own->times, capacity),
+                                       read_packed,
+                                       layout,
+                                       g_renew(const uint8_t *, own->data, capacity)};
+    }
+    own->times[own->count] = (int64_t)time_ns;
+    own->data[own->count++] = sample.at;
+}
+
+bool metrics_add_sample(const struct metric_layouts *layouts, const struct metric_layout *layout,
+                        uint64_t time_ns, struct protobuf sample, struct rows *rows, GError **error)
+{
+    if (rows->scan->takes_packed) {
+        add_packed(layouts, layout, time_ns, sample, &rows->batch);
+        return true;
+    }
     record_set_integer(rows->outer, METRIC_TIME, time_ns);
     record_set_integer(rows->outer, METRIC_TYPE, layout->type_id);
     for (size_t id = 0; id < layout->metrics->len; id++) {
+        const struct metric_field *metric =
+            &g_array_index(layout->metrics, struct metric_field, id);
         record_set_integer(rows->outer, METRIC_ID, id);
-        read_value(&g_array_index(layout->metrics, struct metric_field, id), sample, rows->outer);
+        if (metric->number_type >= NUMBER_FLOAT)
+            record_set_real(rows->outer, METRIC_VALUE, read_real(metric, sample.at, metric->size));
+        else
+            record_set_integer(rows->outer, METRIC_VALUE,
+                               read_bits(metric, sample.at, metric->size));
         if (!rows_add(rows, error))
             return false;
     }

@@ -18,8 +18,9 @@ const struct metric_layout *metric_layouts_find(const struct metric_layouts *lay
 bool metric_layouts_explain(const struct metric_layouts *layouts, uint64_t type_id);
 
 /** Adds a row of GPU_METRICS for each metric. `sample` has at least `sample_size` bytes. */
-bool metrics_add_sample(const struct metric_layout *layout, uint64_t time_ns,
-                        struct protobuf sample, struct rows *rows, GError **error);
+bool metrics_add_sample(const struct metric_layouts *layouts, const struct metric_layout *layout,
+                        uint64_t time_ns, struct protobuf sample, struct rows *rows,
+                        GError **error);
 
 /** Generates TARGET_INFO_GPU_METRICS. */
 bool metrics_generate_names(const struct nsysrep *file, struct rows *rows, GError **error);

@@ -23,6 +23,11 @@ void rows_init(struct rows *rows, const struct table_map *map, struct scan *scan
 
 void rows_deinit(struct rows *rows)
 {
+    for (size_t i = 0; i < rows->batch.packed_count; i++) {
+        g_free(rows->batch.packed[i].times);
+        g_free(rows->batch.packed[i].data);
+    }
+    g_free(rows->batch.packed);
     batch_deinit(&rows->batch);
 }
 
@@ -49,6 +54,8 @@ bool rows_grow(struct rows *rows, GError **error)
 void rows_clear(struct rows *rows)
 {
     rows->batch.count = 0;
+    for (size_t i = 0; i < rows->batch.packed_count; i++)
+        rows->batch.packed[i].count = 0;
 }
 
 void rows_offset_serials(struct rows *rows, uint64_t offset)
