@@ -43,6 +43,14 @@ static inline void *keys_at(struct keys *keys, const int64_t *key)
     return keys_value(keys, keys_add(keys, key));
 }
 
+/** keys_at() for keys of one integer that mostly repeat. `*recent` may start as any number. */
+static inline void *keys_at_recent(struct keys *keys, int64_t key, uint32_t *recent)
+{
+    if (*recent >= keys->count || keys->tuples[*recent] != key)
+        *recent = keys_add(keys, &key);
+    return keys_value(keys, *recent);
+}
+
 /** The key's value, or NULL. */
 static inline void *keys_lookup(const struct keys *keys, const int64_t *key)
 {

@@ -22,8 +22,9 @@ struct strings {
     struct slots *_Atomic slots;
     char padding[64]; /* keeps the lock's traffic off the line that readers use */
     pthread_mutex_t lock;
-    GPtrArray *texts;
-    GPtrArray *allocations; /* outgrown slots too, since a reader may still be in them */
+    const char **_Atomic texts; /* with room for a quarter of the slots */
+    _Atomic uint32_t count;
+    GPtrArray *allocations; /* outgrown arrays too, since a reader may still be in them */
     char *spare;
     size_t spare_size;
 };
@@ -78,6 +79,10 @@ static void resize_slots(struct strings *pool, size_t count)
             atomic_store_explicit(&slots->entries[slot], entry, memory_order_relaxed);
     }
     pool->slots = slots;
+    const char **texts = allocate(pool, count / 4 * sizeof *texts);
+    if (old)
+        memcpy(texts, pool->texts, pool->count * sizeof *texts);
+    pool->texts = texts;
 }
 
 static struct entry *create_entry(struct strings *pool, uint32_t hash, const char *bytes,
@@ -91,13 +96,14 @@ static struct entry *create_entry(struct strings *pool, uint32_t hash, const cha
     struct entry *entry = (struct entry *)pool->spare;
     pool->spare += needed;
     pool->spare_size -= needed;
-    *entry = (struct entry){hash, pool->texts->len, size};
+    *entry = (struct entry){hash, pool->count, size};
     memcpy(entry->bytes, bytes, size);
 
     char *text = entry->bytes;
     if (!g_utf8_validate_len(text, size, NULL))
         g_ptr_array_add(pool->allocations, text = g_utf8_make_valid(bytes, size));
-    g_ptr_array_add(pool->texts, text);
+    pool->texts[pool->count] = text;
+    pool->count++;
     return entry;
 }
 
@@ -109,7 +115,7 @@ static inline uint32_t intern(struct strings *pool, uint32_t hash, const char *b
         return entry->id;
 
     pthread_mutex_lock(&pool->lock);
-    if (pool->texts->len > pool->slots->mask / 4)
+    if (pool->count > pool->slots->mask / 4)
         resize_slots(pool, 2 * (pool->slots->mask + 1));
     if (!(entry = find(pool->slots, hash, bytes, size, &slot))) {
         entry = create_entry(pool, hash, bytes, size);
@@ -148,7 +154,6 @@ struct strings *strings_create(void)
 {
     struct strings *pool = g_new0(struct strings, 1);
     pthread_mutex_init(&pool->lock, NULL);
-    pool->texts = g_ptr_array_new();
     pool->allocations = g_ptr_array_new_with_free_func(g_free);
     resize_slots(pool, 1024);
     strings_add(pool, "");
@@ -160,17 +165,16 @@ void strings_destroy(struct strings *pool)
     if (!pool)
         return;
     pthread_mutex_destroy(&pool->lock);
-    g_ptr_array_unref(pool->texts);
     g_ptr_array_unref(pool->allocations);
     g_free(pool);
 }
 
 const char *strings_get(const struct strings *pool, uint32_t id)
 {
-    return pool->texts->pdata[id];
+    return pool->texts[id];
 }
 
 uint32_t strings_count(const struct strings *pool)
 {
-    return pool->texts->len;
+    return pool->count;
 }

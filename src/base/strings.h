@@ -18,7 +18,7 @@ void strings_destroy(struct strings *pool);
 uint32_t strings_intern(struct strings *pool, const char *bytes, size_t size);
 uint32_t strings_add(struct strings *pool, const char *text);
 
-/** Valid UTF-8 that lasts as long as the pool. Not while another thread may be interning. */
+/** Valid UTF-8 that lasts as long as the pool. */
 const char *strings_get(const struct strings *pool, uint32_t id);
 uint32_t strings_count(const struct strings *pool);
 

@@ -10,6 +10,7 @@ struct call_index {
     const struct spans *calls;
     struct keys processes; /* pid to a struct process_calls */
     uint32_t *rows;
+    uint32_t *process_of; /* by the track of a call */
 };
 
 struct process_calls {
@@ -21,6 +22,7 @@ static void call_index_destroy(void *pointer)
     struct call_index *index = pointer;
     keys_deinit(&index->processes);
     g_free(index->rows);
+    g_free(index->process_of);
     g_free(index);
 }
 
@@ -44,8 +46,9 @@ static bool sort_process(void *context, unsigned worker G_GNUC_UNUSED, size_t nu
     return true;
 }
 
-static const struct call_index *index_calls(struct trace *trace, const struct spans *calls)
+const struct call_index *index_calls(struct trace *trace)
 {
+    const struct spans *calls = trace_spans(trace, KIND_API);
     struct call_index *index = trace_derived(trace, "call index");
     if (index)
         return index;
@@ -55,7 +58,7 @@ static const struct call_index *index_calls(struct trace *trace, const struct sp
     for (size_t i = 0; i < calls->tracks->len; i++)
         keys_add(&index->processes,
                  &trace_track(trace, g_array_index(calls->tracks, uint32_t, i))->pid);
-    g_autofree uint32_t *process_of = number_processes(trace, index);
+    const uint32_t *process_of = index->process_of = number_processes(trace, index);
     struct process_calls *processes = (struct process_calls *)index->processes.values;
     for (size_t row = 0; row < calls->count; row++)
         processes[process_of[calls->track[row]]].end++;
@@ -84,12 +87,10 @@ static inline uint32_t find_call(const struct call_index *index, uint32_t number
     return *hint < process.end && ids[index->rows[*hint]] == id ? index->rows[*hint] : NO_ROW;
 }
 
-uint32_t call_with_id_of(struct trace *trace, uint32_t call, size_t *hint)
+uint32_t call_with_id_of(const struct call_index *index, uint32_t call, size_t *hint)
 {
-    const struct spans *calls = trace_spans(trace, KIND_API);
-    const struct call_index *index = index_calls(trace, calls);
-    return find_call(index, keys_find(&index->processes, &span_track(trace, calls, call)->pid),
-                     calls->attribute[ATTR_CORRELATION][call], hint);
+    return find_call(index, index->process_of[index->calls->track[call]],
+                     index->calls->attribute[ATTR_CORRELATION][call], hint);
 }
 
 struct matching {
@@ -123,8 +124,8 @@ const uint32_t *launches_of(struct trace *trace, size_t kind)
     if (launches)
         return launches;
 
-    const struct spans *calls = trace_spans(trace, KIND_API), *work = trace_spans(trace, kind);
-    const struct call_index *index = index_calls(trace, calls);
+    const struct spans *work = trace_spans(trace, kind);
+    const struct call_index *index = index_calls(trace);
     g_autofree uint32_t *process_of = number_processes(trace, index);
     launches = array_new(uint32_t, work->count);
     parallel_for((work->count + ROWS_PER_TASK - 1) / ROWS_PER_TASK, match_rows,

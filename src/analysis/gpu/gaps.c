@@ -165,11 +165,11 @@ void explain_gaps(struct selection *selection, GArray *gaps)
     find_launchers(selection, gaps, &near);
     if (!near.count)
         return;
-    owned(nesting) cuda = nesting_create(trace, KIND_API, ANY_STYLE, &near);
-    owned(nesting) os = nesting_create(trace, KIND_OSRT, ANY_STYLE, &near);
-    owned(nesting) running = nesting_create(trace, KIND_CPU, ANY_STYLE, &near);
+    owned(nesting) cuda = nesting_create_deep(trace, KIND_API, ANY_STYLE, &near);
+    owned(nesting) os = nesting_create_deep(trace, KIND_OSRT, ANY_STYLE, &near);
+    owned(nesting) running = nesting_create_deep(trace, KIND_CPU, ANY_STYLE, &near);
     owned(nesting) ranges =
-        nesting_create(trace, KIND_NVTX, BIT(STYLE_PUSH_POP) | BIT(STYLE_START_END), &near);
+        nesting_create_deep(trace, KIND_NVTX, BIT(STYLE_PUSH_POP) | BIT(STYLE_START_END), &near);
     const uint32_t *names = range_names(trace, selection->selector->fold_names);
     for (size_t i = 0; i < gaps->len; i++) {
         struct gap *gap = &g_array_index(gaps, struct gap, i);

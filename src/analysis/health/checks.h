@@ -31,13 +31,17 @@ GArray *gpus_of_process(const struct trace *trace, int64_t pid);
 /** (pid, context, stream) to the calls that wait for all work there. NO_VALUE stands for any. */
 struct drains {
     struct keys lists;
+    struct {
+        int64_t pid, context, stream;
+        int64_t from, until, answer; /* it holds for both ends */
+    } last;
 };
 
 struct drains drains_init(const struct checkup *checkup);
 void drains_deinit(struct drains *drains);
 
 /** The end of the first call after `time` that waits for that track's work; or INT64_MAX. */
-int64_t drained_at(const struct drains *drains, const struct track *work, int64_t time);
+int64_t drained_at(struct drains *drains, const struct track *work, int64_t time);
 
 /* losses.c, clocks.c */
 void check_losses(struct checkup *checkup);

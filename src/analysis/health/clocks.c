@@ -81,7 +81,7 @@ static void measure_lags(struct clocks *clocks, size_t kind)
 }
 
 /** When the CPU knew the work to be over; or INT64_MAX. */
-static int64_t known_over(const struct checkup *checkup, const struct drains *drains,
+static int64_t known_over(const struct checkup *checkup, struct drains *drains,
                           const struct spans *work, size_t row, uint32_t call)
 {
     struct call_nature nature = checkup->natures[checkup->calls->name[call]];
@@ -98,11 +98,14 @@ static void find_lateness(struct clocks *clocks)
 {
     const struct checkup *checkup = clocks->checkup;
     local(drains) drains = drains_init(checkup);
+    const uint32_t *launches[GPU_KINDS];
+    for (size_t kind = 0; kind < GPU_KINDS; kind++)
+        launches[kind] = launches_of(checkup->trace, kind);
     struct merged_walk walk;
     merged_walk_init(&walk, checkup->trace, GPU_KIND_BITS);
     const struct spans *work;
     for (uint32_t row = 0; (work = merged_walk_next(&walk, &row));) {
-        uint32_t call = launches_of(checkup->trace, work->kind)[row];
+        uint32_t call = launches[work->kind][row];
         if (!counts(checkup, work, row, call) && !in_range(checkup, work, row))
             continue;
         struct gpu_clock *clock = clock_of(clocks, work, row);

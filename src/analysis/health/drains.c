@@ -36,7 +36,7 @@ static bool has_several_gpus(const struct trace *trace, struct keys *known, int6
 struct drains drains_init(const struct checkup *checkup)
 {
     const struct spans *calls = checkup->calls;
-    struct drains drains = {{3, sizeof(GArray *)}};
+    struct drains drains = {{3, sizeof(GArray *)}, {.from = INT64_MAX}};
     local(keys) syncs = index_syncs(checkup);
     local(keys) processes = {1, sizeof(bool)};
     for (size_t row = 0; row < calls->count; row++) {
@@ -70,11 +70,11 @@ void drains_deinit(struct drains *drains)
     keys_deinit(&drains->lists);
 }
 
-static int64_t first_end(const struct drains *drains, const int64_t *key, int64_t time)
+static void take_first_end(struct drains *drains, const int64_t *key, int64_t time)
 {
     GArray *const *list = keys_lookup(&drains->lists, key);
     if (!list)
-        return INT64_MAX;
+        return;
     const struct interval *calls = (const struct interval *)(*list)->data;
     size_t low = 0, high = (*list)->len;
     while (low < high) {
@@ -84,13 +84,21 @@ static int64_t first_end(const struct drains *drains, const int64_t *key, int64_
         else
             high = middle;
     }
-    return low < (*list)->len ? calls[low].end : INT64_MAX;
+    if (low < (*list)->len) {
+        drains->last.until = MIN(drains->last.until, calls[low].start);
+        drains->last.answer = MIN(drains->last.answer, calls[low].end);
+    }
 }
 
-int64_t drained_at(const struct drains *drains, const struct track *work, int64_t time)
+int64_t drained_at(struct drains *drains, const struct track *work, int64_t time)
 {
-    int64_t of_process = first_end(drains, KEY(work->pid, NO_VALUE, NO_VALUE), time),
-            of_context = first_end(drains, KEY(work->pid, work->context, NO_VALUE), time),
-            of_stream = first_end(drains, KEY(work->pid, work->context, work->stream), time);
-    return MIN(of_process, MIN(of_context, of_stream));
+    __typeof__(drains->last) *last = &drains->last;
+    if (last->pid == work->pid && last->context == work->context && last->stream == work->stream &&
+        last->from <= time && time <= last->until)
+        return last->answer;
+    *last = (__typeof__(*last)){work->pid, work->context, work->stream, time, INT64_MAX, INT64_MAX};
+    take_first_end(drains, KEY(work->pid, NO_VALUE, NO_VALUE), time);
+    take_first_end(drains, KEY(work->pid, work->context, NO_VALUE), time);
+    take_first_end(drains, KEY(work->pid, work->context, work->stream), time);
+    return last->answer;
 }

@@ -44,10 +44,10 @@ static void check_launches(struct checkup *checkup, const bool *has_work)
         return;
     bound_lost_work(checkup, lost);
     local(keys) processes = {1, sizeof(struct process_losses)};
-    for (size_t i = 0; i < lost->len; i++) {
+    for (uint32_t i = 0, recent = 0; i < lost->len; i++) {
         uint32_t row = g_array_index(lost, uint32_t, i);
         struct process_losses *own =
-            keys_at(&processes, &span_track(checkup->trace, calls, row)->pid);
+            keys_at_recent(&processes, span_track(checkup->trace, calls, row)->pid, &recent);
         own->first =
             own->kernels + own->copies ? MIN(own->first, calls->start[row]) : calls->start[row];
         ++*(checkup->natures[calls->name[row]].queueing == QUEUES_COPY ? &own->copies

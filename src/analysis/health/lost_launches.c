@@ -67,7 +67,8 @@ static GArray *find_suspects(struct loss_search *search, const bool *has_work)
     struct checkup *checkup = search->checkup;
     const struct spans *calls = checkup->calls;
     GArray *suspects = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    size_t hint = 0;
+    const struct call_index *index = index_calls(checkup->trace);
+    g_autofree size_t *hints = g_new0(size_t, checkup->trace->tracks.count + 1);
     for (uint32_t row = 0; row < calls->count; row++) {
         enum queueing queueing = queueing_of(checkup, row);
         if (!queueing || (has_work[row] && queueing != QUEUES_COPY) ||
@@ -80,7 +81,7 @@ static GArray *find_suspects(struct loss_search *search, const bool *has_work)
         } else if (queueing >= BEGINS_CAPTURE) {
             launcher->captures = launcher->captures ?: g_array_new(FALSE, FALSE, sizeof row);
             g_array_append_val(launcher->captures, row);
-        } else if (call_with_id_of(checkup->trace, row, &hint) == row) {
+        } else if (call_with_id_of(index, row, &hints[calls->track[row]]) == row) {
             if (calls->attribute[ATTR_RESULT][row] > 0)
                 count_failure(checkup, row);
             else

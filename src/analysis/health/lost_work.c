@@ -16,6 +16,7 @@ struct losing_thread {
     GArray *rows, *starts; /* of its lost launches */
     size_t recent;         /* the last answer of place_among() */
     struct keys gpus;      /* to an array of struct between, one longer than `rows` */
+    uint32_t recent_gpu;
 };
 
 struct bounding {
@@ -40,7 +41,7 @@ static void bounding_deinit(struct bounding *bounding)
 
 static struct between *between_on(struct losing_thread *thread, int64_t gpu)
 {
-    struct between **all = keys_at(&thread->gpus, &gpu);
+    struct between **all = keys_at_recent(&thread->gpus, gpu, &thread->recent_gpu);
     size_t count = thread->rows->len + 1;
     return *all = *all ?: memset(g_new(struct between, count), 0xff, count * sizeof **all);
 }

@@ -5,6 +5,7 @@
 #include "analysis/gpu/collectives.h"
 #include "analysis/ranks/sightings.h"
 #include "base/memory.h"
+#include "model/order.h"
 
 #include <string.h>
 
@@ -21,6 +22,15 @@ void need_graph(struct needs *needs)
     need_records(needs, RECORDS_CONTEXTS);
     needs->aspects |=
         ASPECT_WINDOW | ASPECT_TRACK | ASPECT_GPU | ASPECT_STREAM | ASPECT_PID | ASPECT_TID;
+}
+
+void graph_prepare(struct selection *selection)
+{
+    health_of(selection);
+    for (size_t kind = 0; kind < GPU_KINDS; kind++) {
+        launches_of(selection->trace, kind);
+        order_by_start(selection->trace, kind);
+    }
 }
 
 /** A thread this long without a call may be waiting for the GPU in a way that is not traced. */

@@ -75,6 +75,9 @@ struct graph {
 
 void need_graph(struct needs *needs);
 
+/** Derives what the graph shares with other analyses. Another thread may then build it. */
+void graph_prepare(struct selection *selection);
+
 /** One selection for each file. Several files must be loaded whole. */
 struct graph *graph_create(struct selection *const *selections, size_t count);
 void graph_destroy(struct graph *graph);

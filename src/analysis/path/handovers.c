@@ -130,11 +130,12 @@ static struct thread_evidence thread_evidence_init(const struct file_builder *bu
         intervals_add(&near, (struct interval){time, time + 1});
     }
     intervals_finish(&near);
-    struct thread_evidence evidence = {nesting_create(trace, KIND_API, ANY_STYLE, &near),
-                                       nesting_create(trace, KIND_OSRT, ANY_STYLE, &near),
-                                       nesting_create(trace, KIND_CPU, ANY_STYLE, &near),
-                                       nesting_create(trace, KIND_NVTX, BIT(STYLE_PUSH_POP), &near),
-                                       {3}};
+    struct thread_evidence evidence = {
+        nesting_create_deep(trace, KIND_API, ANY_STYLE, &near),
+        nesting_create_deep(trace, KIND_OSRT, ANY_STYLE, &near),
+        nesting_create_deep(trace, KIND_CPU, ANY_STYLE, &near),
+        nesting_create_deep(trace, KIND_NVTX, BIT(STYLE_PUSH_POP), &near),
+        {3}};
     for (const size_t *kind = (const size_t[]){KIND_OSRT, KIND_CPU, KIND_NVTX, 0}; *kind; kind++) {
         const GArray *tracks = trace_kind(trace, *kind)->tracks;
         for (size_t i = 0; i < tracks->len; i++) {

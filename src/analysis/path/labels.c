@@ -21,14 +21,22 @@ static const size_t layer_kinds[LAYERS] = {KIND_OVERHEAD, KIND_MPI,  KIND_API,
 struct layer_cursor {
     struct interval time;
     uint32_t position; /* or NO_ROW */
+    struct thread_positions *thread;
 };
 
 struct file_labels {
     struct trace *trace;
     struct nesting *layers[LAYERS]; /* NULL until a thread is labelled */
-    uint32_t *paths;                /* by position among the ranges: one of `names`, or 0 */
-    struct activity *by_string[2];  /* of work and of calls; the name is 0 until it is known */
-    uint32_t *folded;               /* by string: one of `names`, or 0 */
+    uint32_t *paths; /* by position among the ranges: 1 + the number of its path, or 0 */
+    struct activity *by_string[2]; /* of work and of calls; the name is 0 until it is known */
+    uint32_t *folded;              /* by string: one of `names`, or 0 */
+};
+
+/** A path of more ranges, as after many missing pops, is named by its innermost alone. */
+enum { MOST_NAMED_RANGES = 64 };
+
+struct range_path {
+    uint32_t name, depth;
 };
 
 struct labeller {
@@ -37,7 +45,8 @@ struct labeller {
     const struct intervals *near;
     struct file_labels *files;
     struct layer_cursor (*cursors)[LAYERS]; /* by lane */
-    struct keys paths;                      /* (outer path, domain, folded name) to a path's name */
+    struct keys paths; /* (outer path, file, domain, folded name) to a struct range_path */
+    GArray *unnamed;   /* for path_at() */
     struct activity latency, outside, late_work, unlaunched, unseen_work, no_work;
 };
 
@@ -57,7 +66,8 @@ struct labeller *labeller_create(const struct graph *graph, struct strings *name
         near,
         g_new0(struct file_labels, graph->file_count),
         g_malloc0_n(graph->lanes->len + 1, sizeof *labeller->cursors),
-        {3, sizeof(uint32_t)},
+        {4, sizeof(struct range_path)},
+        g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         {CAUSE_LAUNCHES, FROM_NOTHING, strings_add(names, "(latency before GPU work)")},
         {CAUSE_HOST, FROM_NOTHING, strings_add(names, "(outside any range)")},
         {CAUSE_UNKNOWN, FROM_NOTHING, strings_add(names, "(queued GPU work that did not start)")},
@@ -90,6 +100,7 @@ void labeller_destroy(struct labeller *labeller)
         g_free(file->folded);
     }
     keys_deinit(&labeller->paths);
+    g_array_unref(labeller->unnamed);
     g_free(labeller->files);
     g_free(labeller->cursors);
     g_free(labeller);
@@ -107,8 +118,8 @@ static void index_threads(struct labeller *labeller, uint32_t number)
     for (size_t layer = 0; layer < LAYERS; layer++)
         file->layers[layer] = layer == LENT_RANGES
                                   ? file->layers[RANGES]
-                                  : nesting_create(file->trace, layer_kinds[layer],
-                                                   ANY_STYLE & ~BIT(STYLE_MARK), &near);
+                                  : nesting_create_deep(file->trace, layer_kinds[layer],
+                                                        ANY_STYLE & ~BIT(STYLE_MARK), &near);
     file->paths = g_new0(uint32_t, file->layers[RANGES]->count + 1);
 }
 
@@ -165,29 +176,37 @@ static void name_path(struct labeller *labeller, struct file_labels *file, uint3
         g_autofree char *folded = fold_name(trace_text(file->trace, name));
         file->folded[name] = strings_add(labeller->names, folded);
     }
-    const char *prefix = domain ? trace_text(file->trace, domain) : "";
-    uint32_t *path =
-        keys_at(&labeller->paths,
-                KEY(outer, domain ? strings_add(labeller->names, prefix) : 0, file->folded[name]));
-    if (!*path) {
-        g_autofree char *text =
-            g_strconcat(strings_get(labeller->names, outer), outer ? BETWEEN_RANGES : "", prefix,
-                        domain ? ":" : "", strings_get(labeller->names, file->folded[name]), NULL);
-        *path = strings_add(labeller->names, *text ? text : "(unnamed)");
-    }
-    file->paths[position] = *path;
+    struct range_path before = outer ? *(struct range_path *)keys_value(&labeller->paths, outer - 1)
+                                     : (struct range_path){0};
+    bool is_too_deep = before.depth >= MOST_NAMED_RANGES;
+    file->paths[position] =
+        1 + keys_add(&labeller->paths, KEY(is_too_deep ? NO_KEY : outer, file - labeller->files,
+                                           domain, file->folded[name]));
+    struct range_path *path = keys_value(&labeller->paths, file->paths[position] - 1);
+    if (path->name)
+        return;
+    g_autofree char *text =
+        g_strconcat(is_too_deep ? "..." : strings_get(labeller->names, before.name),
+                    outer ? BETWEEN_RANGES : "", trace_text(file->trace, domain), domain ? ":" : "",
+                    strings_get(labeller->names, file->folded[name]), NULL);
+    *path = (struct range_path){strings_add(labeller->names, *text ? text : "(unnamed)"),
+                                before.depth + 1};
 }
 
-static uint32_t path_at(struct labeller *labeller, struct file_labels *file, uint32_t position)
+/** Its name. */
+static inline uint32_t path_at(struct labeller *labeller, struct file_labels *file,
+                               uint32_t position)
 {
     const uint32_t *outer = file->layers[RANGES]->outer;
-    while (!file->paths[position]) {
-        uint32_t unnamed = position;
-        while (outer[unnamed] != NO_ROW && !file->paths[outer[unnamed]])
-            unnamed = outer[unnamed];
-        name_path(labeller, file, unnamed);
+    if (!file->paths[position]) {
+        GArray *unnamed = labeller->unnamed;
+        for (uint32_t at = outer[position]; at != NO_ROW && !file->paths[at]; at = outer[at])
+            g_array_append_val(unnamed, at);
+        for (; unnamed->len; g_array_set_size(unnamed, unnamed->len - 1))
+            name_path(labeller, file, g_array_index(unnamed, uint32_t, unnamed->len - 1));
+        name_path(labeller, file, position);
     }
-    return file->paths[position];
+    return ((struct range_path *)keys_value(&labeller->paths, file->paths[position] - 1))->name;
 }
 
 bool piece_is_in_range(struct labeller *labeller, const struct piece *piece, const GRegex *pattern,
@@ -222,8 +241,9 @@ static inline uint32_t span_at(struct labeller *labeller, uint32_t number, enum 
                                                         : lane;
         struct nesting *spans = labeller->files[lane->file].layers[layer];
         int64_t until;
-        cursor->position =
-            nesting_at(spans, owner->pid, owner->tid, time->start - lane->shift, &until);
+        cursor->thread =
+            cursor->thread ?: keys_lookup(&spans->threads, KEY(owner->pid, owner->tid));
+        cursor->position = nesting_at(spans, cursor->thread, time->start - lane->shift, &until);
         cursor->time =
             (struct interval){time->start, until == INT64_MAX ? until : until + lane->shift};
         while ((layer == CALLS || layer == MPI) && cursor->position != NO_ROW &&

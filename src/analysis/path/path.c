@@ -93,6 +93,10 @@ void path_split(const struct path *path, const struct piece *piece, piece_visito
                 void *context)
 {
     const struct intervals *window = &path->graph->window;
+    if (G_LIKELY(window->count == 1 && piece->time.start >= path->steady.start &&
+                 piece->time.start >= window->items->start && piece->time.end <= path->steady.end &&
+                 piece->time.end <= window->items->end && piece->time.start < piece->time.end))
+        return visit(context, piece);
     struct piece part = *piece;
     for (size_t i = window->count > 1 ? intervals_after(window, piece->time.start) : 0;
          i < window->count && window->items[i].start < piece->time.end; i++) {

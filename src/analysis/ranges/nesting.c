@@ -1,6 +1,7 @@
 #include "analysis/ranges/nesting.h"
 
 #include "base/memory.h"
+#include "base/parallel.h"
 
 #include <inttypes.h>
 
@@ -9,13 +10,65 @@ static inline struct interval span_at(const struct nesting *nesting, uint32_t po
     return span_interval(nesting->spans, nesting->row[position]);
 }
 
-static bool touches(const struct intervals *set, struct interval span, size_t *near)
+static inline bool touches(const struct intervals *set, struct interval span, size_t *near)
 {
-    size_t i = *near = intervals_after_near(set, span.start - 1, *near);
+    size_t i = *near;
+    if ((i < set->count && set->items[i].end < span.start) ||
+        (i && set->items[i - 1].end >= span.start))
+        i = *near = intervals_after_near(set, span.start - 1, i);
     return i < set->count && set->items[i].start <= span.end;
 }
 
-/** Sorts the rows into threads, by counting. */
+/** Sorts the rows into threads, by counting. Each worker takes a share of them. */
+struct placing {
+    struct nesting *nesting;
+    const struct intervals *near;
+    uint32_t *thread_of; /* by track; NO_KEY if it is left out */
+    size_t shares;
+    uint64_t *chosen[MAX_WORKERS]; /* a bit for each row of the share */
+    uint32_t *next[MAX_WORKERS];   /* by thread: its count, and then its next position */
+};
+
+static bool choose_rows(void *context, unsigned worker G_GNUC_UNUSED, size_t share,
+                        GError **error G_GNUC_UNUSED)
+{
+    struct placing *placing = context;
+    const struct spans spans = *placing->nesting->spans;
+    const struct intervals *near = placing->near;
+    size_t first = share_start(spans.count, share, placing->shares), position = 0,
+           end = share_start(spans.count, share + 1, placing->shares);
+    struct interval hull = near ? intervals_hull(near) : (struct interval){INT64_MIN, INT64_MAX};
+    uint64_t *chosen = placing->chosen[share] = g_new0(uint64_t, (end - first) / 64 + 1);
+    uint32_t *counts = placing->next[share] = g_new0(uint32_t, placing->nesting->threads.count + 1);
+    for (size_t row = first; row < end; row++) {
+        if (spans.start[row] > hull.end || spans.end[row] < hull.start ||
+            placing->thread_of[spans.track[row]] == NO_KEY ||
+            (near && !touches(near, span_interval(&spans, row), &position)))
+            continue;
+        chosen[(row - first) / 64] |= BIT((row - first) % 64);
+        counts[placing->thread_of[spans.track[row]]]++;
+    }
+    return true;
+}
+
+static bool place_chosen(void *context, unsigned worker G_GNUC_UNUSED, size_t share,
+                         GError **error G_GNUC_UNUSED)
+{
+    const struct placing *placing = context;
+    const struct spans *spans = placing->nesting->spans;
+    g_autofree uint64_t *chosen = placing->chosen[share];
+    g_autofree uint32_t *next = placing->next[share];
+    size_t first = share_start(spans->count, share, placing->shares),
+           end = share_start(spans->count, share + 1, placing->shares);
+    for (size_t word = 0; first + 64 * word < end; word++) {
+        for (uint64_t bits = chosen[word]; bits; bits &= bits - 1) {
+            size_t row = first + 64 * word + __builtin_ctzll(bits);
+            placing->nesting->row[next[placing->thread_of[spans->track[row]]]++] = row;
+        }
+    }
+    return true;
+}
+
 static void place_rows(struct nesting *nesting, struct trace *trace, uint64_t styles,
                        const struct intervals *near)
 {
@@ -28,32 +81,31 @@ static void place_rows(struct nesting *nesting, struct trace *trace, uint64_t st
                                 ? keys_add(&nesting->threads, KEY(track->pid, track->tid))
                                 : NO_KEY;
     }
-    struct thread_positions *threads = (struct thread_positions *)nesting->threads.values;
-    struct interval hull = near ? intervals_hull(near) : (struct interval){INT64_MIN, INT64_MAX};
-    g_autofree uint32_t *chosen = array_new(uint32_t, spans->count);
-    for (size_t row = 0, position = 0; row < spans->count; row++) {
-        if (spans->start[row] > hull.end || spans->end[row] < hull.start ||
-            thread_of[spans->track[row]] == NO_KEY ||
-            (near && !touches(near, span_interval(spans, row), &position)))
-            continue;
-        chosen[nesting->count++] = row;
-        threads[thread_of[spans->track[row]]].end++;
-    }
-    for (uint32_t i = 0, first = 0; i < nesting->threads.count; i++) {
-        uint32_t count = threads[i].end;
-        threads[i] = (struct thread_positions){first, first, first};
-        first += count;
+    struct placing placing = {nesting, near, thread_of,
+                              nesting->threads.count ? parallel_shares(spans->count) : 0};
+    parallel_for(placing.shares, choose_rows, &placing, NULL);
+    for (uint32_t i = 0; i < nesting->threads.count; i++) {
+        uint32_t first = nesting->count;
+        for (size_t share = 0; share < placing.shares; share++) {
+            uint32_t count = placing.next[share][i];
+            placing.next[share][i] = nesting->count;
+            nesting->count += count;
+        }
+        *(struct thread_positions *)keys_value(&nesting->threads, i) =
+            (struct thread_positions){first, nesting->count, first};
     }
     nesting->row = array_new(uint32_t, nesting->count);
-    for (size_t i = 0; i < nesting->count; i++)
-        nesting->row[threads[thread_of[spans->track[chosen[i]]]].end++] = chosen[i];
+    parallel_for(placing.shares, place_chosen, &placing, NULL);
 }
 
-static bool link_thread(struct nesting *nesting, struct thread_positions thread)
+static bool link_thread(void *context, unsigned worker G_GNUC_UNUSED, size_t number,
+                        GError **error G_GNUC_UNUSED)
 {
+    const struct nesting *nesting = context;
+    struct thread_positions *own = keys_value(&nesting->threads, number), thread = *own;
     const struct spans *spans = nesting->spans;
     sort_rows(nesting->row + thread.first, thread.end - thread.first, spans->start, spans->end);
-    size_t depth = 0, deepest = 0;
+    uint32_t depth = 0, deepest = 0;
     int64_t last_end = INT64_MIN; /* of the spans that enclose no more */
     for (uint32_t position = thread.first, top = NO_ROW; position < thread.end; top = position++) {
         struct interval span = span_at(nesting, position);
@@ -66,11 +118,12 @@ static bool link_thread(struct nesting *nesting, struct thread_positions thread)
         depth++;
         deepest = MAX(deepest, depth);
     }
-    return deepest <= MAX_NESTING_DEPTH;
+    own->depth = deepest;
+    return true;
 }
 
-struct nesting *nesting_create(struct trace *trace, size_t kind, uint64_t styles,
-                               const struct intervals *near)
+struct nesting *nesting_create_deep(struct trace *trace, size_t kind, uint64_t styles,
+                                    const struct intervals *near)
 {
     struct nesting *nesting = g_new(struct nesting, 1);
     *nesting = (struct nesting){trace_spans(trace, kind), {2, sizeof(struct thread_positions)}};
@@ -79,8 +132,18 @@ struct nesting *nesting_create(struct trace *trace, size_t kind, uint64_t styles
     place_rows(nesting, trace, styles, near);
     nesting->outer = array_new(uint32_t, nesting->count);
     nesting->is_crossed = array_new(bool, nesting->count);
+    if (nesting->count)
+        parallel_for(nesting->threads.count, link_thread, nesting, NULL);
+    return nesting;
+}
+
+struct nesting *nesting_create(struct trace *trace, size_t kind, uint64_t styles,
+                               const struct intervals *near)
+{
+    struct nesting *nesting = nesting_create_deep(trace, kind, styles, near);
     for (uint32_t i = 0; i < nesting->threads.count; i++) {
-        if (link_thread(nesting, *(struct thread_positions *)keys_value(&nesting->threads, i)))
+        if (((struct thread_positions *)keys_value(&nesting->threads, i))->depth <=
+            MAX_NESTING_DEPTH)
             continue;
         error_set(&trace->error, ERROR_INPUT,
                   "%s on thread %" PRId64 " nest deeper than the limit of %d; is a pop missing?",
@@ -151,9 +214,9 @@ uint32_t nesting_innermost(struct nesting *nesting, int64_t pid, int64_t tid, st
                                            : NO_ROW;
 }
 
-uint32_t nesting_at(struct nesting *nesting, int64_t pid, int64_t tid, int64_t time, int64_t *until)
+uint32_t nesting_at(struct nesting *nesting, struct thread_positions *thread, int64_t time,
+                    int64_t *until)
 {
-    struct thread_positions *thread = keys_lookup(&nesting->threads, KEY(pid, tid));
     *until = INT64_MAX;
     if (!thread)
         return NO_ROW;

@@ -25,6 +25,7 @@ struct nesting {
 struct thread_positions {
     uint32_t first, end;
     uint32_t hint; /* where the last search ended; the next is usually close */
+    uint32_t depth;
 };
 
 /**
@@ -33,6 +34,10 @@ struct thread_positions {
  */
 struct nesting *nesting_create(struct trace *trace, size_t kind, uint64_t styles,
                                const struct intervals *near);
+
+/** Without the limit, for those who never go through all the spans around each moment. */
+struct nesting *nesting_create_deep(struct trace *trace, size_t kind, uint64_t styles,
+                                    const struct intervals *near);
 void nesting_destroy(struct nesting *nesting);
 DEFINE_GUARD(nesting, nesting_destroy)
 
@@ -42,8 +47,8 @@ struct nesting *nesting_of(struct trace *trace, size_t kind, uint64_t styles);
 /** The position of the last-starting span of the thread that contains `time`, or NO_ROW. */
 uint32_t nesting_innermost(struct nesting *nesting, int64_t pid, int64_t tid, struct interval time);
 
-/** The same for one moment. That holds until `*until`, which may be INT64_MAX. */
-uint32_t nesting_at(struct nesting *nesting, int64_t pid, int64_t tid, int64_t time,
+/** The same for one moment, until `*until`. `thread` is one of its `threads`, or NULL. */
+uint32_t nesting_at(struct nesting *nesting, struct thread_positions *thread, int64_t time,
                     int64_t *until);
 
 /** The next span outwards that contains `time`, even where ranges overlap without nesting. */

@@ -73,19 +73,21 @@ void search_synchronisations(struct search *search)
     const GArray *blocking = blocking_calls(search->selection);
     const struct call_nature *natures = call_natures(trace);
     const struct spans *calls = trace_kind(trace, KIND_API);
-    local(keys) launches = find_next_launches(search->path->graph);
+    if (!search->fix)
+        search->next_launches = find_next_launches(search->path->graph);
     for (size_t i = 0; i < blocking->len; i++) {
         const struct blocking_call *call = &g_array_index(blocking, struct blocking_call, i);
         if (natures[calls->name[call->row]].category != CALL_SYNCHRONISE)
             continue;
+        uint32_t finding = found_call(search, call->row, call->total, call->waiting);
+        if (call->unknown || (search->fix && finding != search->wanted))
+            continue;
         const struct track *thread = span_track(trace, calls, call->row);
-        const int64_t *next = keys_lookup(&launches, KEY(call->row));
+        const int64_t *next = keys_lookup(&search->next_launches, KEY(call->row));
         struct interval time = span_interval(calls, call->row);
         time.end =
             next ? CLAMP(*next, time.end, add_saturating(time.end, call->waiting)) : time.end;
-        uint32_t finding = found_call(search, call->row, call->total, call->waiting);
-        if (!call->unknown)
-            remove_thread_time(search, finding, thread->pid, thread->tid, time);
+        remove_thread_time(search, finding, thread->pid, thread->tid, time);
     }
 }
 

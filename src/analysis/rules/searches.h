@@ -33,7 +33,8 @@ struct search {
     uint32_t count;    /* if not, the next number */
     GArray *findings;  /* by number, of struct weighed_finding */
 
-    size_t on_path; /* for intervals_covered_near() */
+    struct keys next_launches; /* see find_next_launches(); from the first run, if it needs them */
+    size_t on_path;            /* for intervals_covered_near() */
 
     struct fix *fix; /* NULL in the first run */
     uint32_t wanted; /* the number that it is for */

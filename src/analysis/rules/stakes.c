@@ -14,6 +14,7 @@ static void rule_search_deinit(void *pointer)
 {
     struct search *search = &((struct rule_search *)pointer)->search;
     keys_deinit(&search->names);
+    keys_deinit(&search->next_launches);
     g_array_unref(search->findings);
 }
 
@@ -60,6 +61,7 @@ struct replay_candidate {
     struct rule_search *from;
     uint32_t number;
     int64_t most_gain;
+    int64_t gain; /* NO_VALUE until it is replayed */
 };
 
 static const struct finding *finding_of(const struct replay_candidate *candidate)
@@ -87,7 +89,8 @@ static GArray *list_candidates(const GArray *searches, int64_t window, int64_t l
                 &g_array_index(from->search.findings, struct weighed_finding, number);
             struct replay_candidate candidate = {
                 from, number,
-                MIN(from->rule->is_not_replayed ? own->finding.duration : own->most_gain, window)};
+                MIN(from->rule->is_not_replayed ? own->finding.duration : own->most_gain, window),
+                NO_VALUE};
             if (own->finding.duration && candidate.most_gain >= least)
                 g_array_append_val(candidates, candidate);
         }
@@ -96,17 +99,26 @@ static GArray *list_candidates(const GArray *searches, int64_t window, int64_t l
     return candidates;
 }
 
-static int64_t replay(const struct replay_candidate *candidate)
+static bool needs_replay(const struct replay_candidate *candidate)
 {
-    struct search *search = &candidate->from->search;
-    local(fix) fix = fix_init(search->path);
-    search->fix = &fix;
-    search->wanted = candidate->number;
-    search->count = 0;
-    candidate->from->rule->search(search);
-    search->fix = NULL;
+    return candidate->most_gain && !candidate->from->rule->is_not_replayed;
+}
+
+static bool replay(void *candidates, unsigned worker G_GNUC_UNUSED, size_t index,
+                   GError **error G_GNUC_UNUSED)
+{
+    struct replay_candidate *candidate = (struct replay_candidate *)candidates + index;
+    if (!needs_replay(candidate))
+        return true;
+    struct search search = candidate->from->search;
+    local(fix) fix = fix_init(search.path);
+    search.fix = &fix;
+    search.wanted = candidate->number;
+    search.count = 0;
+    candidate->from->rule->search(&search);
     int64_t gain = fix_gain(&fix);
-    return CLAMP(gain, 0, candidate->most_gain);
+    candidate->gain = CLAMP(gain, 0, candidate->most_gain);
+    return true;
 }
 
 static size_t count_reaching(const GArray *stakes, int64_t gain)
@@ -126,17 +138,19 @@ GArray *find_stakes(struct selection *selection, const struct rule *only,
     g_autoptr(GArray) candidates = list_candidates(searches, window, least);
     GArray *stakes = g_array_new(FALSE, FALSE, sizeof(struct stake));
     for (size_t i = 0, replays = 0, others = 0; i < candidates->len; i++) {
-        const struct replay_candidate *candidate =
-            &g_array_index(candidates, struct replay_candidate, i);
+        struct replay_candidate *candidate = &g_array_index(candidates, struct replay_candidate, i);
         struct stake stake = {candidate->from->rule, *finding_of(candidate), candidate->most_gain};
-        if (candidate->most_gain && !stake.rule->is_not_replayed) {
-            bool is_spent =
-                replays >=
+        if (needs_replay(candidate)) {
+            size_t most =
                 MAX(MIN_REPLAYS, MOST_REPLAYED_STEPS / candidate->from->search.path->graph->count);
             if (stakes->len >= top &&
-                (is_spent || count_reaching(stakes, candidate->most_gain) >= top))
+                (replays >= most || count_reaching(stakes, candidate->most_gain) >= top))
                 break;
-            stake.gain = is_spent ? NO_VALUE : replay(candidate);
+            /* The next ones are replayed along with it, as far as they are certain to be needed. */
+            size_t certain = MIN(stakes->len < top ? top - stakes->len : 1, candidates->len - i);
+            if (replays < most && candidate->gain == NO_VALUE)
+                parallel_for(MIN(certain, most - replays), replay, candidate, NULL);
+            stake.gain = candidate->gain;
             replays++;
         } else if (others++ >= top) {
             continue;

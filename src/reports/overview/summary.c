@@ -2,6 +2,7 @@
 #include "reports/overview/summary.h"
 
 #include "analysis/ranges/owned_time.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "reports/gpu/gaps.h"
@@ -41,11 +42,16 @@ static void add_overview(struct run *run)
                               : "");
 }
 
+static bool has_path(struct run *run)
+{
+    return trace_count(run->trace, LAUNCH_KIND_BITS) && selection_window(run->selection)->count;
+}
+
 static void summarise_path(struct run *run, struct table *table)
 {
     enum { SHOWN_RANKS = 2 };
     const struct selector *selector = run->selection->selector;
-    if (!trace_count(run->trace, LAUNCH_KIND_BITS) || !selection_window(run->selection)->count)
+    if (!has_path(run))
         return;
     add_verdict(run, table, path_of(run->selection));
     table->columns[table_column(table, "next")].flags |= MACHINES_ONLY;
@@ -145,6 +151,38 @@ static void declare_summary(struct needs *needs, const struct query *query G_GNU
     need_part(needs, PART_SESSION);
 }
 
+struct overview {
+    struct run *run;
+    const struct classes *classes;
+    bool by_class, should_fold;
+};
+
+static void add_sums(struct overview *overview)
+{
+    struct run *run = overview->run;
+    summarise_gpus(run);
+    int64_t unexplained = summarise_threads(run);
+    summarise_blocking(run);
+    summarise_work(run, overview->classes, overview->by_class);
+    summarise_calls(run, unexplained);
+    if ((overview->should_fold = summarise_ranges(run)))
+        result_note(run->result, "NVTX names hold running numbers; --fold-names groups them");
+    summarise_range_work(run);
+    add_longest_gaps(run);
+}
+
+/** The path is built on one core, so the sums are taken meanwhile. */
+static bool add_sums_or_path(void *context, unsigned worker G_GNUC_UNUSED, size_t is_path,
+                             GError **error G_GNUC_UNUSED)
+{
+    struct overview *overview = context;
+    if (is_path)
+        path_of(overview->run->selection);
+    else
+        add_sums(overview);
+    return true;
+}
+
 static bool run_summary(struct run *run, GError **error)
 {
     bool by_class;
@@ -157,17 +195,9 @@ static bool run_summary(struct run *run, GError **error)
         return summarise_profile(run, error);
     add_overview(run);
     struct table *verdict = summary_add_table(run, SUMMARY_VERDICT, 0);
-    summarise_gpus(run);
-    int64_t unexplained = summarise_threads(run);
-    summarise_blocking(run);
-    summarise_work(run, classes, by_class);
-    summarise_calls(run, unexplained);
-    bool should_fold = summarise_ranges(run);
-    if (should_fold)
-        result_note(run->result, "NVTX names hold running numbers; --fold-names groups them");
-    summarise_range_work(run);
-    add_longest_gaps(run);
-    /* Last, so that the path is not in memory beside what the other tables need. */
+    struct overview overview = {run, classes, by_class};
+    graph_prepare(run->selection);
+    parallel_for(1 + has_path(run), add_sums_or_path, &overview, NULL);
     summarise_path(run, verdict);
     add_top_findings(run);
     summarise_statuses(run);
@@ -175,7 +205,7 @@ static bool run_summary(struct run *run, GError **error)
         summary_add_table(run, SUMMARY_NEXT, 0);
         return run_lacks_events(run, error);
     }
-    add_next(run, should_fold);
+    add_next(run, overview.should_fold);
     add_evidence(run, FOR_OVERVIEW);
     return true;
 }

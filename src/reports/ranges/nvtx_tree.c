@@ -4,6 +4,8 @@
 #include "analysis/gpu/work_sets.h"
 #include "analysis/ranges/owners.h"
 #include "analysis/ranges/projection.h"
+#include "analysis/ranges/work_chains.h"
+#include "base/memory.h"
 #include "base/tree.h"
 #include "model/ranges.h"
 #include "reports/ranges/notes.h"
@@ -22,7 +24,7 @@ struct node {
 struct layer {
     struct nesting *ranges;
     uint32_t *node_at;          /* by position */
-    struct interval *projected; /* by position */
+    struct interval *projected; /* by position; NULL until work that is on no chain needs it */
 };
 
 enum { STARTED, PUSHED, LAYERS };
@@ -38,14 +40,37 @@ struct range_tree {
     GArray *owners; /* of the work at hand */
     struct indirect_time indirect;
     struct busy_clock clock;
-    bool layers_meet; /* some node has ranges of both */
-    /* Work that just one chain of pushed ranges owns, and the int64_t position of its innermost. */
-    GArray *chained, *chain_ends;
+    bool layers_meet;          /* some node has ranges of both */
+    struct work_chains chains; /* of pushed ranges */
 };
 
 static struct node *node_of(const struct range_tree *tree, uint32_t node)
 {
     return keys_value(&tree->nodes, node);
+}
+
+/** A node that was looked up lately. Loops repeat the same few, and a title is slow to make. */
+struct recent_node {
+    uint32_t parent, name, track, number; /* the last is 1 + the node's */
+};
+
+enum { RECENT_BITS = 12 };
+
+static inline uint32_t find_node(struct range_tree *tree, struct recent_node *recent,
+                                 struct recent_node wanted)
+{
+    uint32_t hash =
+        (wanted.parent * 0x9e3779b1 + wanted.name * 0x85ebca6b + wanted.track) * 0xc2b2ae35;
+    struct recent_node *own = &recent[hash >> (32 - RECENT_BITS)];
+    if (!own->number || own->parent != wanted.parent || own->name != wanted.name ||
+        own->track != wanted.track) {
+        struct trace *trace = tree->run->trace;
+        *own = wanted;
+        own->number = 1 + tree_child(&tree->nodes, wanted.parent,
+                                     range_title(trace, wanted.name,
+                                                 trace_track(trace, wanted.track)->domain));
+    }
+    return own->number - 1;
 }
 
 /** A helper's outermost ranges go under the range that waits for them. */
@@ -54,31 +79,32 @@ static void place_ranges(struct range_tree *tree, struct layer *layer, bool of_h
     struct trace *trace = tree->run->trace;
     struct nesting *ranges = layer->ranges;
     const uint32_t *names = range_names(trace, tree->run->selection->selector->fold_names);
-    for (size_t position = 0; position < ranges->count; position++) {
-        uint32_t row = ranges->row[position], outer = NO_ROW;
-        const struct track *track = span_track(trace, ranges->spans, row);
-        int64_t waiter = waiter_of(tree->origins, track->pid, track->tid);
+    g_autofree struct recent_node *recent = g_new0(struct recent_node, 1 << RECENT_BITS);
+    bool nests = layer == &tree->layers[PUSHED];
+    for (uint32_t number = 0; number < ranges->threads.count; number++) {
+        const int64_t *key = keys_key(&ranges->threads, number),
+                      waiter = waiter_of(tree->origins, key[0], key[1]);
+        struct thread_positions thread =
+            *(struct thread_positions *)keys_value(&ranges->threads, number);
         if ((waiter != NO_VALUE) != of_helpers)
             continue;
-        if (track->style == STYLE_PUSH_POP) {
-            outer = ranges->outer[position];
-            if (outer == NO_ROW && of_helpers)
-                outer = nesting_innermost(ranges, track->pid, waiter,
-                                          span_interval(ranges->spans, row));
+        for (size_t position = thread.first; position < thread.end; position++) {
+            uint32_t row = ranges->row[position], outer = nests ? ranges->outer[position] : NO_ROW;
+            if (outer == NO_ROW && nests && of_helpers)
+                outer =
+                    nesting_innermost(ranges, key[0], waiter, span_interval(ranges->spans, row));
+            layer->node_at[position] =
+                find_node(tree, recent,
+                          (struct recent_node){outer == NO_ROW ? TREE_ROOT : layer->node_at[outer],
+                                               names[row], ranges->spans->track[row]});
         }
-        layer->node_at[position] =
-            tree_child(&tree->nodes, outer == NO_ROW ? TREE_ROOT : layer->node_at[outer],
-                       range_title(trace, names[row], track->domain));
     }
 }
 
 static void add_layer(struct range_tree *tree, struct layer *layer, uint64_t styles)
 {
     struct nesting *ranges = nesting_of(tree->run->trace, KIND_NVTX, styles);
-    *layer = (struct layer){ranges, g_new(uint32_t, ranges->count + 1),
-                            g_new(struct interval, ranges->count + 1)};
-    for (size_t position = 0; position < ranges->count; position++)
-        layer->projected[position] = (struct interval){INT64_MAX, INT64_MIN};
+    *layer = (struct layer){ranges, array_new(uint32_t, ranges->count)};
     place_ranges(tree, layer, false);
     if (tree->origins->waiters.count)
         place_ranges(tree, layer, true);
@@ -102,6 +128,11 @@ static uint64_t give_to_owners(struct range_tree *tree, struct layer *layer, str
 {
     if (!tree->owners->len)
         return 0;
+    if (!layer->projected) {
+        layer->projected = array_new(struct interval, layer->ranges->count);
+        for (size_t position = 0; position < layer->ranges->count; position++)
+            layer->projected[position] = (struct interval){INT64_MAX, INT64_MIN};
+    }
     struct interval time = span_interval(trace_kind(tree->run->trace, work.kind), work.row);
     struct clocked_work clocked = clock_work(&tree->clock, work);
     uint64_t links = 0;
@@ -117,21 +148,6 @@ static uint64_t give_to_owners(struct range_tree *tree, struct layer *layer, str
             links |= BIT(owner.link);
     }
     return links;
-}
-
-/** Leaves the work to hand_chains_outwards(), if that is right for it. */
-static bool put_on_chain(struct range_tree *tree, struct work work,
-                         const struct work_origin *origins, size_t count)
-{
-    if (count != 1 || origins->link != LINK_LAUNCH || tree->layers_meet)
-        return false;
-    struct nesting *ranges = tree->layers[PUSHED].ranges;
-    int64_t inner = nesting_innermost(ranges, origins->pid, origins->tid, origins->time);
-    if (inner == NO_ROW || !nesting_is_tidy(ranges, inner, origins->time))
-        return false;
-    g_array_append_val(tree->chained, work);
-    g_array_append_val(tree->chain_ends, inner);
-    return true;
 }
 
 static void add_work(struct range_tree *tree, struct work work)
@@ -150,7 +166,8 @@ static void add_work(struct range_tree *tree, struct work work)
             found[count++] = found[i];
     uint64_t links = 0;
     for (struct layer *layer = tree->layers; layer < tree->layers + LAYERS; layer++) {
-        if (layer == &tree->layers[PUSHED] && put_on_chain(tree, work, found, count))
+        if (layer == &tree->layers[PUSHED] && count == 1 && found->link == LINK_LAUNCH &&
+            !tree->layers_meet && work_chains_add(&tree->chains, layer->ranges, work, found))
             return;
         find_owners(selection->trace, layer->ranges, found, count, tree->owners);
         links |= give_to_owners(tree, layer, work);
@@ -163,58 +180,20 @@ static void add_work(struct range_tree *tree, struct work work)
     give_work(tree, rest, work, &clocked);
 }
 
-/** A range of the chain at hand, and the work in it so far. */
-struct chain_link {
-    uint32_t position;
-    struct work_set work;
-    struct interval projected;
-};
-
-static void leave_range(struct range_tree *tree, struct chain_link *range, struct chain_link *outer)
+static void give_chain(void *context, uint32_t position, struct work_set *work,
+                       struct interval projected)
 {
+    const struct range_tree *tree = context;
     const struct layer *layer = &tree->layers[PUSHED];
-    if (!range->work.operations)
+    if (!selected_has(tree->selected, layer->ranges->row[position]))
         return;
-    if (selected_has(tree->selected, layer->ranges->row[range->position])) {
-        struct node *node = node_of(tree, layer->node_at[range->position]);
-        work_set_include(&node->work, &range->work);
-        node->is_needed = true;
-        layer->projected[range->position] =
-            interval_widen(layer->projected[range->position], range->projected);
-    }
-    if (outer) {
-        work_set_include(&outer->work, &range->work);
-        outer->projected = interval_widen(outer->projected, range->projected);
-    }
-    work_set_clear(&range->work);
-}
-
-/** Each range passes its work, merged, to the one around it, so depth costs nothing. */
-static void hand_chains_outwards(struct range_tree *tree)
-{
-    const struct nesting *ranges = tree->layers[PUSHED].ranges;
-    const int64_t *ends = (const int64_t *)tree->chain_ends->data;
-    size_t count = tree->chain_ends->len, next = 0, depth = 0;
-    g_autofree uint32_t *order = sorted_rows(count, ends, NULL);
-    g_autofree struct chain_link *open = g_new0(struct chain_link, MAX_NESTING_DEPTH);
-    for (uint32_t position = 0;; position++) {
-        uint32_t outer = next < count ? ranges->outer[position] : NO_ROW;
-        for (; depth && open[depth - 1].position != outer; depth--)
-            leave_range(tree, &open[depth - 1], depth > 1 ? &open[depth - 2] : NULL);
-        if (next == count)
-            break;
-        struct chain_link *range = &open[depth++];
-        *range = (struct chain_link){position, range->work, {INT64_MAX, INT64_MIN}};
-        for (; next < count && ends[order[next]] == position; next++) {
-            struct work work = g_array_index(tree->chained, struct work, order[next]);
-            struct clocked_work clocked = clock_work(&tree->clock, work);
-            work_set_add(&range->work, &clocked);
-            range->projected = interval_widen(
-                range->projected, span_interval(trace_kind(tree->run->trace, work.kind), work.row));
-        }
-    }
-    for (size_t i = 0; i < MAX_NESTING_DEPTH; i++)
-        work_set_deinit(&open[i].work);
+    struct node *node = node_of(tree, layer->node_at[position]);
+    work_set_include(&node->work, work);
+    node->is_needed = true;
+    if (layer->projected)
+        layer->projected[position] = interval_widen(layer->projected[position], projected);
+    else
+        node->projected_ns = add_saturating(node->projected_ns, interval_length(projected));
 }
 
 static void add_all_work(struct range_tree *tree)
@@ -225,7 +204,7 @@ static void add_all_work(struct range_tree *tree)
             if (selected_has(work, row))
                 add_work(tree, (struct work){kind, row});
     }
-    hand_chains_outwards(tree);
+    work_chains_visit(&tree->chains, tree->layers[PUSHED].ranges, &tree->clock, give_chain, tree);
     for (uint32_t number = 0; number < tree->nodes.count; number++) {
         struct node *node = node_of(tree, number);
         node->active = work_set_lengths(&node->work);
@@ -244,8 +223,9 @@ static void count_instances(struct range_tree *tree, const struct layer *layer)
         node->count++;
         node->is_needed = true;
         node->cpu_ns = add_saturating(node->cpu_ns, duration);
-        node->projected_ns =
-            add_saturating(node->projected_ns, interval_length(layer->projected[position]));
+        if (layer->projected)
+            node->projected_ns =
+                add_saturating(node->projected_ns, interval_length(layer->projected[position]));
     }
 }
 
@@ -309,8 +289,7 @@ static void range_tree_deinit(struct range_tree *tree)
         g_free(tree->layers[i].projected);
     }
     g_array_unref(tree->owners);
-    g_array_unref(tree->chained);
-    g_array_unref(tree->chain_ends);
+    work_chains_deinit(&tree->chains);
     busy_clock_deinit(&tree->clock);
     keys_deinit(&tree->nodes);
 }
@@ -331,12 +310,12 @@ static bool run_tree(struct run *run, GError **error)
                               .unattributed = NO_KEY,
                               .owners = g_array_new(FALSE, FALSE, sizeof(struct owner)),
                               .clock = busy_clock_init(run->selection, SELECT_TRACKS),
-                              .chained = g_array_new(FALSE, FALSE, sizeof(struct work)),
-                              .chain_ends = g_array_new(FALSE, FALSE, sizeof(int64_t))};
+                              .chains = work_chains_init()};
     add_layer(&tree, &tree.layers[STARTED], START_END_STYLES);
     uint32_t started_nodes = tree.nodes.count;
     add_layer(&tree, &tree.layers[PUSHED], BIT(STYLE_PUSH_POP));
-    for (size_t position = 0; position < tree.layers[PUSHED].ranges->count; position++)
+    for (size_t position = 0; started_nodes && position < tree.layers[PUSHED].ranges->count;
+         position++)
         tree.layers_meet |= tree.layers[PUSHED].node_at[position] < started_nodes;
     if (!run->selection->selector->name) {
         tree.outside = tree_child(&tree.nodes, TREE_ROOT,

@@ -27,6 +27,8 @@ struct scanner {
     size_t field_count;
     size_t sketched; /* how many leading values a sketch must cover; 0 if it cannot */
     byte_vector sketched_lanes;
+    size_t early_count; /* of the fields that lie in a sketch */
+    struct late_fields late;
     int rowid_slot;
     uint64_t absent_slots, real_slots;
     _Atomic uint64_t overflow_bytes;
@@ -166,11 +168,13 @@ WITH_WIDE_VECTORS static size_t read_sketched(const struct scanner *scanner,
                      wanted_serials(&sketcher, find_cell(page, first, content, usable).record));
     sketcher.varied = (byte_vector){0};
     struct sketch sketches[ROWS_PER_STEP];
+    const struct late_fields late = scanner->late;
     size_t unusual_count = 0;
     for (size_t i = 0; i < count; i++) {
         struct leaf_row cell = find_cell(page, first + i, content, usable);
         if (G_UNLIKELY(!fits_leaf(cell, usable) ||
-                       !sketch_record(&sketcher, cell.record, cell.size, &sketches[i]))) {
+                       !sketch_record(&sketcher, cell.record, cell.size, &sketches[i]) ||
+                       (late.reach && !are_late_fields_null(&late, cell.record)))) {
             sketches[i] = (struct sketch){{0}, blank_record, blank_record};
             unusual[unusual_count++] = i;
         }
@@ -178,7 +182,8 @@ WITH_WIDE_VECTORS static size_t read_sketched(const struct scanner *scanner,
     const byte_vector common = sketcher.serials | (sketcher.varied != 0);
     for (size_t i = 0; i < scanner->field_count; i++)
         read_sketched_field(sketches, count, scanner->fields[i],
-                            common[scanner->fields[i].position], batch);
+                            i < scanner->early_count ? common[scanner->fields[i].position] : 0,
+                            batch);
     return unusual_count;
 }
 
@@ -186,7 +191,7 @@ static bool decode_leaf(struct scanner *scanner, struct page_worker *worker, uin
                         const uint8_t *page, GError **error)
 {
     uint32_t cells = read_be16(page + 3), unusual[ROWS_PER_STEP], first = 0;
-    if (cells && scanner->sketched && scanner->field_count <= FEW_FIELDS)
+    if (cells && scanner->sketched && !scanner->late.reach && scanner->field_count <= FEW_FIELDS)
         worker->batch.count += first = read_uniform(scanner, &worker->batch, page);
     for (; first < cells; first += ROWS_PER_STEP) {
         uint32_t count = MIN(cells - first, ROWS_PER_STEP);
@@ -305,6 +310,30 @@ static void plan_fields(struct scanner *scanner, const struct table_layout *layo
     }
 }
 
+static void plan_sketches(struct scanner *scanner)
+{
+    uint8_t must_be_0[2 * SKETCH_FIELDS] = {0};
+    for (size_t i = 0; i < scanner->field_count; i++) {
+        size_t position = scanner->fields[i].position;
+        if (scanner->rowid_slot >= 0 || position >= sizeof must_be_0) {
+            scanner->sketched = 0;
+            return;
+        }
+        if (position < SKETCH_FIELDS) {
+            scanner->sketched = position + 1;
+            scanner->early_count++;
+            continue;
+        }
+        /* A serial type of two bytes would move those after it. */
+        for (size_t before = 0; before < position; before++)
+            must_be_0[before] |= 0x80;
+        must_be_0[position] = 0xff;
+        scanner->late.reach = position + 1;
+    }
+    memset(&scanner->sketched_lanes, -1, scanner->sketched);
+    memcpy(scanner->late.must_be_0, must_be_0, sizeof must_be_0);
+}
+
 /** From a sample of the leaves, and slightly high, so that columns rarely have to grow. */
 static size_t estimate_rows(const struct pager *pager, const GArray *leaves)
 {
@@ -327,10 +356,7 @@ bool scanner_scan(const struct pager *pager, const struct table_layout *layout,
     scanner->scan = scan;
     scanner->pages_per_batch = BATCH_BYTES / pager->page_size;
     plan_fields(scanner, layout);
-    size_t reach =
-        scanner->field_count ? scanner->fields[scanner->field_count - 1].position + 1 : 0;
-    scanner->sketched = scanner->rowid_slot < 0 && reach <= SKETCH_FIELDS ? reach : 0;
-    memset(&scanner->sketched_lanes, -1, scanner->sketched);
+    plan_sketches(scanner);
     scan->expected_rows = estimate_rows(pager, leaves);
 
     size_t batches = (leaves->len + scanner->pages_per_batch - 1) / scanner->pages_per_batch;

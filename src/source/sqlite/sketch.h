@@ -75,6 +75,21 @@ static inline bool sketch_record(struct sketcher *sketcher, const uint8_t *recor
     return sketch_fits(sketcher, record, size);
 }
 
+/** Fields just beyond a sketch, such as a kernel's graph node. They are NULL in most files. */
+struct late_fields {
+    size_t reach;                 /* how many leading values they take; 0 if there are none */
+    unsigned_vector must_be_0[2]; /* the bits of the header for which they are all NULL */
+};
+
+static inline bool are_late_fields_null(const struct late_fields *late, const uint8_t *record)
+{
+    unsigned_vector header[2];
+    memcpy(header, record + 1, sizeof header);
+    word_pair found =
+        (word_pair)((header[0] & late->must_be_0[0]) | (header[1] & late->must_be_0[1]));
+    return !(found[0] | found[1]) && record[0] > late->reach;
+}
+
 /** `serial` is the type of the field in every sketch, or -1 if it varies. */
 static inline void read_sketched_field(const struct sketch *sketches, size_t count,
                                        struct field field, int serial, const struct batch *batch)
