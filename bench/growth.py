@@ -1,4 +1,5 @@
-"""NVTX ranges that stay open, overlap or nest deeply; long kernel names; many metrics."""
+"""NVTX ranges that stay open, overlap or nest deeply; long kernel names; many metrics or stacks."""
+import random
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -80,8 +81,35 @@ def run_metrics(bench: Bench) -> None:
                      f"{cost.seconds:.2f} s / {plain.seconds:.2f} s", at_most=MOST_RATIO)
 
 
+def write_samples(bench: Bench, count: int) -> Path:
+    """Each stack is a random walk through 2,000 functions that call three others."""
+    path = bench.folder / f"samples-{count}.sqlite"
+    if not path.exists():
+        chance = random.Random(1)
+        callees = [chance.sample(range(2000), 3) for _ in range(2000)]
+        with Export(path) as export:
+            for number in range(count):
+                stack = [0]
+                for branch in chance.choices(range(3), (6, 3, 1), k=chance.randint(5, 15)):
+                    stack.append(callees[stack[-1]][branch])
+                export.sample(number * PERIOD, [f"function{each}" for each in reversed(stack)])
+    return path
+
+
+def run_samples(bench: Bench) -> None:
+    small, large = write_samples(bench, 100_000), write_samples(bench, 1_000_000)
+    stats: Command = [bench.nspan, "stats", "-f", "csv", "-r"]
+    plain, tenth, whole = side_by_side(
+        [*stats, "functions", large], [*stats, "functions:bottom-up", small],
+        [*stats, "functions:bottom-up", large], rounds=3)
+    bench.report("a million samples: bottom-up / functions", whole.seconds / plain.seconds, "x",
+                 f"{whole.seconds:.2f} s, {whole.seconds / tenth.seconds:.1f}x a tenth",
+                 at_most=MOST_RATIO)
+
+
 def run(bench: Bench) -> None:
     run_metrics(bench)
+    run_samples(bench)
     for step, kernels, names in SHAPES:
         small, large = write(bench, step, kernels // 10), write(bench, step, kernels)
         for name in names:

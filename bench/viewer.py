@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+import shapes
 from harness import ROOT, Bench, output_of, side_by_side
 
 WIDTH_PX = 1700
@@ -124,6 +125,18 @@ def measure_requests(bench: Bench, trace: Path, cat: float) -> None:
                          at_most=0.33, is_aim=what == OTHER_TRACKS)
 
 
+def measure_names(bench: Bench) -> None:
+    """A drag is followed if each step of it is answered within a tenth of a second."""
+    _, named, _ = shapes.shaped_traces(bench)
+    with viewing(bench.nspan, named) as client:
+        seconds = [client.statistics(*own) for own in client.windows(REQUESTS // 3, 1_000_000)]
+    summary, = side_by_side([bench.nspan, "summary", named], rounds=3)
+    p95 = percentile_95(seconds)
+    bench.report("view: statistics of 400,000 names, p95", p95 / summary.seconds, "x summary",
+                 f"{1000 * p95:.1f} ms; median {1000 * statistics.median(seconds):.1f}, "
+                 f"worst {1000 * max(seconds):.1f}; summary {1000 * summary.seconds:.0f}", at_most=0.1)
+
+
 def in_browser(trace: Path, rounds: int) -> Any:
     return json.loads(output_of(["node", ROOT / "tests" / "viewer" / "measure.js", trace,
                                  str(rounds)]))
@@ -132,6 +145,7 @@ def in_browser(trace: Path, rounds: int) -> Any:
 def run(bench: Bench) -> None:
     trace = bench.trace()
     measure_requests(bench, trace, side_by_side(["cat", trace], rounds=5)[0].seconds)
+    measure_names(bench)
     large, small = in_browser(trace, 3), in_browser(bench.trace(0.1), 1)
     bench.report("view: first picture in Chromium", large["seconds"] / large["summary"],
                  "x summary", f"{large['seconds']:.2f} s; summary {large['summary']:.2f} s",

@@ -168,9 +168,12 @@ class Export:
     def stack(self, table: str, symbols: Sequence[str], module: str = "app") -> int:
         """`symbols` are innermost first. Returns the stack's id."""
         number = self.next_id()
-        for depth, symbol in enumerate(symbols):
-            self.row(table, id=number, symbol=self.string(symbol), module=self.string(module),
-                     stackDepth=depth)
+        frames = [(number, self.string(symbol), self.string(module), depth)
+                  for depth, symbol in enumerate(symbols)]
+        if frames:
+            self.row(table, **dict(zip(("id", "symbol", "module", "stackDepth"), frames[0])))
+            self.db.executemany(f'INSERT INTO "{table}"(id, symbol, module, stackDepth) '
+                                "VALUES(?, ?, ?, ?)", frames[1:])
         return number
 
     def sample(self, time: int, symbols: Sequence[str], cycles: int = 1, *, core: int = 0,

@@ -1,4 +1,4 @@
-/* A tree of named nodes that grows by lookups: call trees and the tree of ranges. */
+/* A tree of named nodes that grows by lookups, such as the tree of ranges. */
 #pragma once
 
 #include "base/keys.h"

@@ -4,7 +4,9 @@
 
 struct stack stacks_find(const struct stacks *stacks, int64_t id)
 {
-    size_t i = count_below(stacks->id, stacks->count, id);
+    size_t i = stacks->count ? (uint64_t)id - stacks->id[0] : 0; /* ids mostly have no gaps */
+    if (i >= stacks->count || stacks->id[i] != id)
+        i = count_below(stacks->id, stacks->count, id);
     if (i == stacks->count || stacks->id[i] != id)
         return (struct stack){0};
     return (struct stack){stacks->first[i + 1] - stacks->first[i],

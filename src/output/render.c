@@ -75,11 +75,29 @@ void render_title(GString *out, const struct style *style, const struct column *
         g_strdelimit(out->str + start, "_", ' ');
 }
 
-static struct label exact_real(double value)
+static struct label print_real(double value)
 {
     struct label label;
     g_ascii_formatd(label.text, sizeof label.text, "%.15g", value);
     return label;
+}
+
+/** Printing is slow, and long tables repeat few values. */
+static struct label exact_real(double value)
+{
+    enum { RECENT_BITS = 6 };
+    static _Thread_local struct {
+        uint64_t bits;
+        struct label label;
+    } recent[1 << RECENT_BITS];
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    size_t slot = bits * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS);
+    if (recent[slot].bits != bits || !*recent[slot].label.text) {
+        recent[slot].bits = bits;
+        recent[slot].label = print_real(value);
+    }
+    return recent[slot].label;
 }
 
 /** Three or four significant digits, without an exponent where that is short. */

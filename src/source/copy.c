@@ -1,6 +1,7 @@
 #include "source/copy.h"
 
 #include "source/sqlite/connection.h"
+#include "source/sqlite/inserter.h"
 
 #include <pthread.h>
 #include <string.h>
@@ -23,7 +24,7 @@ struct copy {
 struct table_copy {
     struct copy *copy;
     struct scan scan;
-    sqlite3_stmt *insert;
+    struct inserter *inserter; /* NULL until it has rows */
     enum secrecy secrecy;
     int key_column, value_column;
     size_t next_sequence;
@@ -119,41 +120,15 @@ static bool withhold_string(const struct table_copy *table, const struct batch *
     return true;
 }
 
-static int bind_value(sqlite3_stmt *insert, int position, const struct batch_column *column,
-                      size_t row)
+/** Empties a secret string. False if the whole row must go. */
+static bool keep_secrets(const struct table_copy *table, const struct batch *batch, size_t row)
 {
-    union value value = column->value[row];
-    const char *bytes = has_bytes(column, row) && column->size[row] ? value.bytes : "";
-    switch (column->type[row]) {
-    case VALUE_INTEGER:
-        return sqlite3_bind_int64(insert, position, value.integer);
-    case VALUE_REAL:
-        return sqlite3_bind_double(insert, position, value.real);
-    case VALUE_TEXT:
-        return sqlite3_bind_text64(insert, position, bytes, column->size[row], SQLITE_STATIC,
-                                   SQLITE_UTF8);
-    case VALUE_BLOB:
-        return sqlite3_bind_blob64(insert, position, bytes, column->size[row], SQLITE_STATIC);
-    default:
-        return sqlite3_bind_null(insert, position);
+    if (table->secrecy == SECRECY_STRINGS && withhold_string(table, batch, row)) {
+        batch->columns[table->value_column].type[row] = VALUE_TEXT;
+        batch->columns[table->value_column].size[row] = 0;
     }
-}
-
-static bool insert_row(const struct table_copy *table, const struct batch *batch, size_t row,
-                       GError **error)
-{
-    sqlite3 *database = table->copy->database;
-    if (table->secrecy == SECRECY_PROPERTIES &&
-        is_environment_property(&batch->columns[table->key_column], row))
-        return true;
-    for (size_t i = 0; i < table->scan.column_count; i++)
-        if (bind_value(table->insert, (int)i + 1, &batch->columns[i], row) != SQLITE_OK)
-            return write_failed(database, error);
-    if (table->secrecy == SECRECY_STRINGS && withhold_string(table, batch, row))
-        sqlite3_bind_text(table->insert, table->value_column + 1, "", 0, SQLITE_STATIC);
-    bool done = sqlite3_step(table->insert) == SQLITE_DONE || write_failed(database, error);
-    sqlite3_reset(table->insert);
-    return done;
+    return table->secrecy != SECRECY_PROPERTIES ||
+           !is_environment_property(&batch->columns[table->key_column], row);
 }
 
 static bool insert_batch(struct table_copy *table, const struct batch *batch, GError **error)
@@ -166,10 +141,14 @@ static bool insert_batch(struct table_copy *table, const struct batch *batch, GE
     memset(keep, true, batch->count);
     if (selection && selection->choose_rows)
         selection->choose_rows(selection->context, table->scan.table, batch, keep);
+    g_autofree uint32_t *rows = g_new(uint32_t, batch->count);
+    size_t count = 0;
     for (size_t row = 0; row < batch->count; row++)
-        if (keep[row] && !insert_row(table, batch, row, error))
-            return false;
-    return true;
+        if (keep[row] && keep_secrets(table, batch, row))
+            rows[count++] = row;
+    sqlite3 *database = table->copy->database;
+    table->inserter = table->inserter ?: inserter_create(database, table->scan.table);
+    return inserter_add(table->inserter, batch, rows, count) || write_failed(database, error);
 }
 
 static bool insert_in_order(struct table_copy *table, const struct batch *batch, GError **error)
@@ -231,7 +210,7 @@ static struct table_copy *table_copy_create(struct copy *copy, const struct sour
 static void table_copy_destroy(void *pointer)
 {
     struct table_copy *table = pointer;
-    sqlite3_finalize(table->insert);
+    inserter_destroy(table->inserter);
     g_hash_table_unref(table->early);
     g_free(table);
 }
@@ -240,9 +219,8 @@ static bool create_table(struct table_copy *copy, GError **error)
 {
     const struct source_table *table = copy->scan.table;
     sqlite3 *database = copy->copy->database;
-    sqlite3_str *create = sqlite3_str_new(database), *insert = sqlite3_str_new(database);
+    sqlite3_str *create = sqlite3_str_new(database);
     sqlite3_str_appendf(create, "CREATE TABLE \"%w\" (", table->name);
-    sqlite3_str_appendf(insert, "INSERT INTO \"%w\" VALUES (", table->name);
     for (size_t i = 0; i < table->column_count; i++) {
         const char *separator = i + 1 < table->column_count ? ", " : ")";
         /* The type comes from the file, so it is quoted like a name. */
@@ -250,14 +228,8 @@ static bool create_table(struct table_copy *copy, GError **error)
         if (*table->types[i])
             sqlite3_str_appendf(create, " \"%w\"", table->types[i]);
         sqlite3_str_appendall(create, separator);
-        sqlite3_str_appendf(insert, "?%s", separator);
     }
-    char *sql = sqlite3_str_finish(insert);
-    bool ok = execute(database, sqlite3_str_finish(create), error) &&
-              (sqlite3_prepare_v2(database, sql, -1, &copy->insert, NULL) == SQLITE_OK ||
-               write_failed(database, error));
-    sqlite3_free(sql);
-    return ok;
+    return execute(database, sqlite3_str_finish(create), error);
 }
 
 /** Stands in for the export's primary keys, which joins rely on, without failing on duplicates. */

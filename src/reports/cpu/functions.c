@@ -1,10 +1,7 @@
 /* Sampled functions: flat, and as call trees. */
 #include "reports/report.h"
 
-#include "analysis/host/samples.h"
-#include "base/tree.h"
-
-#include <string.h>
+#include "analysis/host/call_tree.h"
 
 struct weight {
     int64_t self_samples, total_samples, self, total;
@@ -45,21 +42,6 @@ static void add_flat(struct run *run, const GArray *samples)
     }
 }
 
-struct call_tree {
-    const struct trace *trace;
-    struct keys nodes;
-};
-
-static int compare_nodes(const void *first, const void *second, void *context)
-{
-    const struct call_tree *tree = context;
-    uint32_t a = *(const uint32_t *)first, b = *(const uint32_t *)second;
-    uint32_t x = tree_label(&tree->nodes, a), y = tree_label(&tree->nodes, b);
-    return compare_integers(((struct weight *)keys_value(&tree->nodes, b))->total, ((struct weight *)keys_value(&tree->nodes, a))->total) ?:
-           strcmp(function_symbol(tree->trace, x), function_symbol(tree->trace, y)) ?:
-           strcmp(function_module(tree->trace, x), function_module(tree->trace, y));
-}
-
 #define CAPTION \
     "Percentages are shares of all selected samples, weighted by cycles if the capture has them."
 #define NAMES(flags_)                           \
@@ -81,37 +63,33 @@ static const struct table_spec tree_table = {
                             {0}},
     TABLE_STREAMED};
 
+struct tree_rows {
+    const struct trace *trace;
+    struct table *table;
+    int64_t *id_at_depth, count;
+    double all;
+};
+
+static bool add_node(void *context, const struct call_node *node)
+{
+    struct tree_rows *rows = context;
+    int64_t id = rows->id_at_depth[node->depth] = rows->count++;
+    return TABLE_ADD(rows->table, integer_cell(id),
+                     integer_cell(node->depth ? rows->id_at_depth[node->depth - 1] : NO_VALUE),
+                     integer_cell(node->depth), integer_cell(node->self_samples),
+                     percent_cell((double)node->self, rows->all), integer_cell(node->total_samples),
+                     percent_cell((double)node->total, rows->all),
+                     text_cell(function_symbol(rows->trace, node->function)),
+                     name_cell(function_module(rows->trace, node->function)));
+}
+
 static void add_tree(struct run *run, const GArray *samples, bool is_top_down)
 {
-    struct call_tree tree = {run->trace, tree_init(sizeof(struct weight))};
-    double all = 0;
-    for (size_t i = 0; i < samples->len; i++) {
-        const struct sample *sample = &g_array_index(samples, struct sample, i);
-        all += (double)sample->weight;
-        uint32_t node = TREE_ROOT;
-        for (size_t step = 0; step < sample->stack.depth; step++) {
-            size_t depth = is_top_down ? sample->stack.depth - 1 - step : step;
-            node = tree_child(&tree.nodes, node, sample->stack.frames[depth]);
-            weigh(keys_value(&tree.nodes, node), sample, i, depth == 0);
-        }
-    }
-    g_autofree struct tree_step *steps = tree_walk(&tree.nodes, compare_nodes, &tree);
     g_autofree int64_t *id_at_depth = g_new(int64_t, MAX_STACK_DEPTH + 1);
-    struct table *table = result_add_table(run->result, &tree_table);
-    for (uint32_t i = 0; i < tree.nodes.count; i++) {
-        const struct weight *weight = keys_value(&tree.nodes, steps[i].node);
-        uint32_t depth = steps[i].depth, function = tree_label(&tree.nodes, steps[i].node);
-        id_at_depth[depth] = i;
-        if (!TABLE_ADD(table, integer_cell(i),
-                       integer_cell(depth ? id_at_depth[depth - 1] : NO_VALUE), integer_cell(depth),
-                       integer_cell(weight->self_samples), percent_cell((double)weight->self, all),
-                       integer_cell(weight->total_samples),
-                       percent_cell((double)weight->total, all),
-                       text_cell(function_symbol(run->trace, function)),
-                       name_cell(function_module(run->trace, function))))
-            break;
-    }
-    keys_deinit(&tree.nodes);
+    struct tree_rows rows = {run->trace, result_add_table(run->result, &tree_table), id_at_depth};
+    for (size_t i = 0; i < samples->len; i++)
+        rows.all += (double)g_array_index(samples, struct sample, i).weight;
+    walk_call_tree(run->trace, samples, is_top_down, add_node, &rows);
 }
 
 static void declare_functions(struct needs *needs, const struct query *query G_GNUC_UNUSED)
