@@ -6,7 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from harness import Bench, Command, output_of, side_by_side
+from harness import ROOT, Bench, Command, output_of, side_by_side
 
 KERNELS = "CUPTI_ACTIVITY_KIND_KERNEL"
 
@@ -15,10 +15,11 @@ SELECT value AS name, sum("end" - start) AS total, count(*) AS count, avg("end" 
        min("end" - start) AS least, max("end" - start) AS most {more}
 FROM {kernels} JOIN {strings} ON id = demangledName GROUP BY value ORDER BY total DESC"""
 
-BUSY = f"""
-SELECT deviceId AS gpu, sum(max(0, end - max(start, coalesce(reached, start)))) AS active
-FROM (SELECT deviceId, start, end, max(end) OVER (PARTITION BY deviceId ORDER BY start
-      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS reached FROM {KERNELS})
+BUSY = """
+SELECT deviceId AS gpu,
+       CAST(sum({larger}(0, "end" - {larger}(start, coalesce(reached, start)))) AS BIGINT) AS active
+FROM (SELECT deviceId, start, "end", max("end") OVER (PARTITION BY deviceId ORDER BY start
+      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS reached FROM {kernels})
 GROUP BY deviceId"""
 
 
@@ -37,27 +38,32 @@ def count_events(bench: Bench, trace: Path) -> int:
     return sum(kind["count"] for kind in info["kinds"])
 
 
-def compare_with_duckdb(bench: Bench, trace: Path, ours: Command) -> None:
-    if not shutil.which("duckdb"):
-        print("DuckDB is not installed, so it is left out")
-        return
-    tables = {"kernels": f"SELECT start, end, demangledName FROM {KERNELS}",
+def compare_with_duckdb(bench: Bench, trace: Path, kernel_sum: Command, active: Command) -> None:
+    duckdb = shutil.which("duckdb") or output_of(
+        [ROOT / "scripts" / "python-env", "duckdb", bench.build]).strip() + "/bin/duckdb"
+    tables = {"kernels": f"SELECT start, end, deviceId, demangledName FROM {KERNELS}",
               "strings": "SELECT id, value FROM StringIds"}
     paths = {name: trace.with_suffix(f".{name}.parquet") for name in tables}
     for name, path in paths.items():
         if not path.exists():
             text = path.with_suffix(".csv")
             output_of(["sqlite3", "-csv", "-header", trace, f".output {text}", tables[name]])
-            output_of(["duckdb", "-c", f"COPY (FROM '{text}') TO '{path}'"])
+            output_of([duckdb, "-c", f"COPY (FROM '{text}') TO '{path}'"])
             text.unlink()
-    theirs = ["duckdb", "-json", "-c", KERNEL_SUM.format(
-        more=', median("end" - start) AS median, stddev("end" - start) AS deviation',
-        **{name: f"'{path}'" for name, path in paths.items()})]
-    require_equal("DuckDB", values(ours, "Name", "Instances", "Med (ns)"),
-                  values(theirs, "name", "count", "median"))
-    own, peer = side_by_side(ours, theirs)
-    bench.report("kernel summary: DuckDB on Parquet / nspan", peer.seconds / own.seconds, "x",
-                 f"{peer.seconds:.3f} s / {own.seconds:.3f} s")
+    files = {name: f"'{path}'" for name, path in paths.items()}
+    sums = [duckdb, "-json", "-c", KERNEL_SUM.format(
+        more=', median("end" - start) AS median, stddev("end" - start) AS deviation', **files)]
+    busy = [duckdb, "-json", "-c", BUSY.format(larger="greatest", **files)]
+    require_equal("DuckDB's sums", values(kernel_sum, "Name", "Instances", "Med (ns)"),
+                  values(sums, "name", "count", "median"))
+    require_equal("DuckDB's busy time", values(active, "gpu", "active_ns"),
+                  values(busy, "gpu", "active"))
+    for what, ours, theirs, target, aim in (("kernel summary", kernel_sum, sums, None, 1.5),
+                                            ("active by gpu", active, busy, 1.3, 3)):
+        own, peer = side_by_side(ours, theirs)
+        bench.report(f"{what}: DuckDB on Parquet / nspan", peer.seconds / own.seconds, "x",
+                     f"{peer.seconds:.3f} s / {own.seconds:.3f} s", at_least=target)
+        bench.report("  the aim", peer.seconds / own.seconds, "x", at_least=aim, is_aim=True)
 
 
 def measure_why(bench: Bench, trace: Path) -> None:
@@ -97,30 +103,31 @@ def run(bench: Bench) -> None:
                        "-f", "json"]
     shell = ["sqlite3", "-json", "-readonly", str(trace)]
     sql_sum = [*shell, KERNEL_SUM.format(more="", kernels=KERNELS, strings="StringIds")]
+    sql_busy = [*shell, BUSY.format(larger="max", kernels=KERNELS)]
     require_equal("kernel summary", values(kernel_sum, "Name", "Total Time (ns)", "Instances",
                                            "Min (ns)", "Max (ns)"),
                   values(sql_sum, "name", "total", "count", "least", "most"))
     require_equal("active time", values(active, "gpu", "active_ns"),
-                  values([*shell, BUSY], "gpu", "active"))
+                  values(sql_busy, "gpu", "active"))
 
     for what, ours, theirs, target, aim in (("kernel summary", kernel_sum, sql_sum, 20, 35),
-                                            ("active by gpu", active, [*shell, BUSY], 15, None)):
+                                            ("active by gpu", active, sql_busy, 15, None)):
         first, peer, second = side_by_side(ours, theirs, ours, rounds=3)
         own = min(first.seconds, second.seconds)
         bench.report(f"{what}: sqlite3 / nspan", peer.seconds / own, "x",
                      f"{peer.seconds:.2f} s / {own:.3f} s", at_least=target)
         if aim:
             bench.report("  the aim", peer.seconds / own, "x", at_least=aim, is_aim=True)
-    compare_with_duckdb(bench, trace, kernel_sum)
+    compare_with_duckdb(bench, trace, kernel_sum, active)
 
     cat, summary, named = side_by_side(
         ["cat", trace], [bench.nspan, "summary", trace],
         [bench.nspan, "stats", trace, "-r", "cuda_gpu_kern_sum:nvtx-name"])
     bench.report("summary / cat", summary.seconds / cat.seconds, "x",
                  f"{summary.seconds:.3f} s / {cat.seconds:.3f} s", at_most=8)
-    bench.report("  the aim", summary.seconds / cat.seconds, "x", at_most=5, is_aim=True)
+    bench.report("  the aim", summary.seconds / cat.seconds, "x", at_most=2, is_aim=True)
     bench.report("summary: peak memory", summary.peak_bytes / count_events(bench, trace),
-                 "B/event", f"{summary.peak_bytes / 1e6:.0f} MB", at_most=48)
+                 "B/event", f"{summary.peak_bytes / 1e6:.0f} MB", at_most=24)
     bench.report("kernels by NVTX name / cat", named.seconds / cat.seconds, "x",
                  f"{named.seconds:.3f} s", at_most=15)
     measure_why(bench, trace)

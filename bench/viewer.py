@@ -126,7 +126,6 @@ def measure_requests(bench: Bench, trace: Path, cat: float) -> None:
 
 
 def measure_names(bench: Bench) -> None:
-    """A drag is followed if each step of it is answered within a tenth of a second."""
     _, named, _ = shapes.shaped_traces(bench)
     with viewing(bench.nspan, named) as client:
         seconds = [client.statistics(*own) for own in client.windows(REQUESTS // 3, 1_000_000)]
@@ -134,7 +133,8 @@ def measure_names(bench: Bench) -> None:
     p95 = percentile_95(seconds)
     bench.report("view: statistics of 400,000 names, p95", p95 / summary.seconds, "x summary",
                  f"{1000 * p95:.1f} ms; median {1000 * statistics.median(seconds):.1f}, "
-                 f"worst {1000 * max(seconds):.1f}; summary {1000 * summary.seconds:.0f}", at_most=0.1)
+                 f"worst {1000 * max(seconds):.1f}; summary {1000 * summary.seconds:.0f}",
+                 at_most=0.1)
 
 
 def in_browser(trace: Path, rounds: int) -> Any:

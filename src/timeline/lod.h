@@ -13,7 +13,7 @@
 
 enum { LOD_BLOCK = 32, LOD_REACH_BLOCK = 256, LOD_MAX_LANES = 128 };
 
-/** The names of spans, as a copy of the pool's list, which moves when it grows. */
+/** The names of spans, as the pool has them now. */
 struct lod_names {
     uint32_t count;
     const char **text;      /* by string */

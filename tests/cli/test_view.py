@@ -387,6 +387,21 @@ class Numbers(Case):
                                  sorted(pick(every, column), reverse=order[0] == "-")[:4])
                 self.assertEqual(answer["tables"][0]["rowCount"] + answer["leftOut"], len(every))
 
+    def test_ties_at_the_cut_go_by_kind_and_name(self):
+        names = [f"n{number * 7 % 30:02}" for number in range(30)]
+        with self.export() as export:
+            for number, name in enumerate(names):
+                export.range(100 * number, 100 * number + 10, name)
+                export.kernel(100 * number, 100 * number + 10, name)
+        first = [("kernel", "n00"), ("kernel", "n01"), ("kernel", "n02")]
+        with serve(self.path) as server:
+            for order, expected in (
+                    ("-active_ns", first), ("count", first),
+                    ("-kind", [("nvtx", name) for _, name in first]),
+                    ("-name", [("kernel", "n29"), ("nvtx", "n29"), ("kernel", "n28")])):
+                table, = server.statistics(order=order, limit=3)["tables"]
+                self.assertEqual(pick(records(table), "kind", "name"), expected)
+
     def test_ranks_merge_as_on_the_command_line(self):
         for rank, start in enumerate((1000, 5000)):
             with self.export(f"rank{rank}.sqlite") as export:

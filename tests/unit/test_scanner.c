@@ -140,6 +140,32 @@ static void insert_runs(GRand *random, sqlite3 *database)
     }
 }
 
+/** As in a table of kernels, the columns after the first 16 are NULL in nearly every row. */
+static void insert_wide(GRand *random, sqlite3 *database)
+{
+    enum { EARLY = 16, COLUMNS = 24 };
+    g_autoptr(GString) create = g_string_new("CREATE TABLE wide(c0"),
+                       sql = g_string_new("INSERT INTO wide VALUES(?");
+    for (int i = 1; i < COLUMNS; i++) {
+        g_string_append_printf(create, ", c%d", i);
+        g_string_append(sql, ", ?");
+    }
+    sqlite3_exec(database, g_string_append_c(create, ')')->str, NULL, NULL, NULL);
+    g_autoptr(sqlite3_stmt) insert = NULL;
+    sqlite3_prepare_v2(database, g_string_append_c(sql, ')')->str, -1, &insert, NULL);
+    for (int row = 0; row < 400; row++) {
+        sqlite3_clear_bindings(insert);
+        for (int i = 0; i < COLUMNS; i++) {
+            if (!g_rand_int_range(random, 0, 40))
+                bind_random(random, insert, i + 1, 512);
+            else if (i < EARLY)
+                sqlite3_bind_int64(insert, i + 1, (int64_t)row * i);
+        }
+        assert_int_equal(sqlite3_step(insert), SQLITE_DONE);
+        sqlite3_reset(insert);
+    }
+}
+
 static void write_random_database(const char *path, unsigned seed)
 {
     static const char *const keys[] = {"INTEGER PRIMARY KEY", "INTEGER", "INT PRIMARY KEY",
@@ -164,6 +190,7 @@ static void write_random_database(const char *path, unsigned seed)
     insert_random(random, database, "INSERT INTO w VALUES(?, ?)", 512);
     insert_random(random, database, "INSERT INTO d VALUES(?)", 512);
     insert_runs(random, database);
+    insert_wide(random, database);
     insert_random(random, database, "INSERT INTO g VALUES(?, ?)", 512);
     assert_int_equal(sqlite3_exec(database,
                                   "DELETE FROM t WHERE rowid % 3 = 1; ALTER TABLE t ADD x DOUBLE;"

@@ -1,49 +1,26 @@
 #include "import/nsys/metric_reader.h"
 
 #include "base/memory.h"
-#include "base/parallel.h"
-#include "import/nsys/metric_units.h"
 #include "import/nsys/record_reader.h"
+#include "import/nsys/sample_runs.h"
 #include "import/nsys/values.h"
 
-#include <inttypes.h>
-#include <math.h>
-
-enum { TYPE, METRIC, TIME, VALUE, SAMPLE_COLUMNS, NAME = TIME };
+#include <pthread.h>
 
 struct metric_series {
     uint32_t name;
-    bool is_clock, is_unordered;
+    bool is_unordered;
     struct value_range values;
     int64_t last;
     struct counter *counter;
-};
-
-/** One counter's samples in one batch. */
-struct sample_run {
-    int64_t key[2];
-    int32_t count;
-    uint32_t follower; /* the run of the row after its latest, which is a good guess */
-    bool is_clock, is_unordered, is_exact;
-    int64_t first, last;
-    double last_value, area; /* the area is from the first time to the last */
-    struct value_range values;
-    struct counter *counter;
-    size_t place; /* among the counter's samples */
-};
-
-struct metric_batch {
-    struct sample_run *runs;
-    uint32_t count, without_time, without_value;
-    bool is_needed;
 };
 
 struct metric_reader {
     struct importer *importer;
     enum counter_source source;
     struct scan scan;
-    int slots[SAMPLE_COLUMNS];
-    struct keys series; /* by (type, metric); it grows only between passes */
+    struct sample_source samples;
+    struct keys series; /* by (type, metric) */
     pthread_mutex_t lock;
     GArray *batches; /* of struct metric_batch, by sequence */
 };
@@ -56,6 +33,7 @@ static void metric_batch_deinit(void *batch)
 struct metric_reader *metric_reader_create(struct importer *importer, enum counter_source source,
                                            GError **error)
 {
+    enum { TYPE, METRIC, NAME };
     static const char *const columns[] = {"typeId", "metricId", "timestamp", "value"};
     bool is_gpu = source == COUNTER_GPU;
     const struct source_table *table =
@@ -69,18 +47,19 @@ struct metric_reader *metric_reader_create(struct importer *importer, enum count
     *reader = (struct metric_reader){importer,
                                      source,
                                      {.table = table, .context = reader, .takes_packed = true},
-                                     .series = {2, sizeof(struct metric_series)},
+                                     {.clocks = {2}, importer->trace->shift_ns},
+                                     {2, sizeof(struct metric_series)},
                                      PTHREAD_MUTEX_INITIALIZER,
                                      g_array_new(FALSE, TRUE, sizeof(struct metric_batch))};
     g_array_set_clear_func(reader->batches, metric_batch_deinit);
-    for (size_t i = 0; i < SAMPLE_COLUMNS; i++)
-        reader->slots[i] = scan_add_column(&reader->scan, columns[i]);
-    for (size_t row = 0; row < named.count; row++)
-        *(struct metric_series *)keys_at(&reader->series,
-                                         KEY(named.field[TYPE][row], named.field[METRIC][row])) =
-            (struct metric_series){
-                named.field[NAME][row],
-                is_clock_metric(trace_text(importer->trace, named.field[NAME][row]))};
+    for (size_t i = 0; i < SAMPLED_COLUMNS; i++)
+        reader->samples.slots[i] = scan_add_column(&reader->scan, columns[i]);
+    for (size_t row = 0; row < named.count; row++) {
+        const int64_t *key = KEY(named.field[TYPE][row], named.field[METRIC][row]);
+        ((struct metric_series *)keys_at(&reader->series, key))->name = named.field[NAME][row];
+        if (is_clock_metric(trace_text(importer->trace, named.field[NAME][row])))
+            keys_add(&reader->samples.clocks, key);
+    }
     return reader;
 }
 
@@ -89,162 +68,26 @@ void metric_reader_destroy(struct metric_reader *reader)
     if (!reader)
         return;
     keys_deinit(&reader->series);
+    keys_deinit(&reader->samples.clocks);
     g_array_unref(reader->batches);
     pthread_mutex_destroy(&reader->lock);
     g_free(reader);
 }
 
-/* Both passes. */
-
-/** A batch on its way through, with the runs found so far. */
-struct sample_walk {
-    const struct metric_reader *reader;
-    const int64_t *integers[VALUE]; /* NULL for a column that the table lacks */
-    const struct batch_column *values;
-    struct keys runs;
-    uint32_t without_time, without_value;
-    int64_t refused_time; /* or 0 */
-};
-
-static void sample_walk_deinit(struct sample_walk *walk)
-{
-    keys_deinit(&walk->runs);
-}
-
-static struct sample_walk sample_walk_init(const struct metric_reader *reader, struct batch *batch)
-{
-    const int *slots = reader->slots;
-    struct sample_walk walk = {reader,
-                               .values = slots[VALUE] < 0 ? NULL : &batch->columns[slots[VALUE]],
-                               {2, sizeof(struct sample_run)}};
-    for (size_t i = 0; i < VALUE; i++)
-        if (slots[i] >= 0)
-            walk.integers[i] = column_integers(&batch->columns[slots[i]], batch->count);
-    return walk;
-}
-
-static inline int64_t integer_at(const int64_t *column, size_t row)
-{
-    return column ? column[row] : NO_VALUE;
-}
-
-static inline double real_at(const struct batch_column *column, size_t row)
-{
-    return !column                              ? NAN
-           : column->type[row] == VALUE_INTEGER ? (double)column->value[row].integer
-           : column->type[row] == VALUE_REAL    ? column->value[row].real + 0.0
-                                                : cell_real(column, row) + 0.0;
-}
-
-static struct sample_run *look_up_run(struct sample_walk *walk, const struct sample_run *previous,
-                                      const int64_t *key)
-{
-    size_t before = previous ? previous - (struct sample_run *)walk->runs.values : 0;
-    uint32_t known = walk->runs.count, number = keys_add(&walk->runs, key);
-    struct sample_run *runs = (struct sample_run *)walk->runs.values;
-    if (number == known) {
-        const struct metric_series *series = keys_lookup(&walk->reader->series, key);
-        runs[number] = (struct sample_run){
-            {key[0], key[1]}, .is_clock = series && series->is_clock, .values = NO_VALUES};
-    }
-    runs[before].follower = number;
-    return &runs[number];
-}
-
-/** Metrics take turns in a fixed order, so a row's run is nearly always the one that came next
- * before. */
-static inline struct sample_run *run_at(struct sample_walk *walk, const struct sample_run *previous,
-                                        size_t row)
-{
-    int64_t type = integer_at(walk->integers[TYPE], row),
-            metric = integer_at(walk->integers[METRIC], row);
-    struct sample_run *run =
-        previous ? (struct sample_run *)walk->runs.values + previous->follower : NULL;
-    return G_LIKELY(run && run->key[0] == type && run->key[1] == metric)
-               ? run
-               : look_up_run(walk, previous, KEY(type, metric));
-}
-
-static inline bool is_usable(int64_t time, double value)
-{
-    return G_LIKELY(time >= -MAX_TIME && time <= MAX_TIME && isfinite(value));
-}
-
-typedef void sample_taker(struct sample_run *run, int64_t time, double value, int64_t shift);
-
-static void skip_sample(struct sample_walk *walk, int64_t time)
-{
-    walk->without_time += time == NO_VALUE;
-    walk->without_value += time != NO_VALUE;
-    if (time != NO_VALUE && (time < -MAX_TIME || time > MAX_TIME))
-        walk->refused_time = time;
-}
-
-/** Inlined for each `take`. */
-static inline __attribute__((always_inline)) void
-walk_samples(struct sample_walk *walk, const struct batch *batch, sample_taker *take)
-{
-    int64_t shift = walk->reader->importer->trace->shift_ns;
-    struct sample_run *run = NULL;
-    for (size_t row = 0; row < batch->count; row++) {
-        int64_t time = integer_at(walk->integers[TIME], row);
-        double value = real_at(walk->values, row);
-        if (is_usable(time, value))
-            take(run = run_at(walk, run, row), time, value, shift);
-        else
-            skip_sample(walk, time);
-    }
-    for (size_t type = 0; type < batch->packed_count; type++) {
-        const struct packed_samples samples = batch->packed[type];
-        g_autofree double *values = g_new(double, samples.count);
-        for (size_t id = 0; samples.count && id < samples.metric_count; id++) {
-            samples.read(&batch->packed[type], id, values);
-            run = look_up_run(walk, NULL, KEY(samples.type_id, (int64_t)id));
-            struct sample_run in_registers = *run;
-            for (size_t i = 0; i < samples.count; i++)
-                if (is_usable(samples.times[i], values[i]))
-                    take(&in_registers, samples.times[i], values[i], shift);
-                else
-                    skip_sample(walk, samples.times[i]);
-            *run = in_registers;
-        }
-    }
-}
-
 /* The first pass. */
-
-static inline void extend_run(struct sample_run *run, int64_t time, double value,
-                              int64_t shift G_GNUC_UNUSED)
-{
-    value = run->is_clock ? unwrapped_clock(value) : value;
-    if (G_UNLIKELY(!run->count++))
-        run->first = run->last = time;
-    run->is_unordered |= time < run->last;
-    run->area += run->last_value * (double)(time - run->last);
-    run->last = time;
-    run->last_value = value;
-    run->values = value_range_widen(run->values, (struct value_range){value, value});
-}
 
 static bool survey_batch(void *context, unsigned worker G_GNUC_UNUSED, struct batch *batch,
                          GError **error)
 {
     struct metric_reader *reader = context;
-    local(sample_walk) walk = sample_walk_init(reader, batch);
-    walk_samples(&walk, batch, extend_run);
-    if (walk.refused_time)
-        return refuse_time(reader->scan.table, walk.refused_time, error);
-    struct metric_batch found = {g_new(struct sample_run, walk.runs.count), 0, walk.without_time,
-                                 walk.without_value};
-    for (uint32_t i = 0; i < walk.runs.count; i++)
-        if (((struct sample_run *)keys_value(&walk.runs, i))->count)
-            found.runs[found.count++] = *(struct sample_run *)keys_value(&walk.runs, i);
+    int64_t refused;
+    struct metric_batch found = find_runs(&reader->samples, batch, &refused);
     pthread_mutex_lock(&reader->lock);
     if (reader->batches->len <= batch->sequence)
         g_array_set_size(reader->batches, batch->sequence + 1);
     g_array_index(reader->batches, struct metric_batch, batch->sequence) = found;
     pthread_mutex_unlock(&reader->lock);
-    return true;
+    return !refused || refuse_time(reader->scan.table, refused, error);
 }
 
 struct scan *metric_reader_survey(struct metric_reader *reader)
@@ -305,34 +148,14 @@ static bool needs_batch(void *context, size_t sequence)
            g_array_index(batches, struct metric_batch, sequence).is_needed;
 }
 
-static inline void copy_sample(struct sample_run *run, int64_t time, double value, int64_t shift)
-{
-    /* A surplus makes the count negative. */
-    if (--run->count >= 0 && run->is_exact) {
-        run->counter->time[run->place] = time + shift;
-        run->counter->value[run->place++] = run->is_clock ? unwrapped_clock(value) : value;
-    }
-}
-
 static bool fill_batch(void *context, unsigned worker G_GNUC_UNUSED, struct batch *batch,
                        GError **error)
 {
     const struct metric_reader *reader = context;
-    if (!needs_batch(context, batch->sequence))
-        return true;
-    const struct metric_batch *known =
-        &g_array_index(reader->batches, struct metric_batch, batch->sequence);
-    local(sample_walk) walk = sample_walk_init(reader, batch);
-    for (uint32_t i = 0; i < known->count; i++) {
-        struct sample_run *run = keys_at(&walk.runs, known->runs[i].key);
-        *run = known->runs[i];
-        run->follower = 0;
-    }
-    walk_samples(&walk, batch, copy_sample);
-    bool is_same = true;
-    for (uint32_t i = 0; i < walk.runs.count; i++)
-        is_same &= !((struct sample_run *)keys_value(&walk.runs, i))->count;
-    return is_same || fail(error, ERROR_INPUT, CHANGED_WHILE_READ);
+    return !needs_batch(context, batch->sequence) ||
+           copy_runs(&reader->samples, batch,
+                     &g_array_index(reader->batches, struct metric_batch, batch->sequence)) ||
+           fail(error, ERROR_INPUT, CHANGED_WHILE_READ);
 }
 
 /** Gives each run its place, and returns whether any is to be read. */

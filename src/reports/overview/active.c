@@ -8,6 +8,7 @@
 #include "base/suggest.h"
 #include "base/units.h"
 #include "reports/overview/active_exclusive.h"
+#include "reports/overview/active_sums.h"
 #include "reports/overview/active_total.h"
 #include "timeline/timeline.h"
 
@@ -371,46 +372,21 @@ static bool suits_timeline(const struct query *query, const struct selector *sel
            g_strv_contains((const char *const[]){"all", "kind", "kind,name", NULL}, by);
 }
 
-/** Smaller for the sums that come earlier; 0 for all where only the finished table can tell. */
-static int64_t sort_key(const struct run *run, const struct lod_sum *sum)
-{
-    const char *order = run->query->order ?: run->query->report->table->order;
-    bool is_downwards = *order == '-';
-    const char *column = order + is_downwards;
-    int64_t value = run->result->rank != NO_VALUE        ? 0
-                    : g_str_has_prefix(column, "active") ? sum->active
-                    : g_str_has_prefix(column, "total")  ? sum->total
-                    : g_str_has_prefix(column, "count")  ? sum->count
-                                                         : 0;
-    return is_downwards ? -value : value;
-}
-
-/** Leaves out rows beyond the limit, as sorting every name would take longer than the sums. */
 static void tally_timeline(const struct tally *tally)
 {
     struct run *run = tally->run;
-    const GArray *sums = timeline_sums(run->timeline, run->selection);
     const struct lod_names *names = timeline_names(run->timeline, run->selection->selector);
-    g_autofree const struct lod_sum **groups = g_new(const struct lod_sum *, sums->len);
-    g_autofree int64_t *keys = g_new(int64_t, sums->len);
-    size_t count = 0, limit = run->query->limit ?: SIZE_MAX;
-    for (size_t i = 0; i < sums->len; i++) {
-        const struct lod_sum *sum = groups[count] = &g_array_index(sums, struct lod_sum, i);
-        keys[count] = sort_key(run, sum);
-        count += (sum->kind != EVERY) == tally->has[OF_KIND] &&
-                 (sum->name != EVERY) == tally->has[OF_NAME];
-    }
-    int64_t last = count > limit ? select_rank(keys, count, limit) : INT64_MAX;
+    size_t count;
+    g_autoptr(GArray) kept =
+        leading_sums(run, names, tally->has[OF_KIND], tally->has[OF_NAME], &count);
     struct table *table = create_table(tally);
-    for (size_t i = 0; i < count; i++) {
-        const struct lod_sum *sum = groups[i];
-        if (sort_key(run, sum) > last)
-            table->left_out++;
-        else
-            add_row(tally, table, (int64_t[DIMENSIONS]){[OF_KIND] = sum->kind},
-                    sum->name == EVERY ? "" : names->text[sum->name], 0, (struct interval){0},
-                    &(struct active_group){sum->count, sum->total, sum->active},
-                    intervals_length(tally->window));
+    table->left_out = count - kept->len;
+    for (size_t i = 0; i < kept->len; i++) {
+        const struct lod_sum *sum = &g_array_index(kept, struct lod_sum, i);
+        add_row(tally, table, (int64_t[DIMENSIONS]){[OF_KIND] = sum->kind},
+                sum->name == EVERY ? "" : names->text[sum->name], 0, (struct interval){0},
+                &(struct active_group){sum->count, sum->total, sum->active},
+                intervals_length(tally->window));
     }
 }
 

@@ -229,14 +229,20 @@ static bool decode_generic_event(struct decoder *decoder, struct protobuf event,
 {
     enum { TYPE = 1, TIME = 2, DATA = 3 };
     decoder->contents.kinds |= KIND_BIT(EVENT_GPU_METRICS);
-    const struct record *record = &decoder->inner;
-    if (!record_parse(&decoder->inner, event))
+    uint64_t type = 0, time = 0;
+    struct protobuf sample = {0};
+    for (struct protobuf_field field; protobuf_next(&event, &field);) {
+        type = field.number == TYPE && field.wire == PROTOBUF_VARINT ? field.value : type;
+        time = field.number == TIME && field.wire == PROTOBUF_VARINT ? field.value : time;
+        sample = field.number == DATA && field.wire == PROTOBUF_BYTES ? field.bytes : sample;
+    }
+    if (event.is_damaged)
         return malformed(decoder, error);
-    const struct metric_layout *layout =
-        metric_layouts_find(&decoder->file->metrics, record_integer(record, TYPE));
-    struct protobuf sample = record_bytes(record, DATA);
+    if (!decoder->layout || decoder->layout->type_id != type)
+        decoder->layout = metric_layouts_find(&decoder->file->metrics, type);
+    const struct metric_layout *layout = decoder->layout;
     if (!layout) {
-        if (metric_layouts_explain(&decoder->file->metrics, record_integer(record, TYPE)))
+        if (metric_layouts_explain(&decoder->file->metrics, type))
             decoder->census.metric_notes++;
         else
             decoder->census.generic++;
@@ -246,8 +252,8 @@ static bool decode_generic_event(struct decoder *decoder, struct protobuf event,
         return frame_fail(decoder->frame, "holds a GPU metric sample that is too short", error);
     const struct queue *queue = &decoder->queues[EVENT_GPU_METRICS];
     for (size_t i = 0; i < queue->row_count; i++)
-        if (!metrics_add_sample(&decoder->file->metrics, layout, record_integer(record, TIME),
-                                sample, &queue->rows[i], error))
+        if (!metrics_add_sample(&decoder->file->metrics, layout, time, sample, &queue->rows[i],
+                                error))
             return false;
     return true;
 }

@@ -18,6 +18,7 @@ struct decoder {
     const struct frame *frame;
     struct frame_buffer buffer;
     struct record outer, inner;
+    const struct metric_layout *layout; /* of the last generic event; or NULL */
     struct shapes *shapes;
     struct queue queues[EVENT_KIND_COUNT];
 };

@@ -160,11 +160,16 @@ static void read_packed(const struct packed_samples *samples, size_t id, double 
 {
     const struct metric_layout *layout = samples->layout;
     const struct metric_field metric = g_array_index(layout->metrics, struct metric_field, id);
-    /* A constant size makes each read one instruction. */
+    if (metric.size == 1 && metric.number_type <= NUMBER_UNSIGNED) {
+        /* Most are percentages of one byte. */
+        int sign = metric.number_type == NUMBER_SIGNED ? 0x80 : 0;
+        for (size_t i = 0; i < samples->count; i++)
+            values[i] = (samples->data[i][metric.offset] ^ sign) - sign;
+        return;
+    }
     for (size_t i = 0; i < samples->count; i++)
-        values[i] = metric.size == 1   ? read_real(&metric, samples->data[i], 1)
-                    : metric.size == 4 ? read_real(&metric, samples->data[i], 4)
-                                       : read_real(&metric, samples->data[i], metric.size);
+        values[i] = metric.size == 4 ? read_real(&metric, samples->data[i], 4)
+                                     : read_real(&metric, samples->data[i], metric.size);
 }
 
 static void add_packed(const struct metric_layouts *layouts, const struct metric_layout *layout,

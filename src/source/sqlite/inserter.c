@@ -2,7 +2,7 @@
 
 enum { MOST_ROWS = 32, MOST_PARAMETERS = 999 };
 
-struct insertion {
+struct bound_insert {
     size_t rows;
     sqlite3_stmt *statement; /* NULL until it is needed */
 
@@ -14,7 +14,7 @@ struct insertion {
 struct inserter {
     sqlite3 *database;
     const struct source_table *table;
-    struct insertion many, one;
+    struct bound_insert many, one;
 };
 
 struct inserter *inserter_create(sqlite3 *database, const struct source_table *table)
@@ -34,7 +34,7 @@ void inserter_destroy(struct inserter *inserter)
     g_free(inserter);
 }
 
-static bool prepare(const struct inserter *inserter, struct insertion *insertion)
+static bool prepare(const struct inserter *inserter, struct bound_insert *insertion)
 {
     sqlite3_str *text = sqlite3_str_new(inserter->database);
     sqlite3_str_appendf(text, "INSERT OR FAIL INTO \"%w\" VALUES ", inserter->table->name);
@@ -69,7 +69,7 @@ static int bind_value(sqlite3_stmt *statement, int position, const struct batch_
     }
 }
 
-static bool insert(const struct inserter *inserter, struct insertion *insertion,
+static bool insert(const struct inserter *inserter, struct bound_insert *insertion,
                    const struct batch *batch, const uint32_t *rows)
 {
     if (!insertion->statement && !prepare(inserter, insertion))
@@ -96,7 +96,7 @@ bool inserter_add(struct inserter *inserter, const struct batch *batch, const ui
                   size_t count)
 {
     for (size_t done = 0; done < count;) {
-        struct insertion *insertion =
+        struct bound_insert *insertion =
             count - done >= inserter->many.rows ? &inserter->many : &inserter->one;
         if (!insert(inserter, insertion, batch, rows + done))
             return false;
