@@ -262,21 +262,20 @@ void build_records(struct trace *trace, enum record_set set, struct records *rec
     *records = (struct records){0};
 }
 
-void build_stacks(struct trace *trace, enum stack_set set, size_t frames)
+void build_stacks(struct trace *trace, enum stack_set set, size_t most, size_t frames)
 {
-    trace->stacks[set] = (struct stacks){
-        0, array_new(int64_t, frames), array_new(size_t, frames + 1), array_new(uint32_t, frames)};
+    trace->stacks[set] = (struct stacks){0, array_new(int64_t, most), array_new(size_t, most + 1),
+                                         array_new(uint32_t, frames)};
     trace->stacks[set].first[0] = 0;
 }
 
-bool build_stack_frame(struct trace *trace, enum stack_set set, int64_t id, uint32_t symbol,
-                       uint32_t module)
+bool build_stack_frame(struct trace *trace, enum stack_set set, int64_t id, uint32_t function)
 {
     struct stacks *stacks = &trace->stacks[set];
     size_t position = stacks->first[stacks->count];
     if (!stacks->count || stacks->id[stacks->count - 1] != id)
         stacks->id[stacks->count++] = id;
-    stacks->frames[position] = keys_add(&trace->functions, KEY(symbol, module));
+    stacks->frames[position] = function;
     stacks->first[stacks->count] = position + 1;
     return position - stacks->first[stacks->count - 1] < MAX_STACK_DEPTH;
 }

@@ -105,15 +105,14 @@ void build_memory_event(struct trace *trace, const struct memory_event *event);
 /** Takes all rows of a set over. */
 void build_records(struct trace *trace, enum record_set set, struct records *records);
 
-/** Makes room for the set's frames, which build_stack_frame() then adds. */
-void build_stacks(struct trace *trace, enum stack_set set, size_t frames);
+/** Makes room for `most` stacks and their frames, which build_stack_frame() then adds. */
+void build_stacks(struct trace *trace, enum stack_set set, size_t most, size_t frames);
 
 /**
- * Frames come by the id of their stack, innermost first. `symbol` and `module` are strings. False
- * if the stack would be deeper than MAX_STACK_DEPTH.
+ * Frames come by the id of their stack, innermost first. False if the stack would be deeper than
+ * MAX_STACK_DEPTH.
  */
-bool build_stack_frame(struct trace *trace, enum stack_set set, int64_t id, uint32_t symbol,
-                       uint32_t module);
+bool build_stack_frame(struct trace *trace, enum stack_set set, int64_t id, uint32_t function);
 
 /** Makes the trace one of kernels that were profiled one by one. The trace owns the profile. */
 struct profile *build_profile(struct trace *trace);

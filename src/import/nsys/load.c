@@ -11,6 +11,7 @@
 #include "import/nsys/record_tables.h"
 #include "import/nsys/span_batch.h"
 #include "import/nsys/spans.h"
+#include "import/nsys/stack_reader.h"
 #include "import/nsys/stacks.h"
 #include "import/nsys/strings.h"
 #include "import/nsys/timeless.h"
@@ -42,12 +43,10 @@ static bool import_part(struct importer *importer, enum trace_part part, GError 
 /** The table of a part that can be as long as the capture; or NULL. */
 static const struct record_table *long_table(enum trace_part part)
 {
-    if (part == PART_INVENTORY || part == PART_RECORDS + RECORDS_UNREAD || part < PART_STACKS)
+    if (part == PART_INVENTORY || part == PART_RECORDS + RECORDS_UNREAD || part < PART_RECORDS)
         return NULL;
-    if (part == PART_RECORDS + RECORDS_GPU_MEMORY)
-        return &memory_usage_table;
-    return part >= PART_RECORDS ? &record_tables[part - PART_RECORDS]
-                                : &stack_tables[part - PART_STACKS];
+    return part == PART_RECORDS + RECORDS_GPU_MEMORY ? &memory_usage_table
+                                                     : &record_tables[part - PART_RECORDS];
 }
 
 /** A derived kind has all its spans from the first load that wants more than their number. */
@@ -87,12 +86,31 @@ static GPtrArray *create_span_readers(struct importer *importer, const struct lo
     return readers;
 }
 
+/** Also adds their scans. */
+static GPtrArray *create_stack_readers(struct importer *importer, const struct load *load,
+                                       GPtrArray *scans)
+{
+    GPtrArray *readers = g_ptr_array_new_with_free_func((GDestroyNotify)stack_reader_destroy);
+    for (enum stack_set set = 0; set < STACK_SETS; set++) {
+        struct stack_reader *reader =
+            load->parts & ~importer->claimed_parts & BIT(PART_STACKS + set)
+                ? stack_reader_create(importer, set)
+                : NULL;
+        if (reader) {
+            g_ptr_array_add(readers, reader);
+            g_ptr_array_add(scans, stack_reader_scan(reader));
+        }
+    }
+    return readers;
+}
+
 /** A .nsys-rep mixes its tables, so one that had a pass of its own would unpack it once more. */
 static bool scan_tables(struct importer *importer, const struct load *load, GError **error)
 {
     g_autoptr(GPtrArray) span_readers = create_span_readers(importer, load);
     g_autoptr(GPtrArray) record_readers = create_record_readers(importer, load);
     g_autoptr(GPtrArray) scans = g_ptr_array_new();
+    g_autoptr(GPtrArray) stack_readers = create_stack_readers(importer, load, scans);
     for (size_t i = 0; i < span_readers->len; i++)
         g_ptr_array_add(scans, &((struct span_reader *)span_readers->pdata[i])->scan);
     for (size_t i = 0; i < record_readers->len; i++) {
@@ -114,6 +132,9 @@ static bool scan_tables(struct importer *importer, const struct load *load, GErr
     }
     for (size_t i = 0; i < record_readers->len; i++)
         record_reader_keep(record_readers->pdata[i]);
+    for (size_t i = 0; i < stack_readers->len; i++)
+        if (!stack_reader_finish(stack_readers->pdata[i], error))
+            return false;
     for (size_t kind = 0; kind < importer->trace->kinds->len; kind++)
         if (load->kinds[kind_slot(kind)].depth && !derived_kind_table(kind) &&
             !import_kind(importer, kind, span_readers, error))

@@ -1,46 +1,17 @@
 #include "import/nsys/stacks.h"
 
+#include "import/nsys/record_reader.h"
 #include "import/nsys/span_tables.h"
-
-enum { ID, DEPTH, SYMBOL, MODULE };
-
-#define FRAME_FIELDS                                      \
-    {                                                     \
-        {"id"}, {"stackDepth"}, {"symbol", FIELD_STRING}, \
-        {                                                 \
-            "module", FIELD_STRING                        \
-        }                                                 \
-    }
-
-const struct record_table stack_tables[STACK_SETS] = {
-    [STACKS_SAMPLED] = {"SAMPLING_CALLCHAINS", FRAME_FIELDS},
-    [STACKS_OSRT] = {"OSRT_CALLCHAINS", FRAME_FIELDS},
-    [STACKS_CUDA] = {"CUDA_CALLCHAINS", FRAME_FIELDS},
-    [STACKS_SYSCALL] = {"SYSCALL_CALLCHAINS", FRAME_FIELDS},
-};
+#include "import/nsys/stack_reader.h"
 
 bool import_stacks(struct importer *importer, enum stack_set set, GError **error)
 {
     if (!claim_part(importer, PART_STACKS + set))
         return true;
-    local(records) rows = {0};
-    if (!read_records(importer, &stack_tables[set], &rows, error))
-        return false;
-    /* sort_rows() takes its second key in descending order. */
-    for (size_t row = 0; row < rows.count; row++)
-        rows.field[DEPTH][row] = ~rows.field[DEPTH][row];
-    g_autofree uint32_t *order = sorted_rows(rows.count, rows.field[ID], rows.field[DEPTH]);
-
-    build_stacks(importer->trace, set, rows.count);
-    for (size_t i = 0; i < rows.count; i++) {
-        uint32_t row = order[i];
-        if (!build_stack_frame(importer->trace, set, rows.field[ID][row], rows.field[SYMBOL][row],
-                               rows.field[MODULE][row]))
-            return fail(error, ERROR_INPUT,
-                        "table %s has a stack deeper than the limit of %d frames",
-                        stack_tables[set].table, MAX_STACK_DEPTH);
-    }
-    return true;
+    owned(stack_reader) reader = stack_reader_create(importer, set);
+    return !reader ||
+           (source_scan(importer->source, (struct scan *[]){stack_reader_scan(reader)}, 1, error) &&
+            stack_reader_finish(reader, error));
 }
 
 bool import_call_stacks(struct importer *importer, GError **error)

@@ -1,9 +1,7 @@
 /* Call stacks, which the export stores one frame to a row. */
 #pragma once
 
-#include "import/nsys/record_reader.h"
-
-extern const struct record_table stack_tables[STACK_SETS];
+#include "import/nsys/importer.h"
 
 /** Does nothing the second time. */
 bool import_stacks(struct importer *importer, enum stack_set set, GError **error);
