@@ -181,3 +181,16 @@ size_t count_below(const int64_t *values, size_t count, int64_t limit)
     }
     return low;
 }
+
+size_t count_starting_by(const GArray *items, uint64_t address)
+{
+    size_t low = 0, size = g_array_get_element_size((GArray *)items);
+    for (size_t high = items->len; low < high;) {
+        size_t middle = (low + high) / 2;
+        if ((uint64_t)first_integer(items->data + middle * size) <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

@@ -31,6 +31,9 @@ int64_t select_rank(int64_t *values, size_t count, size_t rank);
 /** How many of the ascending `values` are below `limit`. */
 size_t count_below(const int64_t *values, size_t count, int64_t limit);
 
+/** The same, with the equal ones, for structs that begin with an ascending uint64_t address. */
+size_t count_starting_by(const GArray *items, uint64_t address);
+
 /**
  * The first position from `first` to `end` at which `values[rows[position]]` is at least `limit`.
  * Those values must ascend. It searches outwards from `near`, so a close guess makes it fast.

@@ -1,25 +1,12 @@
 /* The argument blocks here have the layout that CUPTI's API reference gives for each function. */
 #include "cupti/catalogue.h"
 
+#include "cupti/host.h"
 #include "cupti/library.h"
 
 #include <string.h>
 
-enum { PROFILER_PM_SAMPLING = 1 };
-
 const char *const metric_type_names[METRIC_TYPES] = {"counter", "ratio", "throughput"};
-
-static void *open_host(const char *chip)
-{
-    struct {
-        struct cupti_head head;
-        int profiler;
-        const char *chip;
-        const void *availability;
-        void *host;
-    } block = {.profiler = PROFILER_PM_SAMPLING, .chip = chip};
-    return CUPTI_CALL(CUPTI_OPEN_HOST, block, host) ? block.host : NULL;
-}
 
 static bool refuse_chip(const char *chip, GError **error)
 {
@@ -33,7 +20,7 @@ static bool refuse_chip(const char *chip, GError **error)
                     "CUPTI was found but does not answer; libnvperf_host.so must lie beside it");
     g_autoptr(GString) known = g_string_new(NULL);
     for (size_t i = 0; i < block.count; i++) {
-        void *host = open_host(block.names[i]);
+        void *host = open_host(block.names[i], NULL);
         if (host)
             g_string_append_printf(known, " %s", block.names[i]);
         cupti_call_on(CUPTI_CLOSE_HOST, host);
@@ -74,7 +61,7 @@ struct metric_catalogue *metric_catalogue_create(const char *chip, GError **erro
 {
     if (!cupti_load(error))
         return NULL;
-    void *host = open_host(chip);
+    void *host = open_host(chip, NULL);
     if (!host) {
         refuse_chip(chip, error);
         return NULL;
@@ -150,45 +137,21 @@ char *describe_base_metric(const struct metric_catalogue *catalogue,
     return g_utf8_make_valid(is_known ? block.description : "", -1);
 }
 
-static int64_t count_configured_passes(void *host)
+int64_t count_passes(const struct metric_catalogue *catalogue, const char *const *names,
+                     size_t count)
 {
-    struct {
-        struct cupti_head head;
-        void *host;
-        size_t size;
-        void *image;
-    } configuration = {.host = host};
-    if (!CUPTI_CALL(CUPTI_MEASURE_IMAGE, configuration, size))
-        return NO_VALUE;
-    g_autofree void *image = g_malloc0(configuration.size);
-    configuration.image = image;
     struct {
         struct cupti_head head;
         size_t size;
         void *image;
         size_t passes;
-    } block = {.size = configuration.size, .image = image};
-    return CUPTI_CALL(CUPTI_FILL_IMAGE, configuration, image) &&
-                   CUPTI_CALL(CUPTI_COUNT_PASSES, block, passes)
-               ? (int64_t)block.passes
-               : NO_VALUE;
-}
-
-int64_t count_passes(const struct metric_catalogue *catalogue, const char *const *names,
-                     size_t count)
-{
+    } block = {0};
     /* Metrics cannot be taken out of a host object again, so each question gets its own. */
-    struct {
-        struct cupti_head head;
-        void *host;
-        const char *const *names;
-        size_t count;
-    } block = {.host = open_host(catalogue->chip), .names = names, .count = count};
-    int64_t passes = block.host && CUPTI_CALL(CUPTI_ADD_METRICS, block, count)
-                         ? count_configured_passes(block.host)
-                         : NO_VALUE;
-    cupti_call_on(CUPTI_CLOSE_HOST, block.host);
-    return passes;
+    void *host = open_host(catalogue->chip, NULL);
+    g_autofree void *image = host ? configure_host(host, names, count, &block.size) : NULL;
+    bool is_counted = (block.image = image) && CUPTI_CALL(CUPTI_COUNT_PASSES, block, passes);
+    cupti_call_on(CUPTI_CLOSE_HOST, host);
+    return is_counted ? (int64_t)block.passes : NO_VALUE;
 }
 
 int64_t count_fewest_passes(const struct metric_catalogue *catalogue, const char *name,

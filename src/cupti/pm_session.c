@@ -1,9 +1,10 @@
 /* The argument blocks here have the layout that CUPTI's API reference gives for each function. */
 #include "cupti/pm_session.h"
 
+#include "cupti/host.h"
 #include "cupti/library.h"
 
-enum { PROFILER_PM_SAMPLING = 1, BY_TIME = 1, STOPPED_FOR_ROOM = 1 };
+enum { BY_TIME = 1, STOPPED_FOR_ROOM = 1 };
 enum { HARDWARE_BUFFER_BYTES = 256 << 20, SAMPLES_AT_ONCE = 4096 };
 
 struct pm_session {
@@ -41,7 +42,7 @@ char *chip_of_ordinal(int ordinal, GError **error)
     return NULL;
 }
 
-static bool open_host(struct pm_session *session, int ordinal, const char *chip)
+static bool open_own_host(struct pm_session *session, int ordinal, const char *chip)
 {
     struct {
         struct cupti_head head;
@@ -52,35 +53,15 @@ static bool open_host(struct pm_session *session, int ordinal, const char *chip)
         return false;
     g_autofree void *image = g_malloc0(available.size);
     available.image = image;
-    struct {
-        struct cupti_head head;
-        int profiler;
-        const char *chip;
-        const void *availability;
-        void *host;
-    } block = {.profiler = PROFILER_PM_SAMPLING, .chip = chip, .availability = image};
     return CUPTI_CALL(CUPTI_PM_AVAILABILITY, available, image) &&
-           CUPTI_CALL(CUPTI_OPEN_HOST, block, host) && (session->host = block.host);
+           (session->host = open_host(chip, image));
 }
 
 static bool configure(struct pm_session *session, int64_t interval_ns)
 {
-    struct {
-        struct cupti_head head;
-        void *host, *names;
-        size_t count;
-    } metrics = {.host = session->host, session->names->pdata, session->names->len};
-    struct {
-        struct cupti_head head;
-        void *host;
-        size_t size;
-        void *image;
-    } schedule = {.host = session->host};
-    if (!CUPTI_CALL(CUPTI_ADD_METRICS, metrics, count) ||
-        !CUPTI_CALL(CUPTI_MEASURE_IMAGE, schedule, size))
-        return false;
-    g_autofree void *image = g_malloc0(schedule.size);
-    schedule.image = image;
+    size_t size = 0;
+    g_autofree void *image = configure_host(
+        session->host, (const char *const *)session->names->pdata, session->names->len, &size);
     struct {
         struct cupti_head head;
         void *sampler;
@@ -89,14 +70,9 @@ static bool configure(struct pm_session *session, int64_t interval_ns)
         size_t buffer_size;
         uint64_t interval;
         int trigger, keeps_latest;
-    } block = {.sampler = session->sampler,
-               schedule.size,
-               image,
-               HARDWARE_BUFFER_BYTES,
-               interval_ns,
-               BY_TIME};
-    return CUPTI_CALL(CUPTI_FILL_IMAGE, schedule, image) &&
-           CUPTI_CALL(CUPTI_PM_CONFIGURE, block, keeps_latest);
+    } block = {
+        .sampler = session->sampler, size, image, HARDWARE_BUFFER_BYTES, interval_ns, BY_TIME};
+    return image && CUPTI_CALL(CUPTI_PM_CONFIGURE, block, keeps_latest);
 }
 
 static bool clear_image(struct pm_session *session)
@@ -136,7 +112,7 @@ struct pm_session *pm_session_create(int ordinal, const char *chip, const GPtrAr
         size_t ordinal;
         void *sampler;
     } block = {.ordinal = ordinal};
-    if (open_host(session, ordinal, chip) && CUPTI_CALL(CUPTI_PM_ENABLE, block, sampler) &&
+    if (open_own_host(session, ordinal, chip) && CUPTI_CALL(CUPTI_PM_ENABLE, block, sampler) &&
         (session->sampler = block.sampler) && configure(session, interval_ns) &&
         create_image(session) && cupti_call_on(CUPTI_PM_START, session->sampler))
         return session;

@@ -134,5 +134,11 @@ class Docs(Case):
         self.assertEqual([row["name"] for row in rows("reports")
                           if f"`{row['name']}" not in text], [])
         for page in self.PAGES:
-            for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
-                self.assertTrue((page.parent / target).exists(), (page, target))
+            for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)",
+                                             page.read_text(encoding="utf-8")):
+                linked = page.parent / target if target else page
+                self.assertTrue(linked.exists(), (page, target))
+                if anchor:
+                    headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.M)
+                    self.assertIn(anchor, [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-")
+                                           for text in headings], (page, target))

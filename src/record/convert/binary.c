@@ -2,6 +2,7 @@
 
 #include "base/demangle.h"
 #include "base/numbers.h"
+#include "base/sort.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -111,14 +112,7 @@ static void load_binary(struct binary *binary)
 static char *function_at(const struct binary *binary, uint64_t address)
 {
     const struct function_extent *functions = (void *)binary->functions->data;
-    size_t low = 0, high = binary->functions->len;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (functions[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = count_starting_by(binary->functions, address);
     if (!low || address - functions[low - 1].start >= functions[low - 1].size)
         return NULL;
     const char *name = functions[low - 1].name;

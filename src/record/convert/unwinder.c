@@ -2,6 +2,7 @@
 #include "record/convert/unwinder.h"
 
 #include "base/keys.h"
+#include "base/sort.h"
 #include "record/convert/binary.h"
 
 #include <inttypes.h>
@@ -125,14 +126,7 @@ static const struct code_mapping *own_mapping(struct address_space *space, int64
     if (!space->is_sorted)
         sort_space(space);
     const struct code_mapping *mappings = (void *)space->mappings->data, *best = NULL;
-    size_t low = 0, high = space->mappings->len;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (mappings[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = count_starting_by(space->mappings, address);
     while (low-- && mappings[low].reach > address)
         if (mappings[low].end > address && mappings[low].time <= time &&
             (!best || mappings[low].time > best->time))
