@@ -1,6 +1,7 @@
 /*
  * The slow twin tests every launch against every range. Here a thread's launches are sorted, so
- * that a range finds its own by bisection, and summed in blocks, so that a long range skips most.
+ * that a range starts where the last one did, and summed in blocks, so that a long range skips
+ * most.
  */
 #include "timeline/lod_projection.h"
 
@@ -21,6 +22,7 @@ struct launch_list {
     uint32_t track;            /* of the projected spans, or NO_KEY until it has one */
     GArray *launches, *blocks; /* of struct launch_times, by the call's start */
     struct launch_list *next;  /* the thread's list for another GPU */
+    size_t first;              /* of the launches that the next range can hold */
 };
 
 void need_projected_spans(struct needs *needs)
@@ -43,15 +45,24 @@ static void add_launch(struct keys *threads, const struct work_origin *origin, i
     g_array_append_vals((*list)->launches, &(struct launch_times){origin->time, work}, 1);
 }
 
-static int compare_launches(const void *a, const void *b)
+/** They are nearly in order already. */
+static void sort_launches(struct launch_list *list)
 {
-    return compare_integers(((const struct launch_times *)a)->call.start,
-                            ((const struct launch_times *)b)->call.start);
+    g_autoptr(GArray) unsorted = list->launches;
+    g_autofree int64_t *starts = array_new(int64_t, unsorted->len);
+    for (size_t i = 0; i < unsorted->len; i++)
+        starts[i] = g_array_index(unsorted, struct launch_times, i).call.start;
+    g_autofree uint32_t *order = sorted_rows(unsorted->len, starts, NULL);
+    list->launches = g_array_sized_new(FALSE, FALSE, sizeof(struct launch_times), unsorted->len);
+    g_array_set_size(list->launches, unsorted->len);
+    for (size_t i = 0; i < unsorted->len; i++)
+        g_array_index(list->launches, struct launch_times, i) =
+            g_array_index(unsorted, struct launch_times, order[i]);
 }
 
 static void index_list(struct launch_list *list)
 {
-    g_array_sort(list->launches, compare_launches);
+    sort_launches(list);
     const struct launch_times *launches = (struct launch_times *)list->launches->data;
     for (size_t i = 0; i < list->launches->len; i++) {
         if (i % BLOCK == 0)
@@ -99,20 +110,15 @@ static void lists_deinit(struct keys *threads)
     keys_deinit(threads);
 }
 
-/** Ends before it starts if the range launched nothing. */
-static struct interval project(const struct launch_list *list, struct interval range)
+/** Ranges must come by start. Ends before it starts if the range launched nothing. */
+static struct interval project(struct launch_list *list, struct interval range)
 {
     const struct launch_times *launches = (struct launch_times *)list->launches->data;
-    size_t first = 0, count = list->launches->len;
-    for (size_t end = count; first < end;) {
-        size_t middle = (first + end) / 2;
-        if (launches[middle].call.start < range.start)
-            first = middle + 1;
-        else
-            end = middle;
-    }
+    size_t count = list->launches->len;
+    while (list->first < count && launches[list->first].call.start < range.start)
+        list->first++;
     struct interval hull = {INT64_MAX, INT64_MIN};
-    for (size_t i = first; i < count && launches[i].call.start <= range.end;) {
+    for (size_t i = list->first; i < count && launches[i].call.start <= range.end;) {
         const struct launch_times *block =
             &g_array_index(list->blocks, struct launch_times, i / BLOCK);
         bool takes_block = i % BLOCK == 0 && block->call.end <= range.end;
@@ -156,13 +162,16 @@ struct spans projected_spans(struct selection *everything, uint32_t **ranges)
     if (!nvtx->count)
         return spans;
     struct keys threads = list_launches(everything);
+    g_autofree struct launch_list **lists_at = g_new0(struct launch_list *, trace->tracks.count);
+    for (uint32_t i = 0; i < trace->tracks.count; i++) {
+        const struct track *thread = trace_track(trace, i);
+        struct launch_list **lists = keys_lookup(&threads, KEY(thread->pid, thread->tid));
+        lists_at[i] = lists && thread->style != STYLE_MARK ? *lists : NULL;
+    }
     const uint32_t *order = order_by_start(trace, KIND_NVTX);
     for (size_t position = 0, capacity = 0; position < nvtx->count; position++) {
         uint32_t row = row_at(order, position);
-        struct track thread = *span_track(trace, nvtx, row);
-        struct launch_list **lists =
-            thread.style == STYLE_MARK ? NULL : keys_lookup(&threads, KEY(thread.pid, thread.tid));
-        for (struct launch_list *list = lists ? *lists : NULL; list; list = list->next) {
+        for (struct launch_list *list = lists_at[nvtx->track[row]]; list; list = list->next) {
             struct interval time = project(list, span_interval(nvtx, row));
             if (time.end < time.start)
                 continue;
@@ -171,7 +180,8 @@ struct spans projected_spans(struct selection *everything, uint32_t **ranges)
             spans.start[spans.count] = time.start;
             spans.end[spans.count] = time.end;
             spans.name[spans.count] = nvtx->name[row];
-            spans.track[spans.count] = track_of_list(trace, list, thread.pid, &spans);
+            spans.track[spans.count] =
+                track_of_list(trace, list, span_track(trace, nvtx, row)->pid, &spans);
             (*ranges)[spans.count++] = row;
         }
     }
