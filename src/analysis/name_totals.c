@@ -11,6 +11,7 @@ struct subtotal {
 struct totals {
     const struct trace *trace;
     const struct selected *selected;
+    size_t strings; /* another thread may add more meanwhile */
     size_t shares;
     struct subtotal
         *plain[MAX_WORKERS]; /* by name, outside any domain: nearly all, and with no lookup */
@@ -28,7 +29,7 @@ static bool total_share(void *context, unsigned worker G_GNUC_UNUSED, size_t sha
     struct totals *totals = context;
     const struct selected selected = *totals->selected;
     struct name_groups groups = name_groups_init(totals->trace, sizeof(struct subtotal));
-    struct subtotal *plain = g_new0(struct subtotal, strings_count(totals->trace->strings));
+    struct subtotal *plain = g_new0(struct subtotal, totals->strings);
     const struct track *tracks = (const struct track *)totals->trace->tracks.tuples;
     size_t end = share_start(selected.count, share + 1, totals->shares);
     for (size_t row = share_start(selected.count, share, totals->shares); row < end; row++) {
@@ -50,10 +51,10 @@ GArray *total_by_name(struct selection *selection, size_t kind)
     GArray *found = g_array_new(FALSE, FALSE, sizeof(struct name_total));
     if (!totals.selected->count)
         return found;
+    totals.strings = strings_count(selection->trace->strings);
     totals.shares = parallel_shares(totals.selected->count);
     parallel_for(totals.shares, total_share, &totals, NULL);
-    size_t strings = strings_count(selection->trace->strings);
-    for (uint32_t name = 0; name < strings; name++) {
+    for (uint32_t name = 0; name < totals.strings; name++) {
         struct subtotal sum = {0};
         for (size_t share = 0; share < totals.shares; share++)
             add_sum(&sum, totals.plain[share][name]);

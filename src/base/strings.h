@@ -20,6 +20,8 @@ uint32_t strings_add(struct strings *pool, const char *text);
 
 /** Valid UTF-8 that lasts as long as the pool. */
 const char *strings_get(const struct strings *pool, uint32_t id);
+
+/** Another thread may raise it at any time, so ask once for all arrays that must match. */
 uint32_t strings_count(const struct strings *pool);
 
 enum { INTERNED_AT_ONCE = 64 };

@@ -15,6 +15,7 @@ class Threads(Case):
             db.execute("CREATE INDEX by_id ON SAMPLING_CALLCHAINS(id)")
         packed = convert(self.path)
         names = "summary,active:by=name+thread,nvtx_tree,gpukernsum:nvtx-name,functions,gputrace"
+        names += ",why,analyze,gpu_metrics"
         for path in (self.path, packed):
             outputs = {run("stats", path, "-r", names, "-f", "csv",
                            env={**os.environ, "NSPAN_THREADS": count}).stdout
