@@ -93,12 +93,13 @@ static json_t *table_json(const struct table *table, size_t limit)
             json_array_append_new(cells, cell_json(table_cell(table, row, i)));
         json_array_append_new(rows, cells);
     }
-    return json_pack(
-        "{s:s, s:o, s:o, s:o, s:o, s:I, s:I, s:b, s:b}", "name", table->spec.name ?: "", "title",
-        text_json(table->spec.title ?: ""), "caption", text_json(table->spec.caption ?: ""),
-        "columns", columns, "rows", rows, "rowCount", (json_int_t)table->row_count, "leftOut",
-        (json_int_t)table->left_out, "isHidden", !!(table->spec.flags & TABLE_REPLACED), "isMinor",
-        !!(table->spec.flags & TABLE_MINOR));
+    return json_pack("{s:s, s:o, s:o, s:o, s:o, s:I, s:I, s:b, s:b}", "name",
+                     table->spec.name ?: "", "title", text_json(table->spec.title ?: ""), "caption",
+                     text_json(table->spec.caption ?: ""), "columns", columns, "rows", rows,
+                     "rowCount", (json_int_t)(table->row_count + table->unmade), "leftOut",
+                     (json_int_t)table->left_out, "isHidden",
+                     !!(table->spec.flags & TABLE_REPLACED), "isMinor",
+                     !!(table->spec.flags & TABLE_MINOR));
 }
 
 static json_t *with_standing(json_t *object, struct standing standing)

@@ -107,6 +107,8 @@ struct table {
     struct strings *texts;  /* borrowed; holds those and the texts of the rows */
     size_t column_count, row_count;
     size_t left_out; /* rows beyond the top, as far as they were counted */
+    size_t
+        unmade; /* rows that tie with the last that is asked for; the viewer counts them as its */
     struct column *columns;
     struct column_values *values; /* by column */
     struct keys groups;

@@ -376,11 +376,9 @@ static void tally_timeline(const struct tally *tally)
 {
     struct run *run = tally->run;
     const struct lod_names *names = timeline_names(run->timeline, run->selection->selector);
-    size_t count;
-    g_autoptr(GArray) kept =
-        leading_sums(run, names, tally->has[OF_KIND], tally->has[OF_NAME], &count);
     struct table *table = create_table(tally);
-    table->left_out = count - kept->len;
+    g_autoptr(GArray) kept =
+        leading_sums(run, names, tally->has[OF_KIND], tally->has[OF_NAME], table);
     for (size_t i = 0; i < kept->len; i++) {
         const struct lod_sum *sum = &g_array_index(kept, struct lod_sum, i);
         add_row(tally, table, (int64_t[DIMENSIONS]){[OF_KIND] = sum->kind},

@@ -10,17 +10,24 @@ struct sum_order {
     bool is_downwards;
 };
 
+/** Smaller for the sums that come earlier; 0 for all if the order is by a text. */
+static inline int64_t sort_key(const struct sum_order *order, const struct lod_sum *sum)
+{
+    int64_t value = order->column == BY_COUNT    ? sum->count
+                    : order->column == BY_TOTAL  ? sum->total
+                    : order->column == BY_ACTIVE ? sum->active
+                                                 : 0;
+    return order->is_downwards ? -value : value;
+}
+
 static int compare_sums(const void *first, const void *second, void *context)
 {
     const struct sum_order *order = context;
     const struct lod_sum *a = first, *b = second;
     int sign = order->is_downwards ? -1 : 1,
-        numbers = order->column == BY_COUNT    ? compare_integers(a->count, b->count)
-                  : order->column == BY_TOTAL  ? compare_integers(a->total, b->total)
-                  : order->column == BY_ACTIVE ? compare_integers(a->active, b->active)
-                                               : 0;
+        numbers = compare_integers(sort_key(order, a), sort_key(order, b));
     if (numbers)
-        return sign * numbers;
+        return numbers;
     int kinds = a->kind == b->kind ? 0
                                    : strcmp(trace_kind(order->trace, a->kind)->about.name,
                                             trace_kind(order->trace, b->kind)->about.name);
@@ -31,8 +38,20 @@ static int compare_sums(const void *first, const void *second, void *context)
                                     : (order->column == BY_KIND ? sign : 1) * kinds ?: names;
 }
 
+/** Adds the sum unless `limit` others are known to come before it. */
+static void offer_sum(GArray *kept, struct lod_sum *last, const struct lod_sum *sum, size_t limit,
+                      struct sum_order *order)
+{
+    if (last->kind == EVERY || compare_sums(sum, last, order) < 0)
+        g_array_append_vals(kept, sum, 1);
+    if (kept->len / 2 > limit) {
+        g_array_sort_with_data(kept, compare_sums, order);
+        *last = g_array_index(g_array_set_size(kept, limit), struct lod_sum, limit - 1);
+    }
+}
+
 GArray *leading_sums(struct run *run, const struct lod_names *names, bool by_kind, bool by_name,
-                     size_t *count)
+                     struct table *table)
 {
     static const char *const columns[] = {"count", "total", "active", "kind"};
     const GArray *sums = timeline_sums(run->timeline, run->selection);
@@ -41,22 +60,24 @@ GArray *leading_sums(struct run *run, const struct lod_names *names, bool by_kin
     while (order.column < BY_NAME &&
            !g_str_has_prefix(text + order.is_downwards, columns[order.column]))
         order.column++;
-    *count = 0;
-    size_t limit = by_name && run->result->rank == NO_VALUE && run->query->limit ? run->query->limit
-                                                                                 : SIZE_MAX;
+    g_autofree const struct lod_sum **groups = g_new(const struct lod_sum *, sums->len);
+    g_autofree int64_t *keys = g_new(int64_t, sums->len);
+    size_t count = 0,
+           limit = run->result->rank == NO_VALUE ? run->query->limit ?: SIZE_MAX : SIZE_MAX;
+    for (size_t i = 0; i < sums->len; i++) {
+        const struct lod_sum *sum = groups[count] = &g_array_index(sums, struct lod_sum, i);
+        keys[count] = sort_key(&order, sum);
+        count += (sum->kind != EVERY) == by_kind && (sum->name != EVERY) == by_name;
+    }
+    int64_t last_key = count > limit ? select_rank(keys, count, limit) : INT64_MAX;
     GArray *kept = g_array_new(FALSE, FALSE, sizeof(struct lod_sum));
     struct lod_sum last = {EVERY};
-    for (size_t i = 0; i < sums->len; i++) {
-        const struct lod_sum *sum = &g_array_index(sums, struct lod_sum, i);
-        if ((sum->kind != EVERY) != by_kind || (sum->name != EVERY) != by_name)
-            continue;
-        ++*count;
-        if (last.kind == EVERY || compare_sums(sum, &last, &order) < 0)
-            g_array_append_vals(kept, sum, 1);
-        if (kept->len / 2 > limit) {
-            g_array_sort_with_data(kept, compare_sums, &order);
-            last = g_array_index(g_array_set_size(kept, limit), struct lod_sum, limit - 1);
-        }
+    for (size_t i = 0; i < count; i++) {
+        if (sort_key(&order, groups[i]) > last_key)
+            table->left_out++;
+        else
+            offer_sum(kept, &last, groups[i], by_name ? limit : SIZE_MAX, &order);
     }
+    table->unmade = count - table->left_out - kept->len;
     return kept;
 }
