@@ -236,10 +236,10 @@ static bool load_samples(struct selection *selection, enum counter_detail detail
         return trace_load(trace, &(struct load){.parts = BIT(PART_COUNTER_SAMPLES)}, error);
     const struct intervals *window = selection_window(selection);
     local(intervals) edges = {0};
-    for (const struct interval *piece = window->items; piece < window->items + window->count;
-         piece++) {
-        intervals_add(&edges, (struct interval){piece->start, piece->start + 1});
-        intervals_add(&edges, (struct interval){piece->end - 1, piece->end});
+    for (size_t i = 0; i < window->count; i++) {
+        struct interval piece = window->items[i];
+        intervals_add(&edges, (struct interval){piece.start, piece.start + 1});
+        intervals_add(&edges, (struct interval){piece.end - 1, piece.end});
     }
     return trace_load_samples(trace, detail == COUNTER_MEANS ? &edges : window, error);
 }

@@ -166,7 +166,8 @@ static bool place_runs(struct metric_reader *reader, const struct intervals *exa
     for (size_t i = 0; i < reader->batches->len; i++) {
         struct metric_batch *batch = &g_array_index(reader->batches, struct metric_batch, i);
         batch->is_needed = false;
-        for (struct sample_run *run = batch->runs; run < batch->runs + batch->count; run++) {
+        for (uint32_t number = 0; number < batch->count; number++) {
+            struct sample_run *run = &batch->runs[number];
             const struct metric_series *series = keys_lookup(&reader->series, run->key);
             run->is_exact = !exact || series->is_unordered ||
                             intervals_covered(exact, (struct interval){run->first + shift - 1,
