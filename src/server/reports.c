@@ -96,8 +96,8 @@ static json_t *table_json(const struct table *table, size_t limit)
     return json_pack("{s:s, s:o, s:o, s:o, s:o, s:I, s:I, s:b, s:b}", "name",
                      table->spec.name ?: "", "title", text_json(table->spec.title ?: ""), "caption",
                      text_json(table->spec.caption ?: ""), "columns", columns, "rows", rows,
-                     "rowCount", (json_int_t)(table->row_count + table->unmade), "leftOut",
-                     (json_int_t)table->left_out, "isHidden",
+                     "rowCount", (json_int_t)table->row_count + (json_int_t)table->unmade,
+                     "leftOut", (json_int_t)table->left_out, "isHidden",
                      !!(table->spec.flags & TABLE_REPLACED), "isMinor",
                      !!(table->spec.flags & TABLE_MINOR));
 }

@@ -33,7 +33,7 @@ static int compare_sums(const void *first, const void *second, void *context)
                                             trace_kind(order->trace, b->kind)->about.name);
     const char *x = order->names->text[a->name], *y = order->names->text[b->name];
     /* An empty name is NULL, which comes last either way. */
-    int names = !*x - !*y ?: (order->column == BY_NAME ? sign : 1) * strcmp(x, y);
+    int names = !*x - !*y ?: (order->column == BY_NAME && sign < 0 ? strcmp(y, x) : strcmp(x, y));
     return order->column == BY_NAME ? names ?: kinds
                                     : (order->column == BY_KIND ? sign : 1) * kinds ?: names;
 }
