@@ -204,11 +204,11 @@ const struct generic_events *trace_generic(const struct trace *trace, enum trace
 
 void *trace_derived(struct trace *trace, const char *name)
 {
-    return g_datalist_get_data(&trace->derived, name);
+    return derived_find(&trace->derived, name);
 }
 
 void *trace_set_derived(struct trace *trace, const char *name, void *data, GDestroyNotify destroy)
 {
-    g_datalist_set_data_full(&trace->derived, name, data, destroy);
+    derived_keep(&trace->derived, name, data, destroy);
     return data;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/derived.h"
 #include "base/keys.h"
 #include "base/strings.h"
 #include "model/counters.h"

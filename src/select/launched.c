@@ -133,12 +133,11 @@ static bool builds_graph(const struct trace *trace, const struct sites *sites)
 
 GPtrArray *describe_launched(struct selection *selection)
 {
-    GPtrArray *notes = g_datalist_get_data(&selection->derived, "launched notes");
+    GPtrArray *notes = derived_find(&selection->derived, "launched notes");
     if (notes)
         return g_ptr_array_ref(notes);
     notes = g_ptr_array_new_with_free_func(g_free);
-    g_datalist_set_data_full(&selection->derived, "launched notes", notes,
-                             (GDestroyNotify)g_ptr_array_unref);
+    derived_keep(&selection->derived, "launched notes", notes, (GDestroyNotify)g_ptr_array_unref);
     local(sites) sites = sites_init(selection, selection->selector->any_thread);
     struct launched_time time = measure_launched(selection, &sites);
     if (selection->selector->projects_nvtx) {

@@ -30,7 +30,7 @@ const struct origins *origins_of(struct selection *selection, bool is_whole)
 {
     is_whole |= !selection->has_window;
     const char *name = is_whole ? "all origins" : "origins";
-    struct origins *origins = g_datalist_get_data(&selection->derived, name);
+    struct origins *origins = derived_find(&selection->derived, name);
     if (origins)
         return origins;
     struct trace *trace = selection->trace;
@@ -41,7 +41,7 @@ const struct origins *origins_of(struct selection *selection, bool is_whole)
         origins->launches[kind] = launches_of(trace, kind);
         origins->creations[kind] = node_creations_of(trace, kind);
     }
-    g_datalist_set_data_full(&selection->derived, name, origins, origins_destroy);
+    derived_keep(&selection->derived, name, origins, origins_destroy);
     return origins;
 }
 

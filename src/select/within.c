@@ -16,12 +16,11 @@ struct selection *selection_part(struct selection *wider, struct interval time)
 struct selection *selection_within(struct selection *wider, struct interval time)
 {
     struct selection *selection = selection_part(wider, time);
-    g_datalist_set_data_full(&selection->derived, "wider", wider,
-                             (GDestroyNotify)selection_destroy);
+    derived_keep(&selection->derived, "wider", wider, (GDestroyNotify)selection_destroy);
     return selection;
 }
 
 struct selection *selection_around(struct selection *selection)
 {
-    return g_datalist_get_data(&selection->derived, "wider") ?: selection;
+    return derived_find(&selection->derived, "wider") ?: selection;
 }

@@ -129,10 +129,10 @@ const GArray *gpu_uses(struct selection *selection, enum select_rule rule, bool 
 
     char name[32];
     g_snprintf(name, sizeof name, "GPU uses %d %d", rule, by_process);
-    GArray *uses = g_datalist_get_data(&selection->derived, name);
+    GArray *uses = derived_find(&selection->derived, name);
     if (!uses) {
         uses = classed_gpu_uses(selection, rule, by_process, NULL);
-        g_datalist_set_data_full(&selection->derived, name, uses, (GDestroyNotify)g_array_unref);
+        derived_keep(&selection->derived, name, uses, (GDestroyNotify)g_array_unref);
     }
     return uses;
 }

@@ -108,14 +108,14 @@ static int compare_defects(const void *first, const void *second)
 
 const struct health *health_of(struct selection *selection)
 {
-    struct health *health = g_datalist_get_data(&selection->derived, "health");
+    struct health *health = derived_find(&selection->derived, "health");
     if (health)
         return health;
     health = g_new(struct health, 1);
     *health = (struct health){g_array_new(FALSE, FALSE, sizeof(struct defect)),
                               {2, sizeof(struct intervals)},
                               {2, sizeof(int64_t)}};
-    g_datalist_set_data_full(&selection->derived, "health", health, health_destroy);
+    derived_keep(&selection->derived, "health", health, health_destroy);
     struct trace *trace = selection->trace;
     struct interval window = intervals_hull(selection_window(selection));
     struct checkup checkup = {health,

@@ -190,12 +190,11 @@ static struct blocking_call split_call(struct blocking_search *search, uint32_t 
 
 const GArray *blocking_calls(struct selection *selection)
 {
-    GArray *splits = g_datalist_get_data(&selection->derived, "blocking calls");
+    GArray *splits = derived_find(&selection->derived, "blocking calls");
     if (splits)
         return splits;
     splits = g_array_new(FALSE, FALSE, sizeof(struct blocking_call));
-    g_datalist_set_data_full(&selection->derived, "blocking calls", splits,
-                             (GDestroyNotify)g_array_unref);
+    derived_keep(&selection->derived, "blocking calls", splits, (GDestroyNotify)g_array_unref);
 
     struct blocking_search search = {selection,
                                      select_spans(selection, KIND_API, SELECT_LENIENT),

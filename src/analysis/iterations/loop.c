@@ -230,9 +230,9 @@ void loop_destroy(struct loop *loop)
 const struct loop *loop_of(struct selection *selection, GError **error)
 {
     selection = selection_around(selection);
-    struct loop *loop = g_datalist_get_data(&selection->derived, "loop");
+    struct loop *loop = derived_find(&selection->derived, "loop");
     if (!loop && (loop = loop_create(selection, selection->selector->marker, error)))
-        g_datalist_set_data_full(&selection->derived, "loop", loop, (GDestroyNotify)loop_destroy);
+        derived_keep(&selection->derived, "loop", loop, (GDestroyNotify)loop_destroy);
     return loop;
 }
 

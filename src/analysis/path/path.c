@@ -256,11 +256,10 @@ void path_destroy(struct path *path)
 
 struct path *path_of(struct selection *selection)
 {
-    struct path *path = g_datalist_get_data(&selection->derived, "path");
+    struct path *path = derived_find(&selection->derived, "path");
     if (!path)
-        g_datalist_set_data_full(&selection->derived, "path",
-                                 path = path_create(graph_create(&selection, 1)),
-                                 (GDestroyNotify)path_destroy);
+        derived_keep(&selection->derived, "path", path = path_create(graph_create(&selection, 1)),
+                     (GDestroyNotify)path_destroy);
     return path;
 }
 

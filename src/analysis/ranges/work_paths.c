@@ -31,7 +31,7 @@ static void work_paths_destroy(void *pointer)
 
 struct work_paths *work_paths_of(struct selection *selection)
 {
-    struct work_paths *paths = g_datalist_get_data(&selection->derived, "work paths");
+    struct work_paths *paths = derived_find(&selection->derived, "work paths");
     if (paths)
         return paths;
     struct trace *trace = selection->trace;
@@ -44,7 +44,7 @@ struct work_paths *work_paths_of(struct selection *selection)
                                  g_array_new(FALSE, FALSE, sizeof(uint32_t)),
                                  {3, sizeof(struct work_path)}};
     paths->path_at = g_new0(uint32_t, paths->ranges->count + 1);
-    g_datalist_set_data_full(&selection->derived, "work paths", paths, work_paths_destroy);
+    derived_keep(&selection->derived, "work paths", paths, work_paths_destroy);
     return paths;
 }
 

@@ -76,7 +76,7 @@ const uint32_t *work_names(struct run *run, const struct selected *selected)
     const struct spans *kernels = trace_spans(run->trace, KIND_KERNEL);
     const int64_t *other = attribute == ATTRIBUTES ? NULL : kernels->attribute[attribute];
     uint32_t *names = array_new(uint32_t, kernels->count);
-    g_datalist_set_data_full(&run->selection->derived, "work names", names, g_free);
+    derived_keep(&run->selection->derived, "work names", names, g_free);
     for (size_t row = 0; row < kernels->count; row++)
         names[row] = other && other[row] > 0 ? (uint32_t)other[row] : kernels->name[row];
     if (by_range)
