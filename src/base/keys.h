@@ -5,6 +5,8 @@
 #include "base/guard.h"
 #include "base/numbers.h"
 
+#include <pthread.h>
+
 #define NO_KEY UINT32_MAX
 
 /** Set `width` and `value_size` and leave the rest zero. */
@@ -56,6 +58,19 @@ static inline void *keys_lookup(const struct keys *keys, const int64_t *key)
 {
     uint32_t number = keys_find(keys, key);
     return number == NO_KEY ? NULL : keys_value(keys, number);
+}
+
+/** keys_add() from one of several threads. `seen` is that thread's own, with uint32_t values. */
+static inline uint32_t keys_add_shared(struct keys *shared, pthread_mutex_t *lock,
+                                       struct keys *seen, const int64_t *key)
+{
+    const uint32_t *known = keys_lookup(seen, key);
+    if (known)
+        return *known;
+    pthread_mutex_lock(lock);
+    uint32_t number = keys_add(shared, key);
+    pthread_mutex_unlock(lock);
+    return *(uint32_t *)keys_at(seen, key) = number;
 }
 
 #define KEY(...) ((const int64_t[]){__VA_ARGS__})

@@ -5,13 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-double real_field(int64_t bits)
-{
-    double real;
-    memcpy(&real, &bits, sizeof real);
-    return bits == NO_VALUE ? NAN : real;
-}
-
 static void convert_field(const struct importer *importer, enum field_type type,
                           const struct batch_column *column, size_t count, int64_t *out)
 {

@@ -43,5 +43,3 @@ void record_reader_keep(struct record_reader *reader);
 /** `records` stays empty if the file lacks the table, or on error. */
 bool read_records(struct importer *importer, const struct record_table *description,
                   struct records *records, GError **error);
-
-double real_field(int64_t bits);

@@ -26,14 +26,8 @@ static struct sample_walk sample_walk_init(const struct sample_source *source, s
         .values = slots[SAMPLED_VALUE] < 0 ? NULL : &batch->columns[slots[SAMPLED_VALUE]],
         {2, sizeof(struct sample_run)}};
     for (size_t i = 0; i < SAMPLED_VALUE; i++)
-        if (slots[i] >= 0)
-            walk.integers[i] = column_integers(&batch->columns[slots[i]], batch->count);
+        walk.integers[i] = slot_integers(batch, slots[i]);
     return walk;
-}
-
-static inline int64_t integer_at(const int64_t *column, size_t row)
-{
-    return column ? column[row] : NO_VALUE;
 }
 
 static inline double real_at(const struct batch_column *column, size_t row)
@@ -65,8 +59,8 @@ static struct sample_run *look_up_run(struct sample_walk *walk, const struct sam
 static inline struct sample_run *run_at(struct sample_walk *walk, const struct sample_run *previous,
                                         size_t row)
 {
-    int64_t type = integer_at(walk->integers[SAMPLED_TYPE], row),
-            metric = integer_at(walk->integers[SAMPLED_METRIC], row);
+    int64_t type = value_at(walk->integers[SAMPLED_TYPE], row),
+            metric = value_at(walk->integers[SAMPLED_METRIC], row);
     struct sample_run *run =
         previous ? (struct sample_run *)walk->runs.values + previous->follower : NULL;
     return G_LIKELY(run && run->key[0] == type && run->key[1] == metric)
@@ -94,7 +88,7 @@ static inline void walk_rows(struct sample_walk *walk, const struct batch *batch
 {
     struct sample_run *run = NULL;
     for (size_t row = 0; row < batch->count; row++) {
-        int64_t time = integer_at(walk->integers[SAMPLED_TIME], row);
+        int64_t time = value_at(walk->integers[SAMPLED_TIME], row);
         double value = real_at(walk->values, row);
         if (is_usable(time, value))
             take(run = run_at(walk, run, row), time, value, walk->source->shift);

@@ -23,19 +23,9 @@ static inline const struct batch_column *column_in(const struct sieve *sieve, in
     return &sieve->batch->columns[slot];
 }
 
-static const int64_t *integers(const struct sieve *sieve, int slot)
-{
-    return slot < 0 ? NULL : column_integers(column_in(sieve, slot), sieve->batch->count);
-}
-
 static int64_t integer_in(const struct sieve *sieve, int slot, size_t row)
 {
     return slot < 0 ? NO_VALUE : cell_integer(column_in(sieve, slot), row);
-}
-
-static inline int64_t value_at(const int64_t *column, size_t row)
-{
-    return column ? column[row] : NO_VALUE;
 }
 
 static inline uint32_t name_at(const struct sieve *sieve, size_t row)
@@ -71,7 +61,7 @@ WITH_WIDE_VECTORS static bool are_all_equal(const int64_t *values, size_t count)
 
 static bool is_constant(const struct sieve *sieve, int slot)
 {
-    return slot < 0 || are_all_equal(integers(sieve, slot), sieve->batch->count);
+    return slot < 0 || are_all_equal(slot_integers(sieve->batch, slot), sieve->batch->count);
 }
 
 WITH_WIDE_VECTORS static void list_all(uint32_t *rows, uint32_t count)
@@ -106,7 +96,7 @@ static void choose_events(struct sieve *sieve)
         list_all(rows, sieve->count = all);
         return;
     }
-    const int64_t *class = integers(sieve, reader->class);
+    const int64_t *class = slot_integers(sieve->batch, reader->class);
     bool names_domains = reader->source.kind == KIND_NVTX && reader->finds_tracks;
     for (size_t row = 0; row < all; row++) {
         rows[count] = row;
@@ -185,21 +175,10 @@ static bool check_times(struct sieve *sieve, GError **error)
     return true;
 }
 
-static uint32_t number_place(const struct sieve *sieve, const int64_t *key)
-{
-    uint32_t *known = keys_lookup(&sieve->worker->places, key);
-    if (known)
-        return *known;
-    pthread_mutex_lock(&sieve->reader->lock);
-    uint32_t number = keys_add(&sieve->reader->places, key);
-    pthread_mutex_unlock(&sieve->reader->lock);
-    return *(uint32_t *)keys_at(&sieve->worker->places, key) = number;
-}
-
 static void mark_crossing_ranges(const struct sieve *sieve)
 {
-    const int64_t *owner = integers(sieve, sieve->reader->place[PLACE_OWNER]),
-                  *ender = integers(sieve, sieve->reader->end_owner);
+    const int64_t *owner = slot_integers(sieve->batch, sieve->reader->place[PLACE_OWNER]),
+                  *ender = slot_integers(sieve->batch, sieve->reader->end_owner);
     uint8_t *styles = sieve->worker->styles;
     for (size_t row = 0; ender && row < sieve->batch->count; row++)
         if (styles[row] == STYLE_START_END && ender[row] != NO_VALUE &&
@@ -221,7 +200,7 @@ static void find_places(const struct sieve *sieve)
     size_t varying_count = 0, count = sieve->count;
     for (int i = 0; i < PLACE_STYLE; i++)
         if (!is_constant(sieve, slots[i]))
-            varying[varying_count++] = integers(sieve, slots[i]);
+            varying[varying_count++] = slot_integers(sieve->batch, slots[i]);
 
     /* Threads take turns at random, so each row is compared with the last one that hashed alike. */
     uint32_t recent[1 << RECENT_BITS];
@@ -239,7 +218,8 @@ static void find_places(const struct sieve *sieve)
             int64_t key[PLACE_WIDTH] = {[PLACE_STYLE] = styles[row]};
             for (int c = 0; c < PLACE_STYLE; c++)
                 key[c] = integer_in(sieve, slots[c], row);
-            places[ *twin = other = row] = number_place(sieve, key);
+            places[ *twin = other = row] = keys_add_shared(
+                &sieve->reader->places, &sieve->reader->lock, &sieve->worker->places, key);
         }
         places[row] = places[other];
     }
@@ -249,7 +229,7 @@ static struct interval id_bounds(const struct sieve *sieve)
 {
     if (!sieve->reader->asked->follows_ids)
         return ALL_TIME;
-    const int64_t *ids = integers(sieve, sieve->reader->correlation);
+    const int64_t *ids = slot_integers(sieve->batch, sieve->reader->correlation);
     struct interval bounds = {INT64_MAX, INT64_MIN};
     for (size_t row = 0; ids && row < sieve->batch->count; row++) {
         bounds.start = MIN(bounds.start, ids[row] > 0 ? ids[row] : INT64_MAX);
@@ -320,8 +300,8 @@ static bool name_may_match(const struct sieve *sieve, size_t row)
 static void keep_asked_rows(struct sieve *sieve)
 {
     const struct span_reader *reader = sieve->reader;
-    const int64_t *owner = integers(sieve, reader->place[PLACE_OWNER]);
-    const int64_t *correlation = integers(sieve, reader->correlation);
+    const int64_t *owner = slot_integers(sieve->batch, reader->place[PLACE_OWNER]);
+    const int64_t *correlation = slot_integers(sieve->batch, reader->correlation);
     size_t count = 0;
     for (size_t i = 0; i < sieve->count; i++) {
         uint32_t row = sieve->worker->rows[count] = sieve->worker->rows[i];
@@ -381,7 +361,7 @@ static void fill_names(const struct sieve *sieve, uint32_t *names)
     const struct span_reader *reader = sieve->reader;
     const uint32_t *rows = sieve->worker->rows;
     if (reader->labels) {
-        const int64_t *codes = integers(sieve, reader->name[0]);
+        const int64_t *codes = slot_integers(sieve->batch, reader->name[0]);
         for (size_t i = 0; i < sieve->count; i++) {
             uint64_t code = value_at(codes, rows[i]);
             names[i] = code < reader->labels->len ? g_array_index(reader->labels, uint32_t, code)
@@ -418,7 +398,7 @@ static void *attribute_values(const struct sieve *sieve, enum attribute attribut
     const struct importer *importer = sieve->reader->importer;
     int slot = sieve->reader->attribute[attribute];
     if (slot >= 0 && !attribute_columns[attribute].is_string)
-        return kept_values(sieve, integers(sieve, slot), sizeof *out, out);
+        return kept_values(sieve, slot_integers(sieve->batch, slot), sizeof *out, out);
     for (size_t i = 0; i < sieve->count; i++) {
         uint32_t row = sieve->worker->rows[i];
         uint32_t string =
@@ -487,8 +467,8 @@ bool span_reader_consume(void *context, unsigned worker_number, struct batch *ba
         worker->scratch = g_renew(int64_t, worker->scratch, capacity * reader->gather.column_count);
     }
     struct sieve sieve = {reader, worker, batch, worker_number};
-    sieve.start = (int64_t *)integers(&sieve, reader->start);
-    sieve.end = (int64_t *)integers(&sieve, reader->end);
+    sieve.start = (int64_t *)slot_integers(sieve.batch, reader->start);
+    sieve.end = (int64_t *)slot_integers(sieve.batch, reader->end);
     choose_events(&sieve);
     if (!check_times(&sieve, error))
         return false;

@@ -5,8 +5,6 @@
 #include "import/nsys/gather.h"
 #include "import/nsys/values.h"
 
-#include <string.h>
-
 enum { ID, DEPTH, SYMBOL, MODULE, FRAME_COLUMNS };
 
 /** A run is consecutive rows of one stack, each one frame further out. Usually it is the stack. */
@@ -32,31 +30,17 @@ static uint32_t string_at(const struct stack_reader *reader, const struct batch 
     return string == NO_STRING ? 0 : string;
 }
 
-static uint32_t number_function(struct stack_reader *reader, struct keys *copy, const int64_t *key)
-{
-    const uint32_t *known = keys_lookup(copy, key);
-    if (known)
-        return *known;
-    pthread_mutex_lock(&reader->lock);
-    uint32_t number = keys_add(&reader->functions, key);
-    pthread_mutex_unlock(&reader->lock);
-    return *(uint32_t *)keys_at(copy, key) = number;
-}
-
 static bool consume(void *context, unsigned worker, struct batch *batch, GError **error)
 {
     struct stack_reader *reader = context;
-    const int64_t *numbers[SYMBOL] = {0};
-    for (size_t i = 0; i < SYMBOL; i++)
-        if (reader->slots[i] >= 0)
-            numbers[i] = column_integers(&batch->columns[reader->slots[i]], batch->count);
+    const int64_t *row_ids = slot_integers(batch, reader->slots[ID]),
+                  *row_depths = slot_integers(batch, reader->slots[DEPTH]);
     g_autofree uint32_t *functions = g_new(uint32_t, batch->count + 1);
     g_autofree int64_t *ids = g_new(int64_t, RUN_COLUMNS * batch->count + 1);
     int64_t *depths = ids + batch->count, *lengths = depths + batch->count;
     size_t runs = 0;
     for (size_t row = 0; row < batch->count; row++) {
-        int64_t id = numbers[ID] ? numbers[ID][row] : NO_VALUE,
-                depth = numbers[DEPTH] ? numbers[DEPTH][row] : NO_VALUE;
+        int64_t id = value_at(row_ids, row), depth = value_at(row_depths, row);
         if (!runs || id != ids[runs - 1] ||
             depth != add_saturating(depths[runs - 1], lengths[runs - 1])) {
             ids[runs] = id;
@@ -64,8 +48,8 @@ static bool consume(void *context, unsigned worker, struct batch *batch, GError 
             lengths[runs++] = 0;
         }
         lengths[runs - 1]++;
-        functions[row] = number_function(
-            reader, &reader->copies[worker],
+        functions[row] = keys_add_shared(
+            &reader->functions, &reader->lock, &reader->copies[worker],
             KEY(string_at(reader, batch, SYMBOL, row), string_at(reader, batch, MODULE, row)));
     }
     return gather_chunk(&reader->frames,

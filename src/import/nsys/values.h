@@ -11,6 +11,18 @@ int scan_add_column(struct scan *scan, const char *names);
 /** Makes every value an integer, in place: NO_VALUE where it is no number. */
 const int64_t *column_integers(const struct batch_column *column, size_t count);
 
+/** column_integers() of a slot, or NULL for a column that the table lacks. */
+static inline const int64_t *slot_integers(const struct batch *batch, int slot)
+{
+    return slot < 0 ? NULL : column_integers(&batch->columns[slot], batch->count);
+}
+
+/** One of slot_integers(): NO_VALUE where the table lacks the column. */
+static inline int64_t value_at(const int64_t *column, size_t row)
+{
+    return column ? column[row] : NO_VALUE;
+}
+
 /** NO_VALUE if the value is no number. */
 int64_t cell_integer(const struct batch_column *column, size_t row);
 
